@@ -1,0 +1,71 @@
+/* A context's memory. What is given back is kept for the next taker, so a repeated operation
+ * allocates nothing; what never comes back, as after a failure, ends with the pool. */
+#ifndef PX_BASE_POOL_H
+#define PX_BASE_POOL_H
+
+#include <stdalign.h>
+#include <stddef.h>
+
+/* Sizes up to 2^PX_POOL_LARGEST_CLASS are rounded to a power of two; larger ones to a page. */
+enum { PX_POOL_SMALLEST_CLASS = 6, PX_POOL_LARGEST_CLASS = 15 };
+
+typedef struct px_piece {
+    alignas(max_align_t) struct px_piece *prev;
+    struct px_piece *next, *next_idle;
+    size_t capacity;
+} px_piece;
+
+typedef struct px_pool {
+    px_piece *pieces;
+    px_piece *idle[PX_POOL_LARGEST_CLASS + 1];
+    px_piece *idle_large;
+} px_pool;
+
+/* The smallest class whose 2^class bytes are enough. */
+static inline unsigned px_size_class(size_t bytes)
+{
+    if (bytes <= (size_t)1 << PX_POOL_SMALLEST_CLASS)
+        return PX_POOL_SMALLEST_CLASS;
+    return 64 - (unsigned)__builtin_clzll(bytes - 1);
+}
+
+void *px_pool_take_slowly(px_pool *pool, size_t bytes);
+
+/* Aligned as by malloc. NULL if memory has run out. */
+static inline void *px_pool_take(px_pool *pool, size_t bytes)
+{
+    const unsigned size_class = px_size_class(bytes);
+    if (size_class > PX_POOL_LARGEST_CLASS || !pool->idle[size_class])
+        return px_pool_take_slowly(pool, bytes);
+    px_piece *piece = pool->idle[size_class];
+    pool->idle[size_class] = piece->next_idle;
+    return piece + 1;
+}
+
+static inline size_t px_pool_capacity(const void *memory)
+{
+    return memory ? ((const px_piece *)memory - 1)->capacity : 0;
+}
+
+/* Accepts NULL. */
+static inline void px_pool_give(px_pool *pool, void *memory)
+{
+    if (!memory)
+        return;
+    px_piece *piece = (px_piece *)memory - 1;
+    const unsigned size_class = px_size_class(piece->capacity);
+    px_piece **idle =
+        size_class > PX_POOL_LARGEST_CLASS ? &pool->idle_large : &pool->idle[size_class];
+    piece->next_idle = *idle;
+    *idle = piece;
+}
+
+/* As realloc: memory may be NULL, and stays as it is if the result is NULL. */
+void *px_pool_grow(px_pool *pool, void *memory, size_t bytes);
+
+/* Returns the idle large pieces to the system, after work that will not repeat. */
+void px_pool_trim(px_pool *pool);
+
+void px_pool_destroy(px_pool *pool);
+
+#endif

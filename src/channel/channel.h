@@ -1,0 +1,53 @@
+/* A channel, and how an operation on it begins and ends. */
+#ifndef PX_CHANNEL_CHANNEL_H
+#define PX_CHANNEL_CHANNEL_H
+
+#include "context/call.h"
+#include "discovery/round.h"
+
+struct pexch_channel {
+    px_handle handle;
+    px_habits habits;
+
+    px_parcel *parcels;      /* hold the received messages */
+    pexch_message *messages; /* from the pool */
+    size_t n_messages;
+    size_t elem_size; /* of the messages; 0 if they are sizes alone */
+
+    struct px_stream *streams;     /* a table by destination */
+    struct px_stream *last_stream; /* most appends go where the one before went */
+    size_t n_filled_streams;
+
+    /* For pexch_allgather_changes: a list of parcels that lasts from call to call. */
+    px_parcel *replica;
+};
+
+static inline pexch_channel *px_channel_of(const pexch_request *request)
+{
+    return (pexch_channel *)request->handle;
+}
+
+/* px_call_begin for an operation that delivers to the channel call->handle. It hides the messages
+ * received before, but keeps their memory until the end, since the operation may send them on. Its
+ * finish is px_channel_publish. */
+void *px_channel_begin(px_call *call, size_t size);
+
+/* The same for a collective of unknown size, with px_call_collective. A neighbour channel is
+ * refused with PEXCH_ERR_ARGUMENT. */
+void *px_channel_begin_collective(px_call *call, size_t size);
+
+/* Releases the messages received before, apart from those that these sends read, so that their
+ * memory can take the new ones. */
+void px_channel_make_room(pexch_channel *channel, const px_outgoing *sends, size_t n_sends);
+
+/* Makes request->arrived, at most one parcel for each source, what pexch_received returns, counted
+ * in the request's element size. Empty ones are left out, and all if the request has failed. An
+ * operation with a finish of its own calls this last. */
+void px_channel_publish(pexch_request *request);
+
+/* An any-to-any channel for the library's own use, to be given to the public calls: its errors
+ * name call, and no table or trace shows it. Made as by px_handle_create, without communication. If
+ * NULL, the context is broken. */
+pexch_channel *px_channel_open(pexch_context *context, const char *call);
+
+#endif

@@ -1,0 +1,42 @@
+/* A context: the engine and the links, and what hangs on them. */
+#ifndef PX_CONTEXT_CONTEXT_H
+#define PX_CONTEXT_CONTEXT_H
+
+#include "link/links.h"
+#include "progress/request.h"
+
+struct pexch_context {
+    px_engine engine; /* first, so that a request finds its context */
+    px_links links;
+    uint64_t calls;  /* collective ones so far, which is the same number on every rank */
+    size_t holders;  /* the user, handles and requests: any of them may be the last to end */
+    bool closed;     /* it communicates no more */
+    bool mpi_writes; /* MPI may still use its memory, which is therefore never freed */
+    int finalize_key;
+    struct px_handle *handles;
+    struct px_account *accounts;
+    struct px_trace *trace;
+    void *stats_file;
+    px_counters unlisted; /* for the operations that no table shows */
+};
+
+static inline pexch_context *px_context_of(const pexch_request *request)
+{
+    return (pexch_context *)request->engine;
+}
+
+/* Whether it was made from MPI_COMM_NULL. */
+static inline bool px_context_inert(const pexch_context *context)
+{
+    return context->engine.size == 0;
+}
+
+void px_context_free(pexch_context *context);
+
+static inline void px_context_release(pexch_context *context)
+{
+    if (--context->holders == 0)
+        px_context_free(context);
+}
+
+#endif

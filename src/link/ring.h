@@ -1,0 +1,76 @@
+/* A queue of envelopes from one process to another, in memory that both map.
+ *
+ * Why it is correct: the writer fills slot n and then stores n + 1 in its turn, with release; the
+ * reader touches the slot only after loading that value, with acquire. The reader then stores how
+ * many slots it has read, with release, and the writer loads that, with acquire, before it reuses
+ * one. Each word has one writer, and 64-bit counts do not wrap. Zeroed memory is an empty ring. */
+#ifndef PX_LINK_RING_H
+#define PX_LINK_RING_H
+
+#include "link/envelope.h"
+
+#include <stdalign.h>
+#include <stdatomic.h>
+#include <stddef.h>
+
+/* Two cache lines, since processors fetch them in pairs. */
+enum { PX_LINE_BYTES = 128, PX_SLOT_BODY_BYTES = 216 };
+
+/* The turn, the envelope and 24 bytes of body share one cache line. */
+typedef struct px_slot {
+    alignas(PX_LINE_BYTES) _Atomic uint64_t turn;
+    px_envelope envelope;
+    unsigned char body[PX_SLOT_BODY_BYTES];
+} px_slot;
+
+typedef struct px_ring {
+    alignas(PX_LINE_BYTES) _Atomic uint64_t read;
+    px_slot slots[];
+} px_ring;
+
+/* One side's private view. */
+typedef struct px_ring_end {
+    px_ring *ring;
+    uint64_t n_slots; /* a power of two */
+    uint64_t position;
+    uint64_t limit; /* for the writer: up to where slots are known to be free */
+} px_ring_end;
+
+static inline size_t px_ring_bytes(size_t n_slots)
+{
+    return sizeof(px_ring) + n_slots * sizeof(px_slot);
+}
+
+static inline px_slot *px_ring_slot(const px_ring_end *end)
+{
+    return &end->ring->slots[end->position & (end->n_slots - 1)];
+}
+
+/* The slot to fill next, or NULL if the ring is full. */
+static inline px_slot *px_ring_claim(px_ring_end *writer)
+{
+    if (writer->position == writer->limit)
+        writer->limit =
+            atomic_load_explicit(&writer->ring->read, memory_order_acquire) + writer->n_slots;
+    return writer->position == writer->limit ? NULL : px_ring_slot(writer);
+}
+
+static inline void px_ring_publish(px_ring_end *writer, px_slot *slot)
+{
+    atomic_store_explicit(&slot->turn, ++writer->position, memory_order_release);
+}
+
+/* The oldest slot not yet consumed, or NULL. */
+static inline const px_slot *px_ring_peek(const px_ring_end *reader)
+{
+    px_slot *slot = px_ring_slot(reader);
+    const uint64_t turn = atomic_load_explicit(&slot->turn, memory_order_acquire);
+    return turn == reader->position + 1 ? slot : NULL;
+}
+
+static inline void px_ring_consume(px_ring_end *reader)
+{
+    atomic_store_explicit(&reader->ring->read, ++reader->position, memory_order_release);
+}
+
+#endif

@@ -1,0 +1,100 @@
+/* What drives a context's requests: the MPI operations under way, and the wait loop. */
+#ifndef PX_PROGRESS_ENGINE_H
+#define PX_PROGRESS_ENGINE_H
+
+#include "base/counters.h"
+#include "base/nodes.h"
+#include "base/pool.h"
+#include "base/settings.h"
+
+typedef struct px_engine px_engine;
+
+/* What to do when an MPI operation completes. */
+typedef struct px_watch {
+    void (*completed)(px_engine *engine, void *subject);
+    void *subject;
+} px_watch;
+
+/* The engine drives the layers that move messages without knowing them. */
+typedef struct px_driver {
+    /* Takes in what has arrived, from MPI too if asked. Returns whether anything had. */
+    bool (*poll)(px_engine *engine, bool ask_mpi);
+    /* Lists up to capacity of the ranks that a request waits for; -1 is any. Returns how many. */
+    size_t (*awaited_ranks)(const pexch_request *request, int *ranks, size_t capacity);
+    /* Tells the other ranks that this one cannot go on. */
+    void (*abandon)(px_engine *engine);
+} px_driver;
+
+struct px_engine {
+    MPI_Comm comm;
+    int rank, size; /* size is 0 for MPI_COMM_NULL */
+    const px_driver *driver;
+    struct px_links *links;
+    px_pool pool;
+    px_stopwatch stopwatch;
+
+    pexch_request *open;  /* in the order of their start */
+    pexch_request *ready; /* those that may be able to advance */
+    pexch_request *turns; /* those that have an MPI collective still to post, in order */
+
+    int n_watched, watch_capacity;
+    MPI_Request *watched;
+    px_watch *watches;
+    int *completed_at;
+    unsigned mpi_expected; /* receives that only asking MPI can serve */
+
+    unsigned idle_polls;
+    unsigned crowding; /* above 0 while other processes seem to want this core */
+
+    px_tree tree;
+    px_nodes nodes;
+    px_settings settings;
+    px_error failure; /* what broke the context */
+};
+
+static inline bool px_engine_broken(const px_engine *engine)
+{
+    return __builtin_expect(engine->failure.status != PEXCH_OK, 0);
+}
+
+/* Ends every open request with this error. No stage runs afterwards. */
+PX_COLD PX_PRINTF(3) void px_engine_break(px_engine *engine, pexch_status status,
+                                          const char *format, ...);
+
+PX_COLD void px_engine_mpi_failed(px_engine *engine, int code, const char *function);
+
+/* Whether an MPI function succeeded. If not, the context is broken. */
+static inline bool px_mpi_ok(px_engine *engine, int code, const char *function)
+{
+    if (code != MPI_SUCCESS)
+        px_engine_mpi_failed(engine, code, function);
+    return code == MPI_SUCCESS;
+}
+
+#define PX_MPI(engine, function, ...) px_mpi_ok(engine, function(__VA_ARGS__), #function)
+
+PX_COLD void px_engine_starved(px_engine *engine, size_t bytes);
+
+/* Memory without which this rank cannot take part. If NULL, the context is broken. */
+static inline void *px_engine_take(px_engine *engine, size_t bytes)
+{
+    void *memory = px_pool_take(&engine->pool, bytes);
+    if (!memory)
+        px_engine_starved(engine, bytes);
+    return memory;
+}
+
+/* Room for the handle of an MPI operation that is about to be posted. NULL if the context is
+ * broken, and then nothing may be posted. */
+MPI_Request *px_engine_watch(px_engine *engine, px_watch watch);
+
+/* Advances every open request once. */
+void px_engine_poll(px_engine *engine);
+
+/* Polls until the request is over or the context broken. */
+void px_engine_wait(px_engine *engine, const pexch_request *request);
+
+/* Lets go of the MPI operations under way. Returns whether MPI has released their buffers. */
+bool px_engine_cancel(px_engine *engine);
+
+#endif

@@ -1,0 +1,98 @@
+/* The core through which every payload moves: order, chunks and window, over any link.
+ *
+ * A send and a receive pair up, in order, if they have the same two ranks, request key and lane.
+ * Every send must meet a receive, also on the way out of an error. Nothing here returns a status:
+ * failures are recorded in the request, or break the context. */
+#ifndef PX_TRANSFER_TRANSFER_H
+#define PX_TRANSFER_TRANSFER_H
+
+#include "link/parcel.h"
+#include "progress/request.h"
+
+/* Keys are never reused: 56 bits of number, the space that it counts in, and room for a lane. */
+typedef enum px_key_space {
+    PX_KEY_CALL,   /* the context's collective calls */
+    PX_KEY_HANDLE, /* plans and neighbour channels, whose runs pair up in order */
+    PX_KEY_TAG,    /* pexch_exchange_buf */
+    PX_KEY_LETTER  /* pexch_send and pexch_recv */
+} px_key_space;
+
+/* An operation may use lanes 0 to PX_LANE_VOTE - 1 to keep its kinds of message apart. */
+enum { PX_LANE_VOTE = 15, PX_LANE_BITS = 4 };
+
+static inline uint64_t px_key(px_key_space space, uint64_t number)
+{
+    return number << 8 | (uint64_t)space << PX_LANE_BITS;
+}
+
+enum px_send_flag {
+    /* Awaited by the next stage, until the envelope is where px_take_in will find it. Other sends
+     * go on in the background. */
+    PX_SYNCHRONOUS = 1,
+    PX_THROUGH_MPI = 2, /* the envelope, even inside a node */
+    PX_SIZE_ONLY = 4,   /* arrives with its size, and NULL data */
+    PX_FAILURE = 8      /* carries the request's error, which becomes the receiver's */
+};
+
+typedef struct px_outgoing {
+    int rank;
+    unsigned flags;
+    const void *data; /* lent until the background is settled */
+    size_t bytes;     /* may be 0: an empty message is still a message here */
+    /* NULL, or the parcel that holds data. The send takes over one hold on it. */
+    px_parcel *parcel;
+} px_outgoing;
+
+static inline px_outgoing px_outgoing_parcel(int rank, px_parcel *parcel)
+{
+    return (px_outgoing){
+        .rank = rank, .data = parcel->data, .bytes = parcel->bytes, .parcel = parcel};
+}
+
+enum px_receive_flag {
+    PX_BACKGROUND = 1, /* not awaited by the next stage */
+    PX_DISCARD = 2,    /* takes whatever comes, and drops it */
+    /* With PEXCH_ANY_RANK: takes every message until px_stop_listening, and awaits none. */
+    PX_LISTEN = 4
+};
+
+#define PX_ANY_SIZE SIZE_MAX
+
+typedef struct px_incoming {
+    int rank; /* or PEXCH_ANY_RANK */
+    unsigned flags;
+    size_t bytes; /* any other size is PEXCH_ERR_MISMATCH; or PX_ANY_SIZE */
+    /* The message is copied to data, if that is not NULL. Else it is read in place, as a parcel:
+     * stored in *parcel for the caller to release (empty ones too; left alone on a failure), or
+     * if that is NULL as well, added to request->arrived (empty ones not). */
+    void *data;
+    px_parcel **parcel;
+} px_incoming;
+
+/* Sorts both lists in place, shortest first and then by rank, and posts them. A message to this
+ * rank itself is copied, last. */
+void px_exchange_buf(pexch_request *request, unsigned lane, px_outgoing *sends, size_t n_sends,
+                     px_incoming *recvs, size_t n_recvs);
+
+/* Its parts, for single messages and for orders that an algorithm dictates. */
+void px_sort_sends(const px_engine *engine, px_outgoing *sends, size_t n_sends);
+void px_send(pexch_request *request, unsigned lane, const px_outgoing *send);
+void px_receive(pexch_request *request, unsigned lane, const px_incoming *recv);
+
+/* The next stage runs once every synchronous send to this rank that has completed, anywhere, has
+ * been matched or set aside here. */
+void px_take_in(pexch_request *request);
+void px_stop_listening(pexch_request *request);
+
+/* Adds a parcel, and the hold on it, to request->arrived. Accepts NULL. */
+static inline void px_deliver(pexch_request *request, px_parcel *parcel)
+{
+    if (parcel) {
+        parcel->next = request->arrived;
+        request->arrived = parcel;
+    }
+}
+
+extern const px_driver px_transfer_driver;
+
+#endif
