@@ -1,0 +1,52 @@
+/* Arithmetic on arrays of a pexch_type. A result's bits follow from its operands and their order
+ * alone, not from the position in the array, so ranks that combine alike end alike. */
+#ifndef PX_BASE_ARITHMETIC_H
+#define PX_BASE_ARITHMETIC_H
+
+#include <pexch.h>
+
+static inline bool px_type_valid(pexch_type type)
+{
+    return (unsigned)type <= PEXCH_LONG_DOUBLE;
+}
+
+static inline bool px_type_has_arithmetic(pexch_type type)
+{
+    return px_type_valid(type) && type != PEXCH_BYTE;
+}
+
+static inline bool px_op_valid(pexch_op op)
+{
+    return (unsigned)op <= PEXCH_MAX;
+}
+
+/* 0 if the type is not valid. */
+static inline size_t px_type_size(pexch_type type)
+{
+    static const unsigned char sizes[] = {
+        [PEXCH_BYTE] = 1,
+        [PEXCH_INT32] = sizeof(int32_t),
+        [PEXCH_INT64] = sizeof(int64_t),
+        [PEXCH_UINT64] = sizeof(uint64_t),
+        [PEXCH_FLOAT] = sizeof(float),
+        [PEXCH_DOUBLE] = sizeof(double),
+        [PEXCH_LONG_DOUBLE] = sizeof(long double),
+    };
+    return px_type_valid(type) ? sizes[type] : 0;
+}
+
+/* As spelt in pexch.h; NULL if not valid. */
+const char *px_type_name(pexch_type type);
+const char *px_op_name(pexch_op op);
+
+/* out[i] = left[i] op right[i]. out may be left or right, but must not overlap them otherwise.
+ * Integer sums wrap, a NaN wins a minimum or maximum, and a long double's padding becomes zero. */
+typedef void px_operator(void *out, const void *left, const void *right, size_t count);
+
+/* The type must have arithmetic, and op must be valid. */
+px_operator *px_operator_of(pexch_type type, pexch_op op);
+
+/* out[i] = -in[i], for a type that has arithmetic. out may be in. Integers wrap. */
+void px_negate(pexch_type type, void *out, const void *in, size_t count);
+
+#endif
