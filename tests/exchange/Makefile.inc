@@ -1,0 +1,1 @@
+# Contexts, settings, exchanges, channels, statistics and traces.
