@@ -1,0 +1,80 @@
+# One non-recursive Makefile. Each folder's Makefile.inc appends to the variables started here.
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/include -I$(top_srcdir)/src
+AM_CFLAGS = -std=c11 $(WARNING_CFLAGS)
+
+include_HEADERS = include/pexch.h
+lib_LTLIBRARIES = libpexch.la
+libpexch_la_SOURCES =
+libpexch_la_CFLAGS = $(AM_CFLAGS) $(LIBRARY_CFLAGS) $(OPENMP_CFLAGS)
+libpexch_la_LDFLAGS = -version-info $(LIBRARY_VERSION) -no-undefined
+libpexch_la_LIBADD =
+
+bin_PROGRAMS =
+noinst_PROGRAMS =
+noinst_LTLIBRARIES =
+noinst_HEADERS =
+EXTRA_PROGRAMS =
+EXTRA_LTLIBRARIES =
+check_PROGRAMS =
+check_LTLIBRARIES =
+dist_man_MANS =
+pkgconfig_DATA =
+BUILT_SOURCES =
+TESTS =
+EXTRA_DIST = bootstrap
+CLEANFILES =
+DISTCLEANFILES =
+PHONY_TARGETS = demo require-check
+# Folders that `make clean` removes.
+CLEAN_DIRECTORIES =
+
+TEST_EXTENSIONS = .sh
+SH_LOG_COMPILER = $(SHELL)
+AM_TESTS_ENVIRONMENT = \
+    export MPIEXEC='$(MPIEXEC)' MPIEXEC_FLAGS='$(MPIEXEC_FLAGS)' MPI_NAME='$(MPI_NAME)' \
+        MPICC='$(MPICC)' MPICXX='$(MPICXX)' MPIFC='$(MPIFC)' \
+        top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)';
+
+include src/Makefile.inc
+include src/collective/Makefile.inc
+include src/plan/Makefile.inc
+include src/csr/Makefile.inc
+include src/fortran/Makefile.inc
+include src/tools/Makefile.inc
+include src/tools/bench/Makefile.inc
+include doc/examples/cavity/Makefile.inc
+include doc/examples/fortran/Makefile.inc
+include tests/Makefile.inc
+include tests/plan/Makefile.inc
+include tests/collective/Makefile.inc
+include tests/fortran/Makefile.inc
+include tests/cavity/Makefile.inc
+include tests/tools/Makefile.inc
+include tests/bench/Makefile.inc
+include tests/fuzz/Makefile.inc
+include tests/stress/Makefile.inc
+include tests/sim/Makefile.inc
+include tests/model/Makefile.inc
+include tests/mutants/Makefile.inc
+include tests/packaging/Makefile.inc
+
+# One after the other even under -j: the replay is timed.
+demo: all
+	@$(MAKE) $(AM_MAKEFLAGS) --no-print-directory demo-replay
+	@$(MAKE) $(AM_MAKEFLAGS) --no-print-directory demo-cavity
+
+# Named through a variable, as Automake drops its own rule for a target that it sees here.
+check_target = check
+$(check_target): require-check
+require-check:
+if !HAVE_CHECK
+	@echo "make check needs the Check library (Debian: check)." \
+	    "Install it and run configure again." >&2; exit 1
+endif
+
+clean-local:
+	rm -rf $(CLEAN_DIRECTORIES)
+
+.PHONY: $(PHONY_TARGETS)

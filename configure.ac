@@ -1,0 +1,50 @@
+AC_PREREQ([2.69])
+AC_INIT([pexch], [1.0.0])
+AC_CONFIG_SRCDIR([include/pexch.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+# current:revision:age of the shared libraries, apart from the release number. See doc/building.md.
+AC_SUBST([LIBRARY_VERSION], [1:0:0])
+
+: "${CFLAGS=-O2 -g}"
+: "${AR_FLAGS=cr}"
+PEXCH_PROG_MPICC
+AC_PROG_CC
+PEXCH_CHECK_MPI
+PEXCH_PROG_MPIFC
+AC_PROG_FC
+PEXCH_CHECK_FORTRAN
+AM_PROG_AR
+LT_INIT
+PKG_PROG_PKG_CONFIG
+PKG_INSTALLDIR
+
+AC_CHECK_HEADER([uthash.h], [],
+                [AC_MSG_ERROR([uthash.h is missing: install uthash (Debian: uthash-dev)])])
+AC_SEARCH_LIBS([sqrt], [m])
+AC_OPENMP
+
+PEXCH_ADD_CFLAGS([WARNING_CFLAGS], [-Wall -Wextra])
+# The last two make a call within the shared library, or from it to MPI, as cheap as a static one.
+PEXCH_ADD_CFLAGS([LIBRARY_CFLAGS],
+                 [-Wconversion -fvisibility=hidden -fno-semantic-interposition -fno-plt])
+
+PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
+AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
+PEXCH_PETSC
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
+
+AC_MSG_NOTICE([pexch $PACKAGE_VERSION is configured:
+  compiler   $CC $CFLAGS
+  MPI        $MPI_NAME ($MPICC)
+  launcher   $MPIEXEC $MPIEXEC_FLAGS
+  OpenMP     ${OPENMP_CFLAGS:-no}
+  Fortran    $FC
+  Check      $have_check
+  PETSc      $with_petsc
+  prefix     $prefix])
