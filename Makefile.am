@@ -31,10 +31,11 @@ PHONY_TARGETS = demo require-check
 CLEAN_DIRECTORIES =
 
 TEST_EXTENSIONS = .sh
-SH_LOG_COMPILER = $(SHELL)
+SH_LOG_COMPILER = $(LOG_COMPILER)
 AM_TESTS_ENVIRONMENT = \
     export MPIEXEC='$(MPIEXEC)' MPIEXEC_FLAGS='$(MPIEXEC_FLAGS)' MPI_NAME='$(MPI_NAME)' \
-        MPICC='$(MPICC)' MPICXX='$(MPICXX)' MPIFC='$(MPIFC)' \
+        MPICC='$(MPICC)' MPICXX='$(MPICXX)' MPIFC='$(MPIFC)' MAKE='$(MAKE)' \
+        abs_top_srcdir='$(abs_top_srcdir)' abs_top_builddir='$(abs_top_builddir)' \
         top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)';
 
 include src/Makefile.inc
@@ -47,6 +48,7 @@ include src/tools/bench/Makefile.inc
 include doc/examples/cavity/Makefile.inc
 include doc/examples/fortran/Makefile.inc
 include tests/Makefile.inc
+include tests/exchange/Makefile.inc
 include tests/plan/Makefile.inc
 include tests/collective/Makefile.inc
 include tests/fortran/Makefile.inc
