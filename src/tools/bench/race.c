@@ -1,0 +1,87 @@
+#include "tools/bench/race.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Long enough to hide the clock and the ranks' unequal starts. */
+static const double batch_seconds = 0.02;
+
+static void show_progress(const px_bench *bench, const char *title, size_t step, size_t n_steps)
+{
+    if (bench->rank != 0 || !isatty(STDERR_FILENO))
+        return;
+    fputs("\r\033[K", stderr);
+    if (step < n_steps)
+        fprintf(stderr, "%.60s: %zu%%", title, 100 * step / n_steps);
+}
+
+static double time_batch(const px_bench *bench, const px_contender *contender)
+{
+    px_bench_barrier(bench);
+    double start = MPI_Wtime();
+    contender->run(contender->state, contender->repeats);
+    double seconds = MPI_Wtime() - start;
+    px_bench_combine(bench, &seconds, 1, MPI_DOUBLE, MPI_MAX);
+    return seconds;
+}
+
+/* The first run pays for connections and page faults, so it says nothing of the later ones. */
+static void warm_up(const px_bench *bench, px_contender *contender)
+{
+    contender->repeats = 1;
+    double seconds = time_batch(bench, contender);
+    if (bench->quick || seconds > 50 * batch_seconds)
+        return;
+    while ((seconds = time_batch(bench, contender)) < batch_seconds / 4)
+        contender->repeats *= 4;
+    contender->repeats = (size_t)((double)contender->repeats * batch_seconds / seconds) + 1;
+}
+
+static int compare_times(const void *first, const void *second)
+{
+    double a = *(const double *)first;
+    double b = *(const double *)second;
+    return (a > b) - (a < b);
+}
+
+static void summarize(px_contender *contender, double *times, size_t count)
+{
+    qsort(times, count, sizeof *times, compare_times);
+    contender->seconds = (times[(count - 1) / 2] + times[count / 2]) / 2;
+    contender->lower_quartile = times[count / 4];
+    contender->upper_quartile = times[count - 1 - count / 4];
+}
+
+void px_race(const px_bench *bench, const char *title, px_contender *contenders, size_t count)
+{
+    size_t n_batches = (size_t)bench->n_batches;
+    size_t n_steps = count * (n_batches + 1);
+    size_t step = 0;
+    double *times = px_bench_allocate(count * n_batches, sizeof *times);
+    for (size_t i = 0; i < count; i++) {
+        show_progress(bench, title, step++, n_steps);
+        warm_up(bench, &contenders[i]);
+    }
+    for (size_t batch = 0; batch < n_batches; batch++) {
+        for (size_t turn = 0; turn < count; turn++) {
+            /* Every other batch runs backwards, so that nobody always inherits the same cache. */
+            size_t i = batch % 2 == 0 ? turn : count - 1 - turn;
+            show_progress(bench, title, step++, n_steps);
+            times[i * n_batches + batch] =
+                time_batch(bench, &contenders[i]) / (double)contenders[i].repeats;
+        }
+    }
+    show_progress(bench, title, step, n_steps);
+    for (size_t i = 0; i < count; i++)
+        summarize(&contenders[i], &times[i * n_batches], n_batches);
+    free(times);
+}
+
+const px_contender *px_fastest(const px_contender *contenders, size_t count)
+{
+    const px_contender *fastest = contenders;
+    for (size_t i = 1; i < count; i++)
+        if (contenders[i].seconds < fastest->seconds)
+            fastest = &contenders[i];
+    return fastest;
+}

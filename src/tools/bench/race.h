@@ -1,0 +1,32 @@
+/* Times several ways of doing the same work, fairly.
+ *
+ * Each contender is warmed up, and gets the number of repeats that fills a batch. The contenders
+ * then take turns, so that a change in the machine's load falls on all of them. A batch takes as
+ * long as its slowest rank, and the result is the median batch. */
+#ifndef PX_TOOLS_RACE_H
+#define PX_TOOLS_RACE_H
+
+#include "tools/bench/bench.h"
+
+enum { PX_MOST_BATCHES = 99 };
+
+typedef struct px_contender {
+    const char *name;
+    /* Collective. Does the work `repeats` times, and ends the job if its result is wrong. */
+    void (*run)(void *state, size_t repeats);
+    void *state;
+
+    /* Results, the same on every rank. Times are for one repeat. */
+    double seconds;
+    double lower_quartile, upper_quartile;
+    size_t repeats; /* in a batch */
+} px_contender;
+
+/* Collective. title names the case in the progress line, which only a terminal shows. A race must
+ * not start in the middle of a table's row. */
+void px_race(const px_bench *bench, const char *title, px_contender *contenders, size_t count);
+
+/* The contender with the least time. */
+const px_contender *px_fastest(const px_contender *contenders, size_t count);
+
+#endif

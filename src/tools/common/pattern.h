@@ -1,0 +1,37 @@
+/* A recorded sequence of exchanges, and the reader of its .pattern file. Needs no MPI. */
+#ifndef PX_TOOLS_PATTERN_H
+#define PX_TOOLS_PATTERN_H
+
+#include "tools/common/lines.h"
+
+enum {
+    PX_PATTERN_MOST_RANKS = 1 << 24,
+    PX_PATTERN_MOST_ROUNDS = 1 << 26,
+    PX_PATTERN_MOST_MESSAGES = 1 << 26,
+    PX_PATTERN_COMMENT_BYTES = 1024
+};
+/* Of one message. With the limit on messages, this keeps every sum of bytes within 64 bits. */
+#define PX_PATTERN_MOST_BYTES (INT64_C(1) << 36)
+
+typedef struct px_pattern_message {
+    int source, destination;
+    uint64_t bytes;
+} px_pattern_message;
+
+/* Round r holds the messages from round_start[r] up to round_start[r + 1], sorted by source and
+ * then destination. None is empty, and no pair of ranks occurs twice in a round. */
+typedef struct px_pattern {
+    int n_ranks;
+    size_t n_rounds, n_messages;
+    size_t *round_start;
+    px_pattern_message *messages;
+    char comment[PX_PATTERN_COMMENT_BYTES]; /* the comment lines above `ranks`, as many as fit */
+} px_pattern;
+
+/* Memory follows what the file holds, never what it claims. A failure leaves nothing to free. */
+bool px_pattern_load(px_pattern *pattern, const char *path, px_problem *problem);
+bool px_pattern_read(px_pattern *pattern, px_lines *lines);
+
+void px_pattern_free(px_pattern *pattern);
+
+#endif
