@@ -148,3 +148,16 @@ bool px_lines_finish(px_lines *lines)
         return px_lines_fail(lines, "unexpected \"%.40s\" at the end of the line", lines->rest);
     return true;
 }
+
+void *px_lines_grow(px_lines *lines, void *array, size_t *room, size_t index, size_t item_bytes)
+{
+    if (index < *room)
+        return array;
+    size_t wanted = index + index / 2 + 16;
+    void *grown = realloc(array, wanted * item_bytes);
+    if (grown)
+        *room = wanted;
+    else
+        px_lines_fail(lines, "there is not enough memory for this file");
+    return grown;
+}

@@ -43,6 +43,9 @@ bool px_lines_finish(px_lines *lines);
 /* Blames the current line. Returns false. */
 PX_FORMAT(2) bool px_lines_fail(px_lines *lines, const char *format, ...);
 
+/* Returns array with room for index, or NULL after a failure that leaves it as it was. */
+void *px_lines_grow(px_lines *lines, void *array, size_t *room, size_t index, size_t item_bytes);
+
 /* Whether all of text is a decimal integer in the range. */
 bool px_parse_integer(const char *text, int64_t least, int64_t most, int64_t *value);
 

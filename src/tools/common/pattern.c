@@ -19,20 +19,6 @@ typedef struct reader {
     size_t entry_room, message_room, round_room;
 } reader;
 
-/* Returns array with room for index, or NULL after a failure that leaves it as it was. */
-static void *with_room(reader *self, void *array, size_t *room, size_t index, size_t item_bytes)
-{
-    if (index < *room)
-        return array;
-    size_t wanted = index + index / 2 + 16;
-    void *grown = realloc(array, wanted * item_bytes);
-    if (grown)
-        *room = wanted;
-    else
-        px_lines_fail(self->lines, "there is not enough memory for this file");
-    return grown;
-}
-
 static int compare_pairs(const px_pattern_message *a, const px_pattern_message *b)
 {
     return a->source != b->source ? a->source - b->source : a->destination - b->destination;
@@ -69,8 +55,8 @@ static bool close_round(reader *self)
     if (!sort_entries(self))
         return false;
     px_pattern_message *messages =
-        with_room(self, pattern->messages, &self->message_room,
-                  pattern->n_messages + self->n_entries, sizeof *messages);
+        px_lines_grow(self->lines, pattern->messages, &self->message_room,
+                      pattern->n_messages + self->n_entries, sizeof *messages);
     if (!messages)
         return false;
     pattern->messages = messages;
@@ -78,8 +64,8 @@ static bool close_round(reader *self)
         messages[pattern->n_messages++] = self->entries[i].message;
     self->n_entries = 0;
 
-    size_t *starts =
-        with_room(self, pattern->round_start, &self->round_room, pattern->n_rounds, sizeof *starts);
+    size_t *starts = px_lines_grow(self->lines, pattern->round_start, &self->round_room,
+                                   pattern->n_rounds, sizeof *starts);
     if (!starts)
         return false;
     pattern->round_start = starts;
@@ -111,8 +97,8 @@ static bool add_entry(reader *self, px_pattern_message message)
     if (self->pattern->n_messages + self->n_entries == PX_PATTERN_MOST_MESSAGES)
         return px_lines_fail(self->lines, "a file holds at most %d messages",
                              PX_PATTERN_MOST_MESSAGES);
-    entry *entries =
-        with_room(self, self->entries, &self->entry_room, self->n_entries, sizeof *entries);
+    entry *entries = px_lines_grow(self->lines, self->entries, &self->entry_room, self->n_entries,
+                                   sizeof *entries);
     if (!entries)
         return false;
     self->entries = entries;
