@@ -19,6 +19,7 @@ EXTRA_PROGRAMS =
 EXTRA_LTLIBRARIES =
 check_PROGRAMS =
 check_LTLIBRARIES =
+check_DATA =
 dist_man_MANS =
 pkgconfig_DATA =
 BUILT_SOURCES =
@@ -26,9 +27,9 @@ TESTS =
 EXTRA_DIST = bootstrap
 CLEANFILES =
 DISTCLEANFILES =
-PHONY_TARGETS = demo require-check
+PHONY_TARGETS = coverage demo require-check
 # Folders that `make clean` removes.
-CLEAN_DIRECTORIES =
+CLEAN_DIRECTORIES = _coverage
 
 TEST_EXTENSIONS = .sh
 SH_LOG_COMPILER = $(LOG_COMPILER)
@@ -45,6 +46,8 @@ include src/csr/Makefile.inc
 include src/fortran/Makefile.inc
 include src/tools/Makefile.inc
 include src/tools/bench/Makefile.inc
+include src/packaging/Makefile.inc
+include doc/Makefile.inc
 include doc/examples/cavity/Makefile.inc
 include doc/examples/fortran/Makefile.inc
 include tests/Makefile.inc
@@ -75,6 +78,16 @@ if !HAVE_CHECK
 	@echo "make check needs the Check library (Debian: check)." \
 	    "Install it and run configure again." >&2; exit 1
 endif
+
+# Runs the tests in an instrumented copy of the tree, and lists the library's lines that none ran.
+coverage:
+	$(MAKE) $(AM_MAKEFLAGS) distdir distdir=_coverage
+	cd _coverage && ./configure --quiet --disable-static MPICC='$(MPICC)' \
+	    MPIEXEC='$(MPIEXEC)' MPIEXEC_FLAGS='$(MPIEXEC_FLAGS)' \
+	    CFLAGS='-O0 -g --coverage -fprofile-update=atomic' LDFLAGS=--coverage
+	cd _coverage && $(MAKE) $(AM_MAKEFLAGS) check
+	cd _coverage && gcovr --filter src/ --exclude src/tools/ --exclude src/fortran/ \
+	    --fail-under-line 90
 
 clean-local:
 	rm -rf $(CLEAN_DIRECTORIES)

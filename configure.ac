@@ -36,7 +36,15 @@ PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 PEXCH_PETSC
 
-AC_CONFIG_FILES([Makefile])
+# A program linked through pkg-config should start without LD_LIBRARY_PATH. /usr needs no help.
+AS_IF([test "$prefix" != /usr], [PC_RPATH='-Wl,-rpath,${libdir}'])
+AC_SUBST([PC_RPATH])
+AC_SUBST([enable_shared])
+
+AC_CONFIG_FILES([Makefile
+                 src/packaging/pexch.pc
+                 src/packaging/pexch-config.cmake
+                 src/packaging/pexch-config-version.cmake])
 AC_OUTPUT
 
 AC_MSG_NOTICE([pexch $PACKAGE_VERSION is configured:

@@ -1,0 +1,122 @@
+# shellcheck shell=bash disable=SC2034,SC2154 # .ci/run sets work, and reads the two lists.
+# The stages of .ci/run. Each starts at the top of the checkout, and ends at its first failure.
+
+stages=(format warnings tidy check abi model sim sanitizers openmpi dist)
+
+packages=(
+    autoconf automake libtool make pkg-config gcc g++ gfortran cmake git python3
+    mpich libmpich-dev uthash-dev check
+    clang clang-format clang-tidy libomp-dev shellcheck abigail-tools
+    libsimgrid-dev spin openmpi-bin libopenmpi-dev libpetsc-real-dev
+)
+
+jobs=$(nproc)
+# Automake then prints the log of each test that fails.
+export VERBOSE=1
+
+# What git holds or would add, as it is in the working tree.
+files() {
+    git ls-files --cached --others --exclude-standard -- "$@" | sort -u | while read -r file; do
+        [[ ! -e $file ]] || echo "$file"
+    done
+}
+
+# enter_copy NAME [ARGUMENT...]: a fresh copy of the tree, configured with the arguments.
+enter_copy() {
+    local copy=$work/$1
+    shift
+    if [[ ! -d $copy ]]; then
+        mkdir "$copy"
+        files | tar -c -T - | tar -x -C "$copy"
+        (cd "$copy" && ./bootstrap && ./configure --quiet "$@")
+    fi
+    cd "$copy" || return
+}
+
+# Compiles on every core, but runs one test at a time: each has ranks enough to fill the machine.
+build_and_check() {
+    make -s -j"$jobs" check TESTS= >/dev/null
+    make -s check
+}
+
+# each_c_file COMMAND...: runs the command on each file named on standard input, which takes the
+# place of {}, with the flags that compile it added.
+each_c_file() {
+    local common file mpich petsc
+    common="-std=c11 -D_GNU_SOURCE -DPACKAGE_VERSION=\\\"0\\\" -Iinclude -Isrc -Itests -fopenmp"
+    mpich=$(pkg-config --cflags-only-I mpich)
+    petsc="-DHAVE_PETSC $(pkg-config --cflags-only-I PETSc ompi-c)"
+    while read -r file; do
+        if grep -q '^#include <petsc' "$file"; then
+            echo "${*//\{\}/$file} $common ${petsc//-I/-isystem}"
+        else
+            echo "${*//\{\}/$file} $common ${mpich//-I/-isystem}"
+        fi
+    done | xargs -d '\n' -n 1 -P "$jobs" sh -c
+}
+
+stage_format() {
+    files '*.[ch]' '*.cpp' | xargs clang-format --dry-run --Werror
+    files | xargs grep -lE '^#!/bin/(ba)?sh|^# shellcheck shell=' |
+        xargs shellcheck --exclude=SC1091
+}
+
+stage_warnings() {
+    local strict=(-Wall -Wextra -Wconversion -Werror)
+    # Some of gcc's warnings come from its optimiser.
+    files 'src/*.c' | each_c_file gcc "${strict[@]}" -O2 -S -o /dev/null {}
+    files 'src/*.c' | each_c_file clang "${strict[@]}" -fsyntax-only {}
+}
+
+stage_tidy() {
+    # Without carets, clang does not count the warnings that it suppressed in system headers.
+    files '*.c' | each_c_file clang-tidy --quiet {} -- -fno-caret-diagnostics
+}
+
+stage_check() {
+    enter_copy default
+    build_and_check
+}
+
+stage_abi() {
+    enter_copy default
+    make -s -j"$jobs" abi-check
+}
+
+stage_model() {
+    enter_copy default
+    make -s -j"$jobs" check-model
+}
+
+stage_sim() {
+    enter_copy default
+    make -s -j"$jobs" check-sim
+}
+
+stage_sanitizers() {
+    local flags="-fsanitize=address,undefined -fno-sanitize-recover=all"
+    export LSAN_OPTIONS=suppressions=$PWD/.ci/mpi-leaks.txt:print_suppressions=0
+    export ASAN_OPTIONS=allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1
+    enter_copy sanitizers --disable-static CFLAGS="-O1 -g -fno-omit-frame-pointer $flags" \
+        FCFLAGS="-O1 -g" LDFLAGS="$flags"
+    TEST_QUICK=1 build_and_check
+}
+
+stage_openmpi() {
+    enter_copy openmpi --disable-static --with-petsc MPICC=mpicc.openmpi CFLAGS=-O1
+    TEST_QUICK=1 build_and_check
+}
+
+# The tarball must build every test, but only those of the installation need to run again.
+stage_dist() {
+    local tracked
+    tracked=$(files ':!.*')
+    enter_copy default
+    # shellcheck disable=SC2016 # make expands it.
+    make -s -j"$jobs" distcheck DISTCHECK_CONFIGURE_FLAGS='--quiet CFLAGS=-O0' \
+        TESTS='$(packaging_tests)'
+    if grep -vxFf <(tar -tzf pexch-*.tar.gz | cut -d/ -f2-) <<<"$tracked"; then
+        echo "These files are in git and not in the tarball."
+        return 1
+    fi
+}
