@@ -26,6 +26,7 @@ for source in *.c *.cpp *.f90; do
     fi
 done
 
+# shellcheck disable=SC2016 # The backquotes are a fence of Markdown.
 for page in "$top_srcdir/README" "$top_srcdir"/doc/*.md; do
     for target in $(sed '/^```/,/^```/d' "$page" | grep -o '\]([^):#]*[)#]' | tr -d ']()#'); do
         [ -e "$(dirname "$page")/$target" ] || fail "$page links to $target, which does not exist"
