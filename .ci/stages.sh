@@ -95,7 +95,8 @@ stage_sim() {
 
 stage_sanitizers() {
     local flags="-fsanitize=address,undefined -fno-sanitize-recover=all"
-    export LSAN_OPTIONS=suppressions=$PWD/.ci/mpi-leaks.txt:print_suppressions=0
+    # hwloc's PCI plugin leaks inside MPI_Init. Without it, no leak at all needs excusing.
+    export HWLOC_COMPONENTS=-pci
     export ASAN_OPTIONS=allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1
     enter_copy sanitizers --disable-static CFLAGS="-O1 -g -fno-omit-frame-pointer $flags" \
         FCFLAGS="-O1 -g" LDFLAGS="$flags"

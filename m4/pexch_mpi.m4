@@ -1,13 +1,14 @@
 # PEXCH_PROG_MPICC
 # ----------------
-# Before AC_PROG_CC: sets MPICC, and CC unless the user did.
+# Before AC_PROG_CC: sets MPICC and MPICC_PATH, and CC unless the user did.
 # The wrapper is MPICC, or CC if that finds mpi.h, or else the first one on the PATH. Any other CC
 # is kept, and takes the wrapper's flags. No job is launched: login nodes often forbid it.
 AC_DEFUN([PEXCH_PROG_MPICC], [
 AC_ARG_VAR([MPICC], [MPI C compiler wrapper])
-AS_IF([test -z "$MPICC" && test -n "$CC" &&
-       echo '#include <mpi.h>' | $CC $CPPFLAGS -E - >/dev/null 2>&1],
+echo '#include <mpi.h>' >conftest.c
+AS_IF([test -z "$MPICC" && test -n "$CC" && $CC $CPPFLAGS -E conftest.c >/dev/null 2>&1],
       [MPICC=$CC])
+rm -f conftest.c
 # Directory by directory, so that a loaded module wins over the system's MPICH.
 AC_MSG_CHECKING([for the MPI C compiler wrapper])
 AS_IF([test -z "$MPICC"],
@@ -21,6 +22,8 @@ AS_IF([test -z "$MPICC"],
 AC_MSG_RESULT([${MPICC:-none}])
 AS_IF([test -z "$MPICC"],
       [AC_MSG_ERROR([no MPI found: install one (Debian: mpich libmpich-dev), or set MPICC])])
+AC_SUBST([MPICC_PATH], [`set -- $MPICC; command -v "$[1]"`])
+AS_IF([test -z "$MPICC_PATH"], [AC_MSG_ERROR([MPICC is "$MPICC", but there is no such program])])
 : "${CC:=$MPICC}"
 ])
 
@@ -51,8 +54,7 @@ AC_MSG_RESULT([$MPI_NAME])
 AC_SUBST([MPI_NAME])
 
 # Debian installs several MPIs side by side and tells their programs apart by a suffix.
-pexch_mpi_dir=`set -- $MPICC; command -v "$[1]"`
-pexch_mpi_dir=`AS_DIRNAME(["$pexch_mpi_dir"])`
+pexch_mpi_dir=`AS_DIRNAME(["$MPICC_PATH"])`
 _PEXCH_FIRST_PROGRAM([MPICXX], [$pexch_mpi_dir], [mpicxx.$MPI_NAME mpicxx])
 _PEXCH_FIRST_PROGRAM([MPIFC], [$pexch_mpi_dir], [mpifort.$MPI_NAME mpifort mpif90])
 _PEXCH_FIRST_PROGRAM([MPIEXEC], [$pexch_mpi_dir], [mpiexec.$MPI_NAME mpiexec mpirun])

@@ -41,6 +41,6 @@ mpich) other=mpicc.openmpi ;;
 openmpi) other=mpicc.mpich ;;
 *) exit 0 ;;
 esac
-if echo '#include <mpi.h>' | $other -E - >/dev/null 2>&1; then
+if $other -E -I"$includedir" ../consumer/ring.c >/dev/null 2>&1; then
     expect_refusal "pexch was built with $MPI_NAME" mixed -DMPI_C_COMPILER="$(command -v $other)"
 fi
