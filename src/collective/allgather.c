@@ -1,0 +1,197 @@
+/* Small data travels in the ballots. Within a single island, each rank shares the rest with the
+ * others. Among several, each island's leader collects it in one buffer, completes that with the
+ * other leaders by Bruck's doubling, and shares it.
+ *
+ * A buffer starts with its own island and goes round from there. What a leader sends at distance d,
+ * its first d islands, is thus a prefix, and extends the receiver's buffer at its end. */
+#include "collective/allgather.h"
+
+#include "collective/record.h"
+
+/* The island that lies this far round from this rank's. */
+static int island_at(const px_engine *engine, int64_t distance)
+{
+    const int64_t count = px_island_count(engine);
+    return (int)((px_island_of(engine, engine->rank) + distance + count) % count);
+}
+
+static int leader_at(const px_engine *engine, int64_t distance)
+{
+    return px_island_member(engine, island_at(engine, distance), 0);
+}
+
+typedef void part_visitor(px_allgather *self, int rank, size_t offset);
+
+/* Goes through the parts of the buffer's first n_islands that are not empty; visit may be NULL.
+ * Returns where the last one ends. */
+static size_t walk(px_allgather *self, int64_t n_islands, part_visitor *visit)
+{
+    const px_engine *engine = self->request.engine;
+    size_t end = 0;
+    for (int64_t distance = 0; distance < n_islands; distance++) {
+        const int island = island_at(engine, distance);
+        for (int i = 0; i < px_island_size(engine, island); i++) {
+            const int rank = px_island_member(engine, island, i);
+            if (self->sizes[rank] == 0)
+                continue;
+            if (visit)
+                visit(self, rank, px_padded(end));
+            end = px_padded(end) + self->sizes[rank];
+        }
+    }
+    return end;
+}
+
+static void deliver_part(px_allgather *self, int rank, size_t offset)
+{
+    px_deliver(&self->request, px_parcel_slice(self->request.engine, self->buffer, rank,
+                                               self->buffer->data + offset, self->sizes[rank]));
+}
+
+static void deliver_parts(pexch_request *request)
+{
+    if (!px_failed(request))
+        walk((px_allgather *)request, px_island_count(request->engine), deliver_part);
+}
+
+static void relay(pexch_request *request)
+{
+    px_allgather *self = (px_allgather *)request;
+    if (px_pipeline_advance(request, self->pipeline, self->buffer)) {
+        px_then(request, relay);
+        return;
+    }
+    px_island_share(request, self->buffer, NULL);
+    deliver_parts(request);
+}
+
+static void join_leaders(px_allgather *self)
+{
+    const px_engine *engine = self->request.engine;
+    const int64_t count = px_island_count(engine);
+    px_pipeline *pipeline = self->pipeline;
+    for (int64_t distance = 1; distance < count; distance *= 2) {
+        const int64_t moved = distance < count - distance ? distance : count - distance;
+        pipeline->outlets[pipeline->n_outlets++] =
+            (px_leg){leader_at(engine, -distance), 0, walk(self, moved, NULL)};
+        pipeline->inlets[pipeline->n_inlets++] =
+            (px_leg){leader_at(engine, distance), px_padded(walk(self, distance, NULL)),
+                     walk(self, distance + moved, NULL)};
+    }
+}
+
+/* Padding travels with the parts, and must not carry what the memory held before. */
+static void clear_padding(px_allgather *self, int rank, size_t offset)
+{
+    const size_t bytes = self->sizes[rank];
+    memset(self->buffer->data + offset + bytes, 0, px_padded(bytes) - bytes);
+}
+
+static void collect_part(px_allgather *self, int rank, size_t offset)
+{
+    pexch_request *request = &self->request;
+    unsigned char *buffer = self->buffer ? self->buffer->data : NULL;
+    if (rank != request->engine->rank)
+        px_take(request, rank, buffer, offset, self->sizes[rank]);
+    else if (buffer)
+        memcpy(buffer + offset, self->data, self->bytes);
+}
+
+static void lead_island(px_allgather *self)
+{
+    pexch_request *request = &self->request;
+    const int n_islands = px_island_count(request->engine);
+    self->pipeline = px_pipeline_new(request);
+    if (!self->pipeline)
+        return;
+    join_leaders(self);
+    /* The leader's part comes first, and can be under way while it is copied. */
+    px_pipeline_feed(request, self->pipeline, self->data, self->sizes[request->engine->rank]);
+    self->buffer = px_island_parcel(request, px_padded(walk(self, n_islands, NULL)));
+    if (self->buffer)
+        walk(self, n_islands, clear_padding);
+    self->pipeline->filled = walk(self, 1, collect_part);
+    px_then(request, relay);
+}
+
+static void follow_leader(px_allgather *self, int leader)
+{
+    pexch_request *request = &self->request;
+    if (self->sizes[request->engine->rank] > 0)
+        px_pass(request, leader, self->data, 0, self->bytes);
+    px_take_parcel(request, leader, &self->buffer);
+    px_then(request, deliver_parts);
+}
+
+static void share_within_island(px_allgather *self)
+{
+    pexch_request *request = &self->request;
+    const px_engine *engine = request->engine;
+    if (self->sizes[engine->rank] > 0) {
+        px_parcel *own = px_island_parcel(request, self->bytes);
+        px_island_share(request, own, self->data);
+        px_deliver_from(request, engine->rank, own);
+    }
+    for (int rank = 0; rank < engine->size; rank++)
+        if (rank != engine->rank && self->sizes[rank] > 0)
+            px_take_parcel(request, rank, NULL);
+}
+
+static void move_large(px_allgather *self, const px_parcel *outcome)
+{
+    const px_engine *engine = self->request.engine;
+    self->sizes = px_scratch(&self->request, (size_t)engine->size, sizeof *self->sizes);
+    if (!self->sizes)
+        return;
+    for (const px_record *record = NULL; (record = px_record_next(outcome, record));)
+        self->sizes[record->rank] = record->follows ? record->bytes : 0;
+
+    const int leader = leader_at(engine, 0);
+    if (px_island_count(engine) == 1)
+        share_within_island(self);
+    else if (engine->rank == leader)
+        lead_island(self);
+    else
+        follow_leader(self, leader);
+}
+
+void px_allgather_move(pexch_request *request)
+{
+    px_parcel *outcome = px_outcome(request);
+    for (const px_record *record = NULL; (record = px_record_next(outcome, record));)
+        px_record_deliver(request, outcome, record, record->rank);
+    if (request->facts & PX_FACT_FOLLOWS)
+        move_large((px_allgather *)request, outcome);
+}
+
+void px_allgather_agree(px_allgather *self, px_stage *then)
+{
+    pexch_request *request = &self->request;
+    /* Every rank sends a header, so data that is no larger is always worth its place. */
+    const bool follows =
+        self->bytes > sizeof(px_record) && !px_record_fits(request->engine, self->bytes);
+    if (follows)
+        request->facts |= PX_FACT_FOLLOWS;
+    px_agree_on_record(request, self->data, self->bytes, follows, then);
+}
+
+static void finish(pexch_request *request)
+{
+    px_drop(request, &((px_allgather *)request)->buffer);
+    px_channel_publish(request);
+}
+
+pexch_status pexch_allgather(pexch_channel *channel, const void *data, size_t count,
+                             size_t elem_size, pexch_request **request)
+{
+    px_call call = {.name = __func__, .handle = (px_handle *)channel, .request = request};
+    px_allgather *self = px_channel_begin_collective(&call, sizeof *self);
+    if (!self)
+        return call.status;
+    px_term_elem_size(&self->request, elem_size);
+    self->data = data;
+    self->bytes = px_borrow(&self->request, data, count);
+    self->request.finish = finish;
+    px_allgather_agree(self, px_allgather_move);
+    return px_call_run(&call, &self->request, NULL);
+}

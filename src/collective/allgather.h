@@ -1,0 +1,23 @@
+/* The allgather, as pexch_allgather_changes builds on it. */
+#ifndef PX_COLLECTIVE_ALLGATHER_H
+#define PX_COLLECTIVE_ALLGATHER_H
+
+#include "collective/pipeline.h"
+
+typedef struct px_allgather {
+    pexch_request request;
+    const void *data; /* this rank's */
+    size_t bytes;
+
+    size_t *sizes;     /* by rank, of the data that follows the vote */
+    px_parcel *buffer; /* all of that data, if there are several islands; for finish to release */
+    px_pipeline *pipeline;
+} px_allgather;
+
+/* The vote, which tells every rank every size. */
+void px_allgather_agree(px_allgather *self, px_stage *then);
+
+/* The stage after it, which leaves every rank's data in request->arrived. */
+void px_allgather_move(pexch_request *request);
+
+#endif

@@ -1,0 +1,228 @@
+/* Reduces a large array, a piece at a time so that it stays in the cache.
+ *
+ * Ranks stand in the order of their nodes, and the first ones pair up until a power of two of seats
+ * is left. Seats at distance 1, 2, 4 and so on then combine their values: each takes half of them
+ * while they are many, and both take all once they are few. The halves come back in reverse.
+ *
+ * The lower seat's values are always the left operand, so every element is combined along the same
+ * tree, whoever computes it. */
+#include "collective/reduction.h"
+
+#include <string.h>
+
+enum {
+    PIECE_BYTES_PER_SEAT = 256 * 1024,
+    MOST_PIECE_BYTES = 4 * 1024 * 1024,
+    /* Halving costs a second trip, which less data than this does not repay. */
+    MOST_UNHALVED_BYTES = 32 * 1024,
+    NO_MATE = -1
+};
+
+/* Bytes of the current piece. */
+typedef struct span {
+    size_t start, bytes;
+} span;
+
+typedef struct px_butterfly {
+    int n_seats, n_pairs;
+    int position, seat, root_seat;
+    int mate; /* the rank with which this one is paired */
+    size_t piece_count;
+    unsigned char *spare; /* stands in for out */
+
+    size_t done, count;       /* values before the piece, and in it */
+    const unsigned char *own; /* this rank's values: the input, and then work */
+    unsigned char *work;
+    int distance;
+    span kept;
+    bool is_left;
+} px_butterfly;
+
+static px_stage next_piece, descend, ascend;
+
+static int position_of(const px_nodes *nodes, int rank)
+{
+    int position = nodes->first[nodes->node_of[rank]];
+    while (nodes->members[position] != rank)
+        position++;
+    return position;
+}
+
+static int seat_at(const px_butterfly *fly, int position)
+{
+    return position < 2 * fly->n_pairs ? position / 2 : position - fly->n_pairs;
+}
+
+/* A pair's seat goes to its first rank, unless the second is the root. */
+static int rank_in(const px_reduction *self, int seat)
+{
+    const px_butterfly *fly = self->butterfly;
+    if (self->rooted && seat == fly->root_seat)
+        return self->root;
+    const int position = seat < fly->n_pairs ? 2 * seat : seat + fly->n_pairs;
+    return self->request.engine->nodes.members[position];
+}
+
+static bool halves(const px_reduction *self, int distance)
+{
+    return self->butterfly->count * self->value_size > (size_t)distance * MOST_UNHALVED_BYTES;
+}
+
+/* What a seat is in charge of after the step at this distance. */
+static span span_after(const px_reduction *self, int seat, int distance)
+{
+    size_t start = 0;
+    size_t count = self->butterfly->count;
+    for (int bit = 1; bit <= distance && halves(self, bit); bit *= 2) {
+        start += seat & bit ? count / 2 : 0;
+        count = seat & bit ? count - count / 2 : count / 2;
+    }
+    return (span){start * self->value_size, count * self->value_size};
+}
+
+/* Whether the partner at this distance, and not this seat, lies towards the root. */
+static bool yields(const px_reduction *self, int distance)
+{
+    return self->rooted && ((self->butterfly->seat ^ self->butterfly->root_seat) & distance);
+}
+
+static void combine(pexch_request *request)
+{
+    px_reduction *self = (px_reduction *)request;
+    px_butterfly *fly = self->butterfly;
+    if (!px_failed(request)) {
+        const unsigned char *own = fly->own + fly->kept.start;
+        const unsigned char *other = self->incoming->data;
+        self->operate(fly->work + fly->kept.start, fly->is_left ? own : other,
+                      fly->is_left ? other : own, fly->kept.bytes / self->value_size);
+    }
+    px_drop(request, &self->incoming);
+    fly->own = fly->work;
+    px_then_settled(request, descend);
+}
+
+static void descend(pexch_request *request)
+{
+    px_reduction *self = (px_reduction *)request;
+    px_butterfly *fly = self->butterfly;
+    const int distance = fly->distance;
+    if (distance == fly->n_seats) {
+        ascend(request);
+        return;
+    }
+    const int partner = rank_in(self, fly->seat ^ distance);
+    const bool halving = halves(self, distance);
+    if (halving || !self->rooted || yields(self, distance)) {
+        const span given = span_after(self, fly->seat ^ distance, distance);
+        px_pass(request, partner, fly->own, given.start, given.bytes);
+    }
+    if (!halving && yields(self, distance)) {
+        px_then_settled(request, next_piece);
+        return;
+    }
+    fly->kept = span_after(self, fly->seat, distance);
+    fly->is_left = !(fly->seat & distance);
+    fly->distance *= 2;
+    px_take_parcel(request, partner, &self->incoming);
+    if (!halving && fly->own == fly->work)
+        px_then_settled(request, combine); /* it overwrites what was sent */
+    else
+        px_then(request, combine);
+}
+
+static void ascend(pexch_request *request)
+{
+    px_reduction *self = (px_reduction *)request;
+    px_butterfly *fly = self->butterfly;
+    int distance = fly->distance / 2;
+    while (distance > 0 && !halves(self, distance))
+        distance /= 2;
+    fly->distance = distance;
+    if (distance == 0) {
+        if (fly->mate != NO_MATE && !self->rooted)
+            px_pass(request, fly->mate, fly->work, 0, fly->count * self->value_size);
+        px_then_settled(request, next_piece);
+        return;
+    }
+    const int partner = rank_in(self, fly->seat ^ distance);
+    if (!self->rooted || yields(self, distance)) {
+        const span own = span_after(self, fly->seat, distance);
+        px_pass(request, partner, fly->work, own.start, own.bytes);
+    }
+    if (yields(self, distance)) {
+        px_then_settled(request, next_piece);
+        return;
+    }
+    const span other = span_after(self, fly->seat ^ distance, distance);
+    px_take(request, partner, fly->work, other.start, other.bytes);
+    px_then(request, ascend);
+}
+
+static void await_mate(pexch_request *request)
+{
+    const px_reduction *self = (const px_reduction *)request;
+    const px_butterfly *fly = self->butterfly;
+    if (!self->rooted)
+        px_take(request, fly->mate, fly->work, 0, fly->count * self->value_size);
+    px_then(request, next_piece);
+}
+
+static void next_piece(pexch_request *request)
+{
+    px_reduction *self = (px_reduction *)request;
+    px_butterfly *fly = self->butterfly;
+    fly->done += fly->count;
+    fly->count = px_smaller(self->count - fly->done, fly->piece_count);
+    if (fly->count == 0)
+        return;
+    fly->own = self->in + fly->done * self->value_size;
+    fly->work = self->out ? self->out + fly->done * self->value_size : fly->spare;
+    fly->distance = 1;
+    fly->kept = (span){0, fly->count * self->value_size};
+
+    if (fly->mate == NO_MATE) {
+        descend(request);
+    } else if (rank_in(self, fly->seat) == fly->mate) {
+        px_pass(request, fly->mate, fly->own, 0, fly->kept.bytes);
+        px_then_settled(request, await_mate);
+    } else {
+        fly->is_left = fly->position % 2 == 0;
+        px_take_parcel(request, fly->mate, &self->incoming);
+        px_then(request, combine);
+    }
+}
+
+static void take_seat(const px_reduction *self, px_butterfly *fly)
+{
+    const px_engine *engine = self->request.engine;
+    const px_nodes *nodes = &engine->nodes;
+    *fly = (px_butterfly){.n_seats = 1, .position = nodes->first[nodes->mine] + nodes->my_index};
+    while (fly->n_seats <= engine->size / 2)
+        fly->n_seats *= 2;
+    fly->n_pairs = engine->size - fly->n_seats;
+    fly->seat = seat_at(fly, fly->position);
+    fly->root_seat = self->rooted ? seat_at(fly, position_of(nodes, self->root)) : 0;
+    fly->mate = fly->seat < fly->n_pairs ? nodes->members[fly->position ^ 1] : NO_MATE;
+
+    const size_t piece_bytes =
+        px_smaller((size_t)fly->n_seats * PIECE_BYTES_PER_SEAT, MOST_PIECE_BYTES);
+    fly->piece_count = px_smaller(piece_bytes / self->value_size, self->count);
+}
+
+void px_butterfly_start(pexch_request *request)
+{
+    px_reduction *self = (px_reduction *)request;
+    if (request->engine->size == 1) {
+        if (self->out != self->in)
+            memcpy(self->out, self->in, self->count * self->value_size);
+        return;
+    }
+    px_butterfly *fly = self->butterfly = px_scratch(request, 1, sizeof *fly);
+    if (!fly)
+        return;
+    take_seat(self, fly);
+    if (!self->out)
+        fly->spare = px_scratch(request, fly->piece_count, self->value_size);
+    if (self->out || fly->spare)
+        next_piece(request);
+}

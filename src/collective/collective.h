@@ -1,0 +1,77 @@
+/* What the collectives share.
+ *
+ * Why none hangs: each starts with px_agree, whose shape depends on no argument, and goes on only
+ * if all ranks are sound and agree on the terms. From there every choice follows from the terms,
+ * the facts and the outcome. A rank that fails later still sends and receives every message, and
+ * passes its failure on in place of data. */
+#ifndef PX_COLLECTIVE_COLLECTIVE_H
+#define PX_COLLECTIVE_COLLECTIVE_H
+
+#include "channel/channel.h"
+#include "context/arguments.h"
+
+/* Each reads "on some rank". */
+enum px_collective_fact {
+    PX_FACT_FOLLOWS = 1,   /* its data is too large for its ballot, and follows the vote */
+    PX_FACT_BLANK = 2,     /* it has no replica for pexch_allgather_changes */
+    PX_FACT_DIFFERENCE = 4 /* what it sends makes sense only with one */
+};
+
+/* The most data in a ballot. Up to here, copying it again costs less than a second trip. */
+enum { PX_BALLOT_BYTES = 4096 };
+
+static inline size_t px_smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline void px_term_root(pexch_request *request, int root)
+{
+    px_check_rank(request, "root", root);
+    px_add_term(request, "root", root, NULL);
+}
+
+static inline void px_term_elem_size(pexch_request *request, size_t elem_size)
+{
+    px_check_elem_size(request, elem_size);
+    px_add_term(request, "element size", (int64_t)elem_size, NULL);
+}
+
+/* Checks and borrows this rank's count elements, and lets go of the channel's earlier messages
+ * unless the data lies in them. Returns its size in bytes, which is 0 after a failure. */
+size_t px_borrow(pexch_request *request, const void *data, size_t count);
+
+/* px_parcel_new for reader, or private if that is this rank. If NULL, the request has failed. */
+px_parcel *px_parcel_for(pexch_request *request, int reader, size_t bytes);
+
+/* Delivers a parcel, and the hold on it, as the message from source. Accepts NULL. */
+static inline void px_deliver_from(pexch_request *request, int source, px_parcel *parcel)
+{
+    if (parcel)
+        parcel->rank = source;
+    px_deliver(request, parcel);
+}
+
+/* Sends lent bytes from data + offset, or the request's failure. */
+void px_pass(pexch_request *request, int rank, const void *data, size_t offset, size_t bytes);
+
+/* Sends a parcel, on which the caller keeps its hold, or the request's failure. */
+void px_pass_parcel(pexch_request *request, int rank, px_parcel *parcel);
+
+/* Receives into data + offset, or nowhere once the request has failed. */
+void px_take(pexch_request *request, int rank, void *data, size_t offset, size_t bytes);
+
+/* Receives a message of any size, to be read in place: as *parcel, or else in request->arrived. */
+static inline void px_take_parcel(pexch_request *request, int rank, px_parcel **parcel)
+{
+    px_receive(request, 0, &(px_incoming){.rank = rank, .bytes = PX_ANY_SIZE, .parcel = parcel});
+}
+
+/* Releases *parcel, which may be NULL, and forgets it. */
+static inline void px_drop(pexch_request *request, px_parcel **parcel)
+{
+    px_parcel_release(request->engine, *parcel);
+    *parcel = NULL;
+}
+
+#endif
