@@ -30,13 +30,18 @@ static bool is_changed(const pexch_setting *setting)
     return strcmp(setting->value, setting->default_value) != 0;
 }
 
-const char *px_bench_setting(const pexch_context *context, const char *name)
+pexch_setting px_bench_find_setting(const pexch_context *context, const char *name)
 {
     pexch_setting setting;
     for (size_t i = 0; pexch_context_setting(context, i, &setting); i++)
         if (strcmp(setting.name, name) == 0)
-            return setting.value;
-    return "";
+            return setting;
+    px_bench_abort("this libpexch has no setting %s", name);
+}
+
+const char *px_bench_setting(const pexch_context *context, const char *name)
+{
+    return px_bench_find_setting(context, name).value;
 }
 
 bool px_bench_has_defaults(const pexch_context *context, const char *except)
@@ -65,6 +70,16 @@ void px_bench_introduce(px_bench *bench, const pexch_context *context)
     px_sheet_integer(px_sheet_fact(sheet, "ranks", "Ranks"), (uint64_t)bench->n_ranks);
     px_sheet_text(px_sheet_fact(sheet, "settings", "Settings"), *changed ? changed : "defaults");
     px_sheet_integer(px_sheet_fact(sheet, "batches", "Batches"), (uint64_t)bench->n_batches);
+}
+
+bool px_bench_is_one_node(const px_bench *bench)
+{
+    MPI_Comm node = MPI_COMM_NULL;
+    int size = 0;
+    MPI_Comm_split_type(bench->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    MPI_Comm_size(node, &size);
+    MPI_Comm_free(&node);
+    return size == bench->n_ranks;
 }
 
 static void wait_politely(MPI_Request request)

@@ -11,9 +11,10 @@ typedef struct px_bench {
     MPI_Comm comm;
     int rank, n_ranks;
     px_arguments arguments;
-    bool quick;     /* a check that everything works, whose times mean nothing */
-    int n_batches;  /* timed, for each contender */
-    px_sheet sheet; /* prints on rank 0 alone */
+    bool quick;      /* a check that everything works, whose times mean nothing */
+    int n_batches;   /* timed, for each contender */
+    double patience; /* seconds that the batches of one contender may take */
+    px_sheet sheet;  /* prints on rank 0 alone */
     px_problem problem;
     bool misused; /* the problem lies in the command line */
 } px_bench;
@@ -38,10 +39,15 @@ pexch_context *px_bench_context(px_bench *bench, const char *options);
  * the settings that differ from their defaults. */
 void px_bench_introduce(px_bench *bench, const pexch_context *context);
 
+pexch_setting px_bench_find_setting(const pexch_context *context, const char *name);
+
 /* The value of the named setting, and whether every setting but that one (may be NULL) has its
  * default. They tell which speed targets apply. */
 const char *px_bench_setting(const pexch_context *context, const char *name);
 bool px_bench_has_defaults(const pexch_context *context, const char *except);
+
+/* Collective. Whether MPI sees all ranks on one node. */
+bool px_bench_is_one_node(const px_bench *bench);
 
 /* Collective. These yield the core while they wait, as MPI's own waits may spin. */
 void px_bench_barrier(const px_bench *bench);

@@ -1,6 +1,7 @@
 /* pexch-bench: times pexch beside plain MPI. */
 #include "tools/bench/race.h"
 
+#include <math.h>
 #include <string.h>
 
 static const char program[] = "pexch-bench";
@@ -17,12 +18,12 @@ static const px_usage program_usage = {
     program, "COMMAND", "Time pexch beside plain MPI. Start it with the MPI launcher.", NULL};
 
 static const px_option shared_options[] = {
-    {"batches", "N", "time each contender N times and take the median (default 7)"},
+    {"batches", "N", "time each contender N times and take the median (default: up to 7)"},
     {"quick", NULL, "only check that everything works; the times mean nothing"},
     {"json", NULL, "print JSON in place of tables"},
     {0}};
 
-enum { DEFAULT_BATCHES = 7 };
+enum { DEFAULT_BATCHES = 7, DEFAULT_PATIENCE = 10 };
 
 static const px_command *find_command(const char *name)
 {
@@ -75,6 +76,9 @@ static bool run(px_bench *bench, const px_command *command)
                              &bench->problem))
         return px_bench_misuse(bench);
     bench->n_batches = (int)n_batches;
+    bench->patience = px_argument(&bench->arguments, "batches") ? INFINITY
+                      : bench->quick                            ? 0
+                                                                : DEFAULT_PATIENCE;
     bench->sheet.out = bench->rank == 0 ? stdout : NULL;
     bench->sheet.json = px_argument(&bench->arguments, "json") != NULL;
     bool ok = command->run(bench);

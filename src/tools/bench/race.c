@@ -1,5 +1,6 @@
 #include "tools/bench/race.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -25,16 +26,18 @@ static double time_batch(const px_bench *bench, const px_contender *contender)
     return seconds;
 }
 
-/* The first run pays for connections and page faults, so it says nothing of the later ones. */
-static void warm_up(const px_bench *bench, px_contender *contender)
+/* Sets the repeats, and returns about how long a batch of them takes. The first run pays for
+ * connections and page faults, so unless it is long it says nothing of the later ones. */
+static double warm_up(const px_bench *bench, px_contender *contender)
 {
     contender->repeats = 1;
     double seconds = time_batch(bench, contender);
     if (bench->quick || seconds > 50 * batch_seconds)
-        return;
+        return seconds;
     while ((seconds = time_batch(bench, contender)) < batch_seconds / 4)
         contender->repeats *= 4;
     contender->repeats = (size_t)((double)contender->repeats * batch_seconds / seconds) + 1;
+    return fmax(seconds, batch_seconds);
 }
 
 static int compare_times(const void *first, const void *second)
@@ -44,8 +47,11 @@ static int compare_times(const void *first, const void *second)
     return (a > b) - (a < b);
 }
 
-static void summarize(px_contender *contender, double *times, size_t count)
+static void summarize(px_contender *contender, double *times)
 {
+    if (contender->n_batches == 0)
+        contender->n_batches = 1; /* the warm-up */
+    size_t count = contender->n_batches;
     qsort(times, count, sizeof *times, compare_times);
     contender->seconds = (times[(count - 1) / 2] + times[count / 2]) / 2;
     contender->lower_quartile = times[count / 4];
@@ -60,20 +66,23 @@ void px_race(const px_bench *bench, const char *title, px_contender *contenders,
     double *times = px_bench_allocate(count * n_batches, sizeof *times);
     for (size_t i = 0; i < count; i++) {
         show_progress(bench, title, step++, n_steps);
-        warm_up(bench, &contenders[i]);
+        double seconds = times[i * n_batches] = warm_up(bench, &contenders[i]);
+        contenders[i].n_batches =
+            (size_t)fmin((double)n_batches, bench->patience / fmax(seconds, MPI_Wtick()));
     }
     for (size_t batch = 0; batch < n_batches; batch++) {
         for (size_t turn = 0; turn < count; turn++) {
             /* Every other batch runs backwards, so that nobody always inherits the same cache. */
             size_t i = batch % 2 == 0 ? turn : count - 1 - turn;
             show_progress(bench, title, step++, n_steps);
-            times[i * n_batches + batch] =
-                time_batch(bench, &contenders[i]) / (double)contenders[i].repeats;
+            if (batch < contenders[i].n_batches)
+                times[i * n_batches + batch] =
+                    time_batch(bench, &contenders[i]) / (double)contenders[i].repeats;
         }
     }
     show_progress(bench, title, step, n_steps);
     for (size_t i = 0; i < count; i++)
-        summarize(&contenders[i], &times[i * n_batches], n_batches);
+        summarize(&contenders[i], &times[i * n_batches]);
     free(times);
 }
 

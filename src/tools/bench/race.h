@@ -2,7 +2,8 @@
  *
  * Each contender is warmed up, and gets the number of repeats that fills a batch. The contenders
  * then take turns, so that a change in the machine's load falls on all of them. A batch takes as
- * long as its slowest rank, and the result is the median batch. */
+ * long as its slowest rank, and the result is the median batch. A contender that would outlast the
+ * bench's patience gets fewer batches, down to its warm-up alone. */
 #ifndef PX_TOOLS_RACE_H
 #define PX_TOOLS_RACE_H
 
@@ -20,6 +21,7 @@ typedef struct px_contender {
     double seconds;
     double lower_quartile, upper_quartile;
     size_t repeats; /* in a batch */
+    size_t n_batches;
 } px_contender;
 
 /* Collective. title names the case in the progress line, which only a terminal shows. A race must

@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static const char blanks[] = " \t\f\v";
 static const char byte_order_mark[] = "\xEF\xBB\xBF";
@@ -160,4 +161,18 @@ void *px_lines_grow(px_lines *lines, void *array, size_t *room, size_t index, si
     else
         px_lines_fail(lines, "there is not enough memory for this file");
     return grown;
+}
+
+bool px_is_same_file(const char *first, const char *second)
+{
+    struct stat a;
+    struct stat b;
+    return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+const char *px_base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
 }

@@ -49,4 +49,10 @@ void *px_lines_grow(px_lines *lines, void *array, size_t *room, size_t index, si
 /* Whether all of text is a decimal integer in the range. */
 bool px_parse_integer(const char *text, int64_t least, int64_t most, int64_t *value);
 
+/* Whether both paths lead to one existing file. */
+bool px_is_same_file(const char *first, const char *second);
+
+/* What follows the last slash. */
+const char *px_base_name(const char *path);
+
 #endif

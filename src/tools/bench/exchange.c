@@ -1,0 +1,143 @@
+/* pexch-bench exchange: each rank sends one message to the next, for a list of sizes. */
+#include "tools/bench/plain.h"
+#include "tools/bench/player.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define KIB ((size_t)1 << 10U)
+#define MIB ((size_t)1 << 20U)
+
+enum { COPIED, IN_PLACE, FIRST_PLAIN, N_CONTENDERS = FIRST_PLAIN + PX_PLAIN_WAYS };
+
+/* The jobs for which pexch has speed targets. All have two ranks. */
+typedef enum setup { NO_TARGETS, ONE_NODE, SHM_OFF, TWO_NODES } setup;
+
+typedef struct target {
+    setup job;
+    size_t least, most;
+    double copied, in_place;
+} target;
+
+/* The first row that fits holds. The last of ONE_NODE is for what shared memory cannot hold. */
+static const target targets[] = {
+    {ONE_NODE, 8, 8, 5, NAN},
+    {ONE_NODE, 512, 512, 3, NAN},
+    {ONE_NODE, 4 * KIB, 4 * KIB, 1.8, NAN},
+    {ONE_NODE, 32 * KIB, 32 * KIB, 1.6, NAN},
+    {ONE_NODE, 256 * KIB, 16 * MIB, 1.1, 1.6},
+    {ONE_NODE, 128 * MIB, SIZE_MAX, 0.9, NAN},
+    {SHM_OFF, 1, 512, 1.2, NAN},
+    {SHM_OFF, 1, SIZE_MAX, 0.9, NAN},
+    {TWO_NODES, 1, 512, 1.6, NAN},
+    {TWO_NODES, 4 * KIB, 4 * KIB, 1.3, NAN},
+    {TWO_NODES, 1, 4 * MIB, 0.9, NAN},
+};
+
+static const px_column columns[] = {{"bytes", "size", 7},
+                                    {"alltoall_send_us", "Alltoall,\nthen send", 9},
+                                    {"alltoall_alltoallv_us", "Alltoall,\nAlltoallv", 9},
+                                    {"nbx_send_us", "NBX,\nthen send", 9},
+                                    {"nbx_payload_us", "NBX with\npayload", 9},
+                                    {"pexch_us", "pexch", 9},
+                                    {"ratio", "ratio", 5},
+                                    {"target", "target", 0},
+                                    {"in_place_us", "pexch\nin place", 9},
+                                    {"in_place_ratio", "ratio", 5},
+                                    {"in_place_target", "target", 0},
+                                    {0}};
+
+static setup find_setup(const px_bench *bench, const pexch_context *context)
+{
+    if (bench->n_ranks != 2 || !px_bench_has_defaults(context, "shm"))
+        return NO_TARGETS;
+    if (!px_bench_is_one_node(bench))
+        return TWO_NODES;
+    return strcmp(px_bench_setting(context, "shm"), "off") == 0 ? SHM_OFF : ONE_NODE;
+}
+
+static target find_target(setup job, size_t bytes)
+{
+    for (size_t i = 0; i < sizeof targets / sizeof *targets; i++)
+        if (targets[i].job == job && targets[i].least <= bytes && bytes <= targets[i].most)
+            return targets[i];
+    return (target){.copied = NAN, .in_place = NAN};
+}
+
+static bool make_ring(px_script *script, px_bench *bench, size_t bytes)
+{
+    size_t n_ranks = (size_t)bench->n_ranks;
+    px_pattern ring = {.n_ranks = bench->n_ranks,
+                       .n_rounds = 1,
+                       .n_messages = n_ranks,
+                       .round_start = (size_t[]){0, n_ranks},
+                       .messages = px_bench_allocate(n_ranks, sizeof *ring.messages)};
+    for (int rank = 0; rank < bench->n_ranks; rank++)
+        ring.messages[rank] = (px_pattern_message){rank, (rank + 1) % bench->n_ranks, bytes};
+    bool ok = px_script_make(script, bench, &ring);
+    free(ring.messages);
+    return ok;
+}
+
+static void print_row(px_sheet *sheet, size_t bytes, const px_contender *contenders, target goal)
+{
+    double plain = px_fastest(contenders + FIRST_PLAIN, PX_PLAIN_WAYS)->seconds;
+    px_sheet_bytes(sheet, bytes);
+    for (int i = FIRST_PLAIN; i < N_CONTENDERS; i++)
+        px_sheet_real(sheet, contenders[i].seconds * 1e6, 2);
+    for (int i = COPIED; i <= IN_PLACE; i++) {
+        px_sheet_real(sheet, contenders[i].seconds * 1e6, 2);
+        px_sheet_real(sheet, plain / contenders[i].seconds, 2);
+        px_sheet_real(sheet, i == COPIED ? goal.copied : goal.in_place, 1);
+    }
+}
+
+static bool time_size(px_bench *bench, pexch_context *context, setup job, size_t bytes)
+{
+    px_script script;
+    if (!make_ring(&script, bench, bytes))
+        return false;
+    px_contender contenders[N_CONTENDERS];
+    px_plain *plain = px_plain_start(bench, &script, contenders + FIRST_PLAIN);
+    bool ok = plain != NULL;
+    if (ok) {
+        px_player players[FIRST_PLAIN];
+        contenders[COPIED] = px_player_start(&players[COPIED], &script, context, false);
+        contenders[IN_PLACE] = px_player_start(&players[IN_PLACE], &script, context, true);
+        px_race(bench, px_format_bytes(bytes).text, contenders, N_CONTENDERS);
+        print_row(&bench->sheet, bytes, contenders, find_target(job, bytes));
+        px_player_end(&players[COPIED]);
+        px_player_end(&players[IN_PLACE]);
+    }
+    px_plain_end(plain);
+    px_script_free(&script);
+    return ok;
+}
+
+static bool run(px_bench *bench)
+{
+    px_sizes sizes = {9, {8, 64, 512, 4 * KIB, 32 * KIB, 256 * KIB, 2 * MIB, 4 * MIB, 16 * MIB}};
+    if (!px_argument_sizes(&bench->arguments, "sizes", 1024 * MIB, &sizes, &bench->problem))
+        return px_bench_misuse(bench);
+    pexch_context *context = px_bench_context(bench, NULL);
+    if (!context)
+        return false;
+    setup job = find_setup(bench, context);
+    px_bench_introduce(bench, context);
+    px_sheet_note(&bench->sheet,
+                  "\nMicroseconds to write, exchange and check a message to the next rank.\n"
+                  "A ratio is the fastest plain-MPI way's time over pexch's.");
+    px_sheet_table(&bench->sheet, "sizes", columns);
+    bool ok = true;
+    for (size_t i = 0; ok && i < sizes.count; i++)
+        ok = time_size(bench, context, job, sizes.values[i]);
+    pexch_context_destroy(context);
+    return ok;
+}
+
+static const px_option options[] = {
+    {"sizes", "LIST", "message sizes in bytes, as 8,4k,16M (default: nine, up to 16 MiB)"}, {0}};
+
+const px_command px_exchange_command = {
+    {"exchange", NULL, "Time an exchange of unknown size, for a list of sizes.", options}, run};

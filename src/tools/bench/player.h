@@ -1,0 +1,28 @@
+/* pexch as a contender that plays a script. */
+#ifndef PX_TOOLS_PLAYER_H
+#define PX_TOOLS_PLAYER_H
+
+#include "tools/bench/race.h"
+#include "tools/bench/script.h"
+
+typedef struct px_player {
+    px_play play;
+    char name[96];
+    pexch_context *own_context;
+    pexch_channel *channel;
+    bool in_place;          /* by pexch_reserve and pexch_flush, not pexch_exchange */
+    pexch_stats first_play; /* this rank's figures for its first time through the script */
+} px_player;
+
+/* Collective. The player must stay where it is until it is ended. */
+px_contender px_player_start(px_player *player, const px_script *script, pexch_context *context,
+                             bool in_place);
+
+/* Collective. As px_player_start, on a context of its own with the options. */
+px_contender px_player_start_with(px_player *player, const px_script *script, px_bench *bench,
+                                  const char *options);
+
+/* Collective. Accepts a zeroed player. */
+void px_player_end(px_player *player);
+
+#endif
