@@ -1,0 +1,153 @@
+#include "plan/move.h"
+
+#include "plan/kernels.h"
+
+#define INLINE static inline __attribute__((always_inline))
+
+void px_move_simplify(px_move *move)
+{
+    size_t *owner = move->place[PX_OWNER].step, *ghost = move->place[PX_GHOST].step;
+    int last = 0;
+    for (int axis = 1; axis < move->dims; axis++) {
+        if (move->count[axis] == 1)
+            continue;
+        if (owner[axis] == owner[last] * move->count[last] &&
+            ghost[axis] == ghost[last] * move->count[last]) {
+            move->count[last] *= move->count[axis];
+        } else {
+            last++;
+            move->count[last] = move->count[axis];
+            owner[last] = owner[axis];
+            ghost[last] = ghost[axis];
+        }
+    }
+    move->dims = last + 1;
+    for (int axis = move->dims; axis < PEXCH_MAX_DIMS; axis++)
+        move->count[axis] = 1;
+}
+
+static void run_picks(const px_pass *pass, const px_place *to, const px_place *from, size_t count)
+{
+    const px_view to_view = pass->views[to->array], from_view = pass->views[from->array];
+    const px_picks picks = {.bytes = pass->entry_bytes,
+                            .count = count,
+                            .to = to_view.data + to->first * to_view.stride,
+                            .from = from_view.data + from->first * from_view.stride,
+                            .to_stride = to_view.stride,
+                            .from_stride = from_view.stride,
+                            .to_indices = to->indices,
+                            .from_indices = from->indices};
+    if (pass->op)
+        px_combine_picks(&picks, pass->op, pass->value_bytes);
+    else
+        px_copy_picks(&picks);
+}
+
+INLINE bool has_gaps(const px_pass *pass, const px_move *move)
+{
+    return pass->views[move->place[PX_OWNER].array].stride != pass->entry_bytes ||
+           pass->views[move->place[PX_GHOST].array].stride != pass->entry_bytes;
+}
+
+/* The move's sheet along axis and the next. Sheets are numbered through the axes above those. */
+INLINE void find_sheet(const px_pass *pass, const px_move *move, int axis, size_t number,
+                       px_sheet *sheet)
+{
+    const px_place *to = &move->place[px_opposite(pass->from)], *from = &move->place[pass->from];
+    const px_view to_view = pass->views[to->array], from_view = pass->views[from->array];
+    size_t to_first = to->first, from_first = from->first;
+    for (int above = axis + 2; number > 0; number /= move->count[above++]) {
+        to_first += number % move->count[above] * to->step[above];
+        from_first += number % move->count[above] * from->step[above];
+    }
+    sheet->to = to_view.data + to_first * to_view.stride;
+    sheet->from = from_view.data + from_first * from_view.stride;
+    for (int i = 0; i < 2; i++) {
+        sheet->to_step[i] = to->step[axis + i] * to_view.stride;
+        sheet->from_step[i] = from->step[axis + i] * from_view.stride;
+    }
+}
+
+/* axis is 1 if the first axis is one row of bytes, and 0 if each entry is a row of its own. */
+INLINE void run_sheet(const px_pass *pass, const px_move *move, int axis, size_t number)
+{
+    px_rows rows;
+    rows.bytes = axis ? move->count[0] * pass->entry_bytes : pass->entry_bytes;
+    rows.count[0] = move->count[axis];
+    rows.count[1] = move->count[axis + 1];
+    rows.n_sheets = 1 + move->has_twin;
+    find_sheet(pass, move, axis, number, &rows.sheets[0]);
+    if (move->has_twin)
+        find_sheet(pass, move + 1, axis, number, &rows.sheets[1]);
+    if (pass->op)
+        px_combine_rows(&rows, pass->op, pass->value_bytes);
+    else
+        px_copy_rows(&rows);
+}
+
+static __attribute__((noinline)) void run_sheets(const px_pass *pass, const px_move *move, int axis)
+{
+    size_t n_sheets = 1;
+    for (int above = axis + 2; above < move->dims; above++)
+        n_sheets *= move->count[above];
+    for (size_t number = 0; number < n_sheets; number++)
+        run_sheet(pass, move, axis, number);
+}
+
+static void run_moves(const px_pass *pass, const px_move *moves, size_t n_moves)
+{
+    for (const px_move *move = moves; move < moves + n_moves; move += 1 + move->has_twin) {
+        if (move->place[PX_OWNER].indices || move->place[PX_GHOST].indices)
+            run_picks(pass, &move->place[px_opposite(pass->from)], &move->place[pass->from],
+                      move->count[0]);
+        else if (move->count[0] > 1 &&
+                 (has_gaps(pass, move) || (move->has_twin && has_gaps(pass, move + 1))))
+            run_sheets(pass, move, 0);
+        else if (move->dims > 3)
+            run_sheets(pass, move, 1);
+        else
+            run_sheet(pass, move, 1, 0);
+    }
+}
+
+/* Cuts along the slowest axis that has enough for all, so that threads share few cache lines. */
+static px_move share_of(px_move move, size_t share, size_t n_shares)
+{
+    int axis = move.dims - 1;
+    while (axis > 0 && move.count[axis] < n_shares)
+        axis--;
+    const size_t each = move.count[axis] / n_shares, extra = move.count[axis] % n_shares;
+    const size_t start = share * each + (share < extra ? share : extra);
+    move.count[axis] = each + (share < extra);
+    for (px_place *place = move.place; place < move.place + 2; place++) {
+        if (place->indices)
+            place->indices += start;
+        else
+            place->first += start * place->step[axis];
+    }
+    return move;
+}
+
+static void run_share(const px_pass *pass, const px_move *moves, size_t n_moves, size_t share,
+                      size_t n_shares)
+{
+    for (const px_move *move = moves; move < moves + n_moves; move += 1 + move->has_twin) {
+        const px_move parts[2] = {share_of(*move, share, n_shares),
+                                  share_of(move[move->has_twin], share, n_shares)};
+        if (parts[0].count[0] > 0)
+            run_moves(pass, parts, 1 + (size_t)move->has_twin);
+    }
+}
+
+void px_moves_run(const px_pass *pass, const px_move *moves, size_t n_moves, int n_threads)
+{
+    if (n_threads <= 1) {
+        run_moves(pass, moves, n_moves);
+        return;
+    }
+#ifdef _OPENMP
+#pragma omp parallel for num_threads(n_threads) schedule(static)
+#endif
+    for (int share = 0; share < n_threads; share++)
+        run_share(pass, moves, n_moves, (size_t)share, (size_t)n_threads);
+}

@@ -1,0 +1,50 @@
+/* The one description of a halo, whatever kind of plan it was made as. */
+#ifndef PX_PLAN_PLAN_H
+#define PX_PLAN_PLAN_H
+
+#include "context/call.h"
+#include "plan/move.h"
+
+typedef struct px_neighbor {
+    int rank;        /* this rank itself, for index lists that cannot be copied directly */
+    size_t count[2]; /* by side: entries here that it has as ghosts, and ghosts here that it owns */
+    px_parcel *parcel; /* during a run: what is being packed for it, then what it sent */
+} px_neighbor;
+
+typedef struct px_moves {
+    px_move *list;
+    size_t count, capacity;
+    size_t entries; /* in all of them */
+} px_moves;
+
+/* Entries of a message that change sign in an oriented field. Both ends' flips are merged when the
+ * plan is made, so only a sender ever negates, and what was received stays read-only. */
+typedef struct px_flip {
+    size_t array, first, count;
+} px_flip;
+
+typedef struct px_flips {
+    px_flip *list;
+    size_t count, capacity;
+} px_flips;
+
+struct pexch_plan {
+    px_handle handle;
+    size_t n_blocks;
+    size_t *lengths; /* by block: the entries that its array must have */
+    px_neighbor *neighbors;
+    size_t n_neighbors, neighbor_capacity;
+    px_moves remote[2]; /* by side: between this rank's entries of that side and the messages */
+    px_moves local;
+    px_flips flips[2];
+    bool ghosts_repeat; /* an update writes some entry twice */
+    int threads;
+
+    /* Room for the one run that may be under way. */
+    px_view *views;     /* by array */
+    px_outgoing *sends; /* by neighbour */
+};
+
+extern const px_handle_kind px_plan_kind;
+
+#endif

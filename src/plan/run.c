@@ -1,0 +1,296 @@
+/* The executor: pack, send, copy locally while the messages travel, and unpack at completion.
+ *
+ * Why it is correct: in every run, failed ones too, exactly one message goes each way between two
+ * neighbours, so their runs pair up in order and neither gets more than one run ahead. All that
+ * leaves is packed before anything is written. Nothing is unpacked until all has arrived, and then
+ * in the order of the plan's moves, so no result depends on timing or on the link. */
+#include "plan/fields.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { LANE_DATA, LANE_CLAIM };
+
+/* Below this a thread's share does not repay waking it. */
+enum { BYTES_PER_THREAD = 128 * 1024 };
+
+/* What a rank says it runs, under PEXCH_CHECK. The text is empty if its arguments are bad. */
+typedef struct claim {
+    uint64_t layout;
+    char text[184];
+} claim;
+
+typedef struct run {
+    pexch_request request;
+    px_side from;
+    pexch_op op; /* of an accumulation */
+    px_fields fields;
+    claim *claims; /* by neighbour, and then this rank's */
+} run;
+
+typedef enum run_job { PACK, COPY_LOCALLY, UNPACK } run_job;
+
+static pexch_plan *plan_of(const run *self)
+{
+    return (pexch_plan *)self->request.handle;
+}
+
+static void view_blocks(const run *self, const pexch_field *field, size_t value_bytes)
+{
+    pexch_plan *plan = plan_of(self);
+    for (size_t block = 0; block < plan->n_blocks; block++) {
+        const pexch_field *array = &field[block * self->fields.count];
+        const size_t stride = array->stride ? array->stride : array->components;
+        plan->views[block] = (px_view){array->data, stride * value_bytes};
+    }
+}
+
+static void view_messages(pexch_plan *plan, px_side side, size_t offset, size_t entry_bytes)
+{
+    for (size_t i = 0; i < plan->n_neighbors; i++) {
+        const px_neighbor *neighbor = &plan->neighbors[i];
+        if (neighbor->parcel)
+            plan->views[plan->n_blocks + i] =
+                (px_view){neighbor->parcel->data + neighbor->count[side] * offset, entry_bytes};
+    }
+}
+
+static void flip_signs(const pexch_plan *plan, px_side side, const pexch_field *field)
+{
+    for (size_t i = 0; i < plan->flips[side].count; i++) {
+        const px_flip *flip = &plan->flips[side].list[i];
+        const px_view *message = &plan->views[flip->array];
+        void *values = message->data + flip->first * message->stride;
+        px_negate(field->type, values, values, flip->count * field->components);
+    }
+}
+
+static int threads_for(const pexch_plan *plan, size_t bytes)
+{
+    const size_t useful = bytes / BYTES_PER_THREAD;
+    return useful < (size_t)plan->threads ? (int)useful : plan->threads;
+}
+
+static inline __attribute__((always_inline)) void move_fields(run *self, run_job job)
+{
+    pexch_plan *plan = plan_of(self);
+    const px_side side = job == PACK ? self->from : px_opposite(self->from);
+    const px_moves *moves = job == COPY_LOCALLY ? &plan->local : &plan->remote[side];
+    if (moves->count == 0)
+        return;
+    const bool combines = job != PACK && self->from == PX_GHOST;
+    const bool serial = combines || (job != PACK && plan->ghosts_repeat);
+    double *previous = px_enter_phase(&self->request, job == PACK ? PX_PACK : PX_UNPACK);
+    px_offsets offsets = self->fields.offsets;
+    for (size_t i = 0; i < self->fields.count; i++) {
+        const pexch_field *field = &self->fields.list[i];
+        const size_t value_bytes = px_type_size(field->type);
+        const px_pass pass = {.views = plan->views,
+                              .from = self->from,
+                              .entry_bytes = value_bytes * field->components,
+                              .value_bytes = value_bytes,
+                              .op = combines ? px_operator_of(field->type, self->op) : NULL};
+        view_blocks(self, field, value_bytes);
+        if (job != COPY_LOCALLY) {
+            size_t *offset = px_offset_of(&offsets, value_bytes);
+            view_messages(plan, side, *offset, pass.entry_bytes);
+            *offset += pass.entry_bytes;
+        }
+        px_moves_run(&pass, moves->list, moves->count,
+                     serial ? 1 : threads_for(plan, moves->entries * pass.entry_bytes));
+        if (job == PACK && field->flags & PEXCH_FIELD_ORIENTED)
+            flip_signs(plan, side, field);
+    }
+    px_leave_phase(&self->request, previous);
+}
+
+static void copy_locally(run *self)
+{
+    const size_t bytes = plan_of(self)->local.entries * self->fields.entry_bytes;
+    if (bytes == 0)
+        return;
+    move_fields(self, COPY_LOCALLY);
+    self->request.counters->messages[PX_VIA_SELF]++;
+    self->request.counters->bytes[PX_VIA_SELF] += bytes;
+}
+
+static void release_parcels(run *self)
+{
+    pexch_plan *plan = plan_of(self);
+    for (size_t i = 0; i < plan->n_neighbors; i++) {
+        px_parcel_release(self->request.engine, plan->neighbors[i].parcel);
+        plan->neighbors[i].parcel = NULL;
+    }
+}
+
+static void pack(run *self)
+{
+    pexch_plan *plan = plan_of(self);
+    for (size_t i = 0; i < plan->n_neighbors; i++) {
+        px_neighbor *neighbor = &plan->neighbors[i];
+        const size_t bytes = neighbor->count[self->from] * self->fields.entry_bytes;
+        if (bytes == 0)
+            continue;
+        neighbor->parcel = px_parcel_new(self->request.engine, neighbor->rank, bytes);
+        if (!neighbor->parcel) {
+            px_fail(&self->request, PEXCH_ERR_MEMORY, "no memory for %zu bytes to rank %d", bytes,
+                    neighbor->rank);
+            release_parcels(self);
+            return;
+        }
+    }
+    move_fields(self, PACK);
+}
+
+static void post_sends(run *self)
+{
+    pexch_plan *plan = plan_of(self);
+    for (size_t i = 0; i < plan->n_neighbors; i++) {
+        px_neighbor *neighbor = &plan->neighbors[i];
+        const bool failure = px_failed(&self->request) && neighbor->count[self->from] > 0;
+        plan->sends[i] = neighbor->parcel ? px_outgoing_parcel(neighbor->rank, neighbor->parcel)
+                                          : (px_outgoing){.rank = neighbor->rank,
+                                                          .flags = failure ? PX_FAILURE : 0};
+        neighbor->parcel = NULL;
+    }
+    if (plan->n_neighbors > 1)
+        px_sort_sends(self->request.engine, plan->sends, plan->n_neighbors);
+    for (size_t i = 0; i < plan->n_neighbors; i++)
+        px_send(&self->request, LANE_DATA, &plan->sends[i]);
+}
+
+/* A neighbour that only paces this rank cannot fail it: its mistakes are for its destinations. */
+static void post_receives(run *self)
+{
+    pexch_plan *plan = plan_of(self);
+    for (size_t i = 0; i < plan->n_neighbors; i++) {
+        px_neighbor *neighbor = &plan->neighbors[i];
+        const size_t count = neighbor->count[px_opposite(self->from)];
+        const px_incoming recv = {.rank = neighbor->rank,
+                                  .flags = count == 0 || px_failed(&self->request) ? PX_DISCARD : 0,
+                                  .bytes = count * self->fields.entry_bytes,
+                                  .parcel = &neighbor->parcel};
+        px_receive(&self->request, LANE_DATA, &recv);
+    }
+}
+
+static void compare_claims(pexch_request *request)
+{
+    run *self = (run *)request;
+    const pexch_plan *plan = plan_of(self);
+    const claim *own = &self->claims[plan->n_neighbors];
+    for (size_t i = 0; i < plan->n_neighbors && !px_failed(request); i++) {
+        const claim *other = &self->claims[i];
+        if (other->text[0] && (other->layout != own->layout || strcmp(other->text, own->text) != 0))
+            px_fail(request, PEXCH_ERR_MISMATCH, "rank %d calls %s, but rank %d calls %s",
+                    request->engine->rank, own->text, plan->neighbors[i].rank, other->text);
+    }
+    post_receives(self);
+}
+
+/* A signature shows only that two ranks differ. These messages, in its place, show how. */
+static PX_COLD void swap_claims(run *self)
+{
+    pexch_request *request = &self->request;
+    const pexch_plan *plan = plan_of(self);
+    self->claims = px_scratch(request, plan->n_neighbors + 1, sizeof(claim));
+    if (!self->claims)
+        return;
+    memset(self->claims, 0, (plan->n_neighbors + 1) * sizeof(claim));
+    claim *own = &self->claims[plan->n_neighbors];
+    if (!px_failed(request)) {
+        const bool combines = self->from == PX_GHOST;
+        const int used = snprintf(own->text, sizeof own->text, "%s%s%s on ", request->call,
+                                  combines ? " with " : "", combines ? px_op_name(self->op) : "");
+        px_fields_describe(&self->fields, own->text + used, sizeof own->text - (size_t)used);
+        own->layout = self->fields.layout;
+    }
+    for (size_t i = 0; i < plan->n_neighbors; i++) {
+        const int rank = plan->neighbors[i].rank;
+        px_receive(request, LANE_CLAIM,
+                   &(px_incoming){.rank = rank, .bytes = sizeof(claim), .data = &self->claims[i]});
+        px_send(request, LANE_CLAIM,
+                &(px_outgoing){.rank = rank, .data = own, .bytes = sizeof(claim)});
+    }
+    px_then(request, compare_claims);
+}
+
+static void start(pexch_request *request)
+{
+    run *self = (run *)request;
+    if (!px_failed(request))
+        pack(self);
+    post_sends(self);
+    if (request->engine->settings.check)
+        swap_claims(self);
+    else
+        post_receives(self);
+    if (self->from == PX_OWNER && !px_failed(request))
+        copy_locally(self);
+}
+
+static void finish(pexch_request *request)
+{
+    run *self = (run *)request;
+    if (!px_failed(request)) {
+        if (self->from == PX_GHOST)
+            copy_locally(self);
+        move_fields(self, UNPACK);
+    }
+    release_parcels(self);
+}
+
+/* The caller's list may be gone by the time a nonblocking run completes. */
+static void keep_fields(run *self)
+{
+    const size_t count = self->fields.count * plan_of(self)->n_blocks;
+    pexch_field *copy = count ? px_scratch(&self->request, count, sizeof *copy) : NULL;
+    if (copy)
+        self->fields.list = memcpy(copy, self->fields.list, count * sizeof *copy);
+}
+
+static void sign(run *self)
+{
+    pexch_request *request = &self->request;
+    if (self->from == PX_GHOST)
+        px_add_term(request, "operation", self->op, px_op_name(self->op));
+    px_add_term(request, "fields", (int64_t)self->fields.count, NULL);
+    px_add_term(request, "layout", (int64_t)self->fields.layout, "as given");
+}
+
+static pexch_status run_plan(px_call *call, const pexch_field *fields, size_t n_fields,
+                             px_side from, pexch_op op)
+{
+    run *self = px_call_begin(call, sizeof *self);
+    if (!self)
+        return call->status;
+    pexch_request *request = &self->request;
+    request->key = px_key(PX_KEY_HANDLE, call->handle->id);
+    request->finish = finish;
+    self->from = from;
+    self->op = op;
+    self->fields.list = fields;
+    self->fields.count = n_fields;
+    if (!px_op_valid(op))
+        px_fail(request, PEXCH_ERR_ARGUMENT, "operation %d is unknown", (int)op);
+    else if (px_fields_check(&self->fields, request, plan_of(self), from == PX_GHOST) &&
+             call->request)
+        keep_fields(self);
+    if (!request->engine->settings.check)
+        sign(self);
+    return px_call_run(call, request, start);
+}
+
+pexch_status pexch_plan_update(pexch_plan *plan, const pexch_field *fields, size_t n_fields,
+                               pexch_request **request)
+{
+    px_call call = {.name = __func__, .handle = (px_handle *)plan, .request = request};
+    return run_plan(&call, fields, n_fields, PX_OWNER, PEXCH_SUM);
+}
+
+pexch_status pexch_plan_accumulate(pexch_plan *plan, const pexch_field *fields, size_t n_fields,
+                                   pexch_op op, pexch_request **request)
+{
+    px_call call = {.name = __func__, .handle = (px_handle *)plan, .request = request};
+    return run_plan(&call, fields, n_fields, PX_GHOST, op);
+}

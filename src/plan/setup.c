@@ -1,0 +1,130 @@
+#include "plan/setup.h"
+
+#include "channel/channel.h"
+
+#include <stdlib.h>
+
+bool px_setup_begin(px_setup *setup, pexch_context *context, const char *call, const char *label)
+{
+    *setup = (px_setup){.context = context, .call = call, .label = label};
+    setup->status = px_call_allowed(context, call);
+    if (setup->status != PEXCH_OK || px_context_inert(context))
+        return false;
+    setup->rank = setup->error.rank = context->engine.rank;
+    setup->size = context->engine.size;
+    setup->channel = px_channel_open(context, call);
+    if (!setup->channel)
+        setup->status = px_error_report(&context->engine.failure, call, label);
+    return setup->channel != NULL;
+}
+
+pexch_status px_setup_end(px_setup *setup)
+{
+    if (setup->channel) {
+        pexch_channel_destroy(setup->channel);
+        px_pool_trim(&setup->context->engine.pool);
+    }
+    if (setup->status == PEXCH_OK && setup->error.status != PEXCH_OK)
+        return px_error_report(&setup->error, setup->call, setup->label);
+    return setup->status;
+}
+
+bool px_setup_present(px_setup *setup, const char *what, const void *data, size_t count)
+{
+    return data || count == 0 || PX_REJECT(setup, "%s is NULL", what);
+}
+
+bool px_setup_agree(px_setup *setup, const px_term *terms, size_t n_terms)
+{
+    if (setup->status == PEXCH_OK)
+        setup->status =
+            px_call_agree(setup->context, setup->call, setup->label, &setup->error, terms, n_terms);
+    return setup->status == PEXCH_OK;
+}
+
+bool px_setup_step(px_setup *setup, pexch_status status)
+{
+    if (status == PEXCH_OK || setup->status != PEXCH_OK)
+        return status == PEXCH_OK;
+    if (px_engine_broken(&setup->context->engine))
+        setup->status = px_error_report(&setup->context->engine.failure, setup->call, setup->label);
+    else
+        px_error_set(&setup->error, status, "%s", pexch_last_error());
+    return false;
+}
+
+static void *resize(px_setup *setup, void *memory, size_t count, size_t size)
+{
+    if (!px_setup_ok(setup))
+        return NULL;
+    ptrdiff_t bytes;
+    void *resized = __builtin_mul_overflow(count, size, &bytes)
+                        ? NULL
+                        : realloc(memory, bytes ? (size_t)bytes : 1);
+    if (!resized)
+        px_error_set(&setup->error, PEXCH_ERR_MEMORY, "no memory for %zu items of %zu bytes", count,
+                     size);
+    return resized;
+}
+
+void *px_setup_take(px_setup *setup, size_t count, size_t size)
+{
+    return resize(setup, NULL, count, size);
+}
+
+void *px_setup_grow(px_setup *setup, void *list, size_t count, size_t *capacity, size_t size)
+{
+    if (count < *capacity)
+        return list;
+    const size_t larger = count + count / 2 + 2;
+    void *grown = resize(setup, list, larger, size);
+    if (grown)
+        *capacity = larger;
+    return grown;
+}
+
+void px_setup_post(px_setup *setup, int rank, const void *data, size_t bytes)
+{
+    if (px_setup_ok(setup))
+        px_setup_step(setup, pexch_append(setup->channel, rank, data, bytes));
+}
+
+size_t px_setup_deliver(px_setup *setup, const pexch_message **messages)
+{
+    *messages = NULL;
+    if (setup->status == PEXCH_OK)
+        px_setup_step(setup, pexch_flush(setup->channel, NULL));
+    return px_setup_ok(setup) ? pexch_received(setup->channel, messages) : 0;
+}
+
+void *px_setup_collect(px_setup *setup, size_t size, size_t *count)
+{
+    const pexch_message *messages;
+    size_t bytes = 0;
+    for (size_t i = px_setup_deliver(setup, &messages); i > 0; i--)
+        bytes += messages[i - 1].count;
+    void *records = px_setup_take(setup, bytes, 1);
+    if (records)
+        pexch_received_copy(setup->channel, records, bytes, NULL);
+    *count = records ? bytes / size : 0;
+    return records;
+}
+
+bool px_setup_number(px_setup *setup, const char *what, uint64_t count, int64_t *first,
+                     int64_t *total)
+{
+    uint64_t before = 0, all = 0;
+    if (setup->status == PEXCH_OK)
+        px_setup_step(setup,
+                      pexch_prefix_sum(setup->context, &count, &before, 1, PEXCH_UINT64, NULL));
+    /* Sums wrap, but the lowest rank at which they go too far still sees it. */
+    if (count > INT64_MAX || before > INT64_MAX - count)
+        px_error_set(&setup->error, PEXCH_ERR_ARGUMENT, "the ranks' %s add up to 2^63 or more",
+                     what);
+    if (setup->status == PEXCH_OK)
+        px_setup_step(
+            setup, pexch_allreduce(setup->context, &count, &all, 1, PEXCH_UINT64, PEXCH_SUM, NULL));
+    *first = (int64_t)before;
+    *total = (int64_t)all;
+    return px_setup_agree(setup, NULL, 0);
+}
