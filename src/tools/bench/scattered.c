@@ -1,0 +1,127 @@
+#include "tools/bench/scattered.h"
+
+#include "tools/bench/stamp.h"
+
+#include <stdlib.h>
+
+px_scattered px_scattered_create(const px_bench *bench, size_t n_ghosts)
+{
+    px_scattered mesh = {.comm = bench->comm,
+                         .rank = bench->rank,
+                         .owner = (bench->rank + 1) % bench->n_ranks,
+                         .reader = (bench->rank + bench->n_ranks - 1) % bench->n_ranks,
+                         .n_owned = PX_SCATTERED_SPACING * n_ghosts,
+                         .n_ghosts = n_ghosts};
+    mesh.shared = px_bench_allocate(n_ghosts, sizeof *mesh.shared);
+    mesh.ghost_ids = px_bench_allocate(n_ghosts, sizeof *mesh.ghost_ids);
+    mesh.values = px_bench_allocate(mesh.n_owned + n_ghosts, sizeof *mesh.values);
+    unsigned short seed[3] = {1, 2, 3};
+    for (size_t i = 0; i < n_ghosts; i++) {
+        mesh.shared[i] =
+            (int)i * PX_SCATTERED_SPACING + (int)(erand48(seed) * PX_SCATTERED_SPACING);
+        mesh.ghost_ids[i] = mesh.owner * (int64_t)mesh.n_owned + mesh.shared[i];
+    }
+    return mesh;
+}
+
+void px_scattered_free(px_scattered *mesh)
+{
+    free(mesh->shared);
+    free(mesh->ghost_ids);
+    free(mesh->values);
+}
+
+static void number(void *array)
+{
+    px_scattered *mesh = array;
+    for (size_t i = 0; i < mesh->n_owned; i++)
+        mesh->values[i] = (double)((size_t)mesh->rank * mesh->n_owned + i);
+    px_stamp(mesh->values + mesh->n_owned, mesh->n_ghosts, -1);
+}
+
+static bool is_numbered(const void *array)
+{
+    const px_scattered *mesh = array;
+    for (size_t i = 0; i < mesh->n_ghosts; i++)
+        if (mesh->values[mesh->n_owned + i] != (double)mesh->ghost_ids[i])
+            return false;
+    return true;
+}
+
+static void stamp_shared(void *array, double stamp)
+{
+    px_scattered *mesh = array;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < mesh->n_ghosts; i++)
+        mesh->values[mesh->shared[i]] = stamp;
+}
+
+static bool has_stamped_ghosts(const void *array, double stamp)
+{
+    const px_scattered *mesh = array;
+    return px_is_stamped(mesh->values + mesh->n_owned, mesh->n_ghosts, stamp);
+}
+
+static void list_ghosts(const void *array, px_leaf *leaves)
+{
+    const px_scattered *mesh = array;
+    for (size_t i = 0; i < mesh->n_ghosts; i++)
+        leaves[i] = (px_leaf){mesh->n_owned + i, (size_t)mesh->shared[i], mesh->owner};
+}
+
+px_halo_case px_scattered_case(px_scattered *mesh)
+{
+    px_halo_case halo = {.array = mesh,
+                         .values = mesh->values,
+                         .n_values = mesh->n_owned + mesh->n_ghosts,
+                         .n_ghosts = mesh->n_ghosts,
+                         .list_ghosts = list_ghosts,
+                         .number = number,
+                         .is_numbered = is_numbered,
+                         .stamp = stamp_shared,
+                         .is_stamped = has_stamped_ghosts};
+    snprintf(halo.title.text, sizeof halo.title.text, "%zu scattered ghosts", mesh->n_ghosts);
+    return halo;
+}
+
+pexch_plan *px_scattered_plan(const px_scattered *mesh, pexch_context *context)
+{
+    pexch_plan *plan = NULL;
+    px_must(pexch_plan_create_ghosts(context, "scattered", mesh->n_owned, mesh->ghost_ids,
+                                     mesh->n_ghosts, &plan));
+    return plan;
+}
+
+typedef struct by_hand {
+    const px_scattered *mesh;
+    double *outgoing;
+} by_hand;
+
+static void update_by_hand(void *state)
+{
+    const by_hand *self = state;
+    const px_scattered *mesh = self->mesh;
+    int count = (int)mesh->n_ghosts;
+    MPI_Request requests[2];
+    MPI_Status statuses[2];
+    MPI_Irecv(mesh->values + mesh->n_owned, count, MPI_DOUBLE, mesh->owner, 0, mesh->comm,
+              &requests[0]);
+    for (int i = 0; i < count; i++)
+        self->outgoing[i] = mesh->values[mesh->shared[i]];
+    MPI_Isend(self->outgoing, count, MPI_DOUBLE, mesh->reader, 0, mesh->comm, &requests[1]);
+    MPI_Waitall(2, requests, statuses);
+}
+
+static void destroy_by_hand(void *state)
+{
+    by_hand *self = state;
+    free(self->outgoing);
+    free(self);
+}
+
+px_updater px_scattered_by_hand(const px_scattered *mesh)
+{
+    by_hand *self = px_bench_allocate(1, sizeof *self);
+    *self = (by_hand){mesh, px_bench_allocate(mesh->n_ghosts, sizeof(double))};
+    return (px_updater){"gather, Isend and Irecv", update_by_hand, destroy_by_hand, self};
+}

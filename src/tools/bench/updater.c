@@ -1,0 +1,79 @@
+#include "tools/bench/updater.h"
+
+#include <stdlib.h>
+
+typedef struct runner {
+    const px_halo_case *halo;
+    const px_updater *updater;
+    double *stamp; /* shared, so that no contender finds its stamp left there by another */
+} runner;
+
+static void require(const runner *self, bool right)
+{
+    if (!right)
+        px_bench_abort("%s: %s left a wrong ghost", self->halo->title.text, self->updater->name);
+}
+
+static void verify(const runner *self)
+{
+    self->halo->number(self->halo->array);
+    self->updater->update(self->updater->state);
+    require(self, self->halo->is_numbered(self->halo->array));
+}
+
+static void run_rounds(void *state, size_t repeats)
+{
+    const runner *self = state;
+    const px_halo_case *halo = self->halo;
+    for (size_t round = 0; round < repeats; round++) {
+        halo->stamp(halo->array, --*self->stamp);
+        self->updater->update(self->updater->state);
+        require(self, halo->is_stamped(halo->array, *self->stamp));
+    }
+}
+
+size_t px_race_updaters(const px_bench *bench, const px_halo_case *halo,
+                        px_updater updaters[PX_MOST_UPDATERS], size_t count,
+                        px_contender results[PX_MOST_UPDATERS])
+{
+#ifdef HAVE_PETSC
+    updaters[count++] = px_petsc_updater(bench->comm, halo);
+#endif
+    double stamp = -1; /* and downwards, away from the numbers that verify leaves */
+    runner runners[PX_MOST_UPDATERS];
+    for (size_t i = 0; i < count; i++) {
+        runners[i] = (runner){halo, &updaters[i], &stamp};
+        results[i] =
+            (px_contender){.name = updaters[i].name, .run = run_rounds, .state = &runners[i]};
+        verify(&runners[i]);
+    }
+    px_race(bench, halo->title.text, results, count);
+    for (size_t i = 0; i < count; i++)
+        updaters[i].destroy(updaters[i].state);
+    return count;
+}
+
+typedef struct planned {
+    pexch_plan *plan;
+    pexch_field field;
+} planned;
+
+static void update_planned(void *state)
+{
+    planned *self = state;
+    px_must(pexch_plan_update(self->plan, &self->field, 1, NULL));
+}
+
+static void destroy_planned(void *state)
+{
+    planned *self = state;
+    pexch_plan_destroy(self->plan);
+    free(self);
+}
+
+px_updater px_plan_updater(pexch_plan *plan, double *values)
+{
+    planned *self = px_bench_allocate(1, sizeof *self);
+    *self = (planned){plan, {.data = values, .type = PEXCH_DOUBLE, .components = 1}};
+    return (px_updater){"pexch", update_planned, destroy_planned, self};
+}
