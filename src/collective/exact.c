@@ -19,14 +19,15 @@ enum {
     LONG_RUN = 1024
 };
 
-enum { MET_NAN = 1, MET_PLUS_INFINITY = 2, MET_MINUS_INFINITY = 4 };
+/* A NaN counts as infinities of both signs, whose sum it is. */
+enum { MET_PLUS_INFINITY = 1, MET_MINUS_INFINITY = 2, MET_NAN = 3 };
 
 static const uint64_t hidden_bit = UINT64_C(1) << FRACTION_BITS;
 static const uint64_t infinity_bits = (uint64_t)SPECIAL_EXPONENT << FRACTION_BITS;
 
 typedef struct accumulator {
     int64_t digits[N_DIGITS];
-    bool has_specials; /* then the digits mean nothing */
+    unsigned specials; /* by sign alone; if there are any, the digits mean nothing */
 } accumulator;
 
 static inline uint64_t bits_of(const double *term)
@@ -52,7 +53,8 @@ static inline void add(accumulator *sum, unsigned bin, uint64_t value, unsigned 
     int64_t *digit = &sum->digits[position / DIGIT_BITS];
     digit[0] += sign * (int64_t)(uint32_t)(value << shift);
     digit[1] += sign * (int64_t)(value >> (DIGIT_BITS - shift));
-    sum->has_specials |= exponent == SPECIAL_EXPONENT;
+    if (__builtin_expect(exponent == SPECIAL_EXPONENT, 0))
+        sum->specials |= sign > 0 ? MET_PLUS_INFINITY : MET_MINUS_INFINITY;
 }
 
 static void add_short_run(accumulator *sum, const double *terms, size_t count)
@@ -101,30 +103,24 @@ static __attribute__((noinline)) void add_long_run(accumulator *sum, const doubl
     empty_bins(sum, bins);
 }
 
-/* Without branches, which a mix of such terms would mislead. */
-static uint64_t find_specials(const double *terms, size_t count)
+/* A NaN is what exceeds infinity, but for the sign. There is no branch for such data to mislead. */
+static bool holds_nan(const double *terms, size_t count)
 {
-    const uint64_t minus_infinity_bits = infinity_bits | UINT64_C(1) << 63;
-    bool plus = false;
-    bool minus = false;
-    for (size_t i = 0; i < count; i++) {
-        const uint64_t bits = bits_of(&terms[i]);
-        if (bits << 1 > infinity_bits << 1)
-            return MET_NAN;
-        plus |= bits == infinity_bits;
-        minus |= bits == minus_infinity_bits;
-    }
-    return (plus ? MET_PLUS_INFINITY : 0U) | (minus ? MET_MINUS_INFINITY : 0U);
+    uint64_t borrows = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        borrows |= infinity_bits - (bits_of(&terms[i]) & INT64_MAX);
+    return borrows >> 63;
 }
 
 void px_exact_sum(px_exact *sum, const double *terms, size_t count)
 {
-    accumulator partial = {.has_specials = false};
+    accumulator partial = {.specials = 0};
     if (count < LONG_RUN)
         add_short_run(&partial, terms, count);
     else
         add_long_run(&partial, terms, count);
-    sum->specials = partial.has_specials ? find_specials(terms, count) : 0;
+    sum->specials = partial.specials && holds_nan(terms, count) ? MET_NAN : partial.specials;
 
     int64_t carry = 0;
     for (size_t i = 0; i < PX_EXACT_LIMBS; i++) {

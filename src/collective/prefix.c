@@ -18,17 +18,19 @@ static void add_records(pexch_request *request)
     const int rank = request->engine->rank;
     const size_t bytes = self->count * self->value_size;
     /* Records come in any order, and sums must not. */
-    const px_record *by_rank[PX_OUTCOME_BYTES / sizeof(px_record)];
+    const void **values = px_scratch(request, (size_t)request->engine->size, sizeof *values);
+    if (!values)
+        return;
     const px_parcel *outcome = px_outcome(request);
     for (const px_record *record = NULL; (record = px_record_next(outcome, record));)
-        by_rank[record->rank] = record;
+        values[record->rank] = record + 1;
 
     if (rank == 0)
         memset(self->out, 0, bytes);
     else
-        memcpy(self->out, by_rank[0] + 1, bytes);
+        memcpy(self->out, values[0], bytes);
     for (int lower = 1; lower < rank; lower++)
-        self->operate(self->out, self->out, by_rank[lower] + 1, self->count);
+        self->operate(self->out, self->out, values[lower], self->count);
 }
 
 static px_stage shift;

@@ -1,0 +1,14 @@
+check_PROGRAMS += tests/collective/collective
+TESTS += tests/collective/collective
+tests_collective_collective_SOURCES = \
+	tests/collective/changes.c \
+	tests/collective/exact.c \
+	tests/collective/fan_in.c \
+	tests/collective/letters.c \
+	tests/collective/main.c \
+	tests/collective/mistakes.c \
+	tests/collective/movement.c \
+	tests/collective/reductions.c \
+	tests/collective/suite.h
+tests_collective_collective_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_collective_collective_LDADD = $(TEST_LDADD)
