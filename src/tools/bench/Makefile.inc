@@ -1,0 +1,36 @@
+# pexch-bench halo, spmv and collectives.
+
+libpxtools_la_SOURCES += \
+	src/tools/common/matrix_market.c \
+	src/tools/common/matrix_market.h
+
+pexch_bench_SOURCES += \
+	src/tools/bench/building.c \
+	src/tools/bench/building.h \
+	src/tools/bench/changes.c \
+	src/tools/bench/changes.h \
+	src/tools/bench/collective_rounds.c \
+	src/tools/bench/collective_rounds.h \
+	src/tools/bench/collectives.c \
+	src/tools/bench/cube.c \
+	src/tools/bench/cube.h \
+	src/tools/bench/cube_directions.c \
+	src/tools/bench/cube_expert.c \
+	src/tools/bench/exact_sum.c \
+	src/tools/bench/exact_sum.h \
+	src/tools/bench/halo.c \
+	src/tools/bench/scattered.c \
+	src/tools/bench/scattered.h \
+	src/tools/bench/score.h \
+	src/tools/bench/spmv.c \
+	src/tools/bench/stamp.h \
+	src/tools/bench/updater.c \
+	src/tools/bench/updater.h
+
+if HAVE_PETSC
+pexch_bench_SOURCES += src/tools/bench/petsc.c
+pexch_bench_CPPFLAGS += -DHAVE_PETSC $(PETSC_CFLAGS)
+pexch_bench_LDADD += $(PETSC_LIBS)
+endif
+
+EXTRA_DIST += doc/measure.sh doc/plot.py
