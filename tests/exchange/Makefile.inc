@@ -1,1 +1,104 @@
 # Contexts, settings, exchanges, channels, statistics and traces.
+
+exchange_tests = \
+	tests/exchange/arguments \
+	tests/exchange/conformance \
+	tests/exchange/endurance \
+	tests/exchange/flood \
+	tests/exchange/hangs \
+	tests/exchange/known_sizes \
+	tests/exchange/learning \
+	tests/exchange/lifetimes \
+	tests/exchange/many_nodes \
+	tests/exchange/memory \
+	tests/exchange/protocol \
+	tests/exchange/settings \
+	tests/exchange/shared_memory \
+	tests/exchange/statistics \
+	tests/exchange/threads \
+	tests/exchange/trace
+
+check_PROGRAMS += $(exchange_tests) tests/exchange/large tests/exchange/victim
+TESTS += $(exchange_tests) tests/exchange/killed.sh tests/exchange/ring_race.sh
+EXTRA_DIST += tests/exchange/killed.sh tests/exchange/ring_race.c tests/exchange/ring_race.sh
+
+PHONY_TARGETS += check-large
+check-large: require-check tests/exchange/large$(EXEEXT)
+	$(AM_TESTS_ENVIRONMENT) $(LOG_COMPILER) tests/exchange/large$(EXEEXT)
+
+check_LTLIBRARIES += tests/exchange/libheap.la tests/exchange/libspy.la tests/exchange/libtraffic.la
+tests_exchange_libheap_la_SOURCES = tests/exchange/heap.c tests/exchange/heap.h
+tests_exchange_libspy_la_SOURCES = tests/exchange/spy.c tests/exchange/spy.h
+tests_exchange_libspy_la_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_exchange_libtraffic_la_SOURCES = \
+	tests/exchange/files.c \
+	tests/exchange/files.h \
+	tests/exchange/flight.c \
+	tests/exchange/traffic.c \
+	tests/exchange/traffic.h
+tests_exchange_libtraffic_la_CPPFLAGS = $(TEST_CPPFLAGS)
+
+exchange_ldadd = tests/exchange/libtraffic.la $(TEST_LDADD)
+exchange_spy_ldadd = tests/exchange/libspy.la $(exchange_ldadd)
+exchange_heap_ldadd = $(libpexch_la_OBJECTS) $(libpexch_la_LIBADD) tests/exchange/libheap.la \
+	tests/exchange/libtraffic.la tests/support/libsupport.la $(CHECK_LIBS)
+exchange_heap_ldflags = $(OPENMP_CFLAGS) -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free
+
+tests_exchange_arguments_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_exchange_arguments_LDADD = $(exchange_ldadd)
+
+tests_exchange_conformance_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_exchange_conformance_LDADD = $(exchange_ldadd)
+
+tests_exchange_endurance_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_exchange_endurance_LDADD = $(exchange_spy_ldadd)
+
+tests_exchange_flood_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_exchange_flood_LDADD = $(exchange_heap_ldadd)
+tests_exchange_flood_LDFLAGS = $(exchange_heap_ldflags)
+EXTRA_tests_exchange_flood_DEPENDENCIES = libpexch.la
+
+tests_exchange_hangs_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_exchange_hangs_LDADD = $(exchange_ldadd)
+
+tests_exchange_known_sizes_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_exchange_known_sizes_LDADD = $(exchange_ldadd)
+
+tests_exchange_learning_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_exchange_learning_LDADD = $(exchange_ldadd)
+
+tests_exchange_lifetimes_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_exchange_lifetimes_LDADD = $(exchange_ldadd)
+
+tests_exchange_many_nodes_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_exchange_many_nodes_LDADD = libpxtools.la $(exchange_spy_ldadd)
+
+tests_exchange_memory_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_exchange_memory_LDADD = $(exchange_heap_ldadd)
+tests_exchange_memory_LDFLAGS = $(exchange_heap_ldflags)
+EXTRA_tests_exchange_memory_DEPENDENCIES = libpexch.la
+
+tests_exchange_protocol_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_exchange_protocol_LDADD = $(exchange_spy_ldadd)
+
+tests_exchange_settings_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_exchange_settings_LDADD = $(exchange_ldadd)
+
+tests_exchange_shared_memory_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_exchange_shared_memory_LDADD = $(exchange_ldadd)
+
+tests_exchange_statistics_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_exchange_statistics_LDADD = $(exchange_spy_ldadd)
+
+tests_exchange_threads_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_exchange_threads_LDADD = $(exchange_ldadd)
+tests_exchange_threads_LDFLAGS = -pthread
+
+tests_exchange_trace_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_exchange_trace_LDADD = libpxtools.la $(exchange_ldadd)
+
+tests_exchange_victim_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_exchange_victim_LDADD = $(exchange_ldadd)
+
+tests_exchange_large_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_exchange_large_LDADD = $(exchange_ldadd)

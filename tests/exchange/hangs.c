@@ -1,0 +1,154 @@
+/* Mistakes that would hang or corrupt explain themselves: PEXCH_CHECK and PEXCH_TIMEOUT. */
+#include "context/context.h"
+#include "traffic.h"
+
+#include <string.h>
+
+static char data[20000];
+
+static pexch_context *checked_context(int case_number)
+{
+    return test_context("check=on,algorithm=%s,%s", traffic_algorithms[case_number / 2],
+                        test_links[case_number % 2 ? TEST_LINK_NODES_OF_2 : TEST_LINK_SHM]);
+}
+
+/* Nobody sends anything, so only a comparison can find these. Rank 2 is the odd one. */
+START_TEST(ranks_that_disagree_are_named)
+{
+    pexch_context *context = checked_context(_i);
+    pexch_channel *left = traffic_channel(context, "left");
+    pexch_channel *right = traffic_channel(context, "right");
+    const bool odd = test_rank == 2;
+    ASSERT_ERROR(pexch_exchange(odd ? right : left, NULL, 0, 1, NULL), PEXCH_ERR_MISMATCH, "rank 2",
+                 "left", "right");
+    ASSERT_ERROR(odd ? pexch_flush(left, NULL) : pexch_exchange(left, NULL, 0, 1, NULL),
+                 PEXCH_ERR_MISMATCH, "rank 2", "pexch_flush", "pexch_exchange");
+    ASSERT_ERROR(odd ? pexch_barrier(context, NULL) : pexch_exchange(left, NULL, 0, 1, NULL),
+                 PEXCH_ERR_MISMATCH, "rank 2", "pexch_barrier", "pexch_exchange");
+    traffic_ring(left, 100, 1);
+    traffic_ring(right, 100, 2);
+    pexch_channel_destroy(left);
+    pexch_channel_destroy(right);
+    pexch_context_destroy(context);
+}
+END_TEST
+
+START_TEST(a_changed_send_buffer_is_found)
+{
+    static char room[sizeof data];
+    pexch_context *context = test_context("check=on,%s", test_links[_i]);
+    pexch_channel *channel = traffic_channel(context, "lent");
+    for (int pass = 0; pass < 4; pass++) {
+        test_note("pass %d", pass);
+        const pexch_message send = {2, data, pass / 2 ? sizeof data : 8};
+        pexch_request *request;
+        if (pass % 2)
+            ASSERT_OK(pexch_exchange(channel, &send, test_rank == 1, 1, &request));
+        else
+            ASSERT_OK(pexch_exchange_buf(context, &send, test_rank == 1,
+                                         &(pexch_slot){1, room, send.count}, test_rank == 2, 1, 0,
+                                         &request));
+        data[send.count - 1]++;
+        const pexch_status status = pexch_wait(&request);
+        ASSERT((status != PEXCH_OK) == (test_rank == 1) || test_rank == 2, "status %d", status);
+        if (test_rank == 1)
+            ASSERT_ERROR(status, status, "rank 1", "rank 2", "changed");
+    }
+    traffic_ring(channel, 100, 1);
+    pexch_channel_destroy(channel);
+    pexch_context_destroy(context);
+}
+END_TEST
+
+/* Set only now, since on a busy machine making the context may itself take this long. */
+static void shorten_timeout(pexch_context *context, double seconds)
+{
+    context->engine.settings.timeout = seconds;
+}
+
+static void assert_broken(pexch_context *context, pexch_channel *channel)
+{
+    pexch_request *request = (pexch_request *)&request;
+    ASSERT_ERROR(pexch_exchange(channel, NULL, 0, 1, &request), PEXCH_ERR_STATE, "timed out");
+    ck_assert_ptr_null(request);
+    pexch_channel *other;
+    ASSERT_ERROR(pexch_channel_create(context, NULL, &other), PEXCH_ERR_STATE, "timed out");
+}
+
+/* The absent rank waits in a barrier until the others have destroyed their contexts. */
+static void end_without(int absent, pexch_context *context, pexch_channel *channel)
+{
+    if (test_rank == absent)
+        test_barrier();
+    pexch_channel_destroy(channel);
+    pexch_context_destroy(context);
+    if (test_rank != absent)
+        test_barrier();
+}
+
+START_TEST(a_timeout_names_the_absent_rank)
+{
+    pexch_context *context = test_context("%s", test_links[_i % 2]);
+    pexch_channel *channel = NULL;
+    ASSERT_OK(_i / 2 ? pexch_channel_create_neighbors(context, "stuck", &(int){2}, 1, &channel)
+                     : pexch_channel_create(context, "stuck", &channel));
+    test_barrier();
+    shorten_timeout(context, 0.1);
+    pexch_request *request;
+    if (test_rank != 2)
+        ASSERT_OK(pexch_exchange(channel, &(pexch_message){2, data, 8}, 1, 1, &request));
+    test_barrier();
+    if (test_rank != 2) {
+        ASSERT_ERROR(pexch_wait(&request), PEXCH_ERR_TIMEOUT, "pexch_exchange(\"stuck\")",
+                     "waited for rank 2");
+        assert_broken(context, channel);
+    }
+    end_without(2, context, channel);
+}
+END_TEST
+
+START_TEST(a_timeout_names_every_awaited_rank)
+{
+    pexch_context *context = test_context("%s,timeout=1", test_links[_i]);
+    const pexch_slot slots[] = {{2, data, 8}, {1, data + 8, 8}};
+    if (test_rank == 0) {
+        pexch_request *other;
+        ASSERT_OK(pexch_exchange_buf(context, NULL, 0, slots, 1, 1, 5, &other));
+        const double start = MPI_Wtime();
+        ASSERT_ERROR(pexch_exchange_buf(context, NULL, 0, slots, 2, 1, 0, NULL), PEXCH_ERR_TIMEOUT,
+                     "pexch_exchange_buf", "rank 0", "ranks 1, 2");
+        ck_assert_double_ge(MPI_Wtime() - start, 0.99);
+        ck_assert_int_eq(pexch_wait(&other), PEXCH_ERR_TIMEOUT);
+    }
+    test_barrier();
+    shorten_timeout(context, 0.05);
+    pexch_context_destroy(context);
+}
+END_TEST
+
+/* Time spent outside the library is not time without progress. */
+START_TEST(computing_does_not_time_out)
+{
+    pexch_context *context = test_context("%s", "");
+    pexch_channel *channel = traffic_channel(context, NULL);
+    pexch_request *request;
+    ASSERT_OK(pexch_exchange(channel, &(pexch_message){traffic_next(), data, 8}, 1, 1, &request));
+    test_barrier();
+    shorten_timeout(context, 0.3);
+    test_sleep(0.35);
+    ASSERT_OK(pexch_wait(&request));
+    shorten_timeout(context, 60);
+    pexch_channel_destroy(channel);
+    pexch_context_destroy(context);
+}
+END_TEST
+
+int main(int argc, char **argv)
+{
+    test_add_loop(ranks_that_disagree_are_named, 2 * TRAFFIC_N_ALGORITHMS);
+    test_add_loop(a_changed_send_buffer_is_found, 2);
+    test_add(computing_does_not_time_out);
+    test_add_loop(a_timeout_names_the_absent_rank, 4);
+    test_add(a_timeout_names_every_awaited_rank);
+    return test_main(argc, argv, "3");
+}

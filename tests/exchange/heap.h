@@ -1,0 +1,19 @@
+/* Counts what the library allocates. Its objects are linked into the test with --wrap, so that
+ * MPI's own memory is not seen. */
+#ifndef TEST_HEAP_H
+#define TEST_HEAP_H
+
+#include <stdint.h>
+
+enum { KIB = 1024, MIB = 1024 * KIB };
+
+/* Since the last reset. */
+typedef struct heap_record {
+    int64_t n_allocations, live_bytes, peak_bytes;
+} heap_record;
+
+extern heap_record heap;
+
+void heap_reset(void);
+
+#endif

@@ -1,0 +1,134 @@
+/* How much memory exchanges and contexts take. */
+#include "heap.h"
+#include "traffic.h"
+
+#include <sys/stat.h>
+
+static char data[16 * MIB], room[200000];
+
+static void use_every_form(pexch_context *context, pexch_channel *channel, pexch_channel *near)
+{
+    static const size_t sizes[] = {8, 1000, sizeof room};
+    for (int k = 0; k < TEST_COUNT(sizes); k++) {
+        const pexch_message send = {traffic_next(), data, sizes[k]};
+        pexch_request *request;
+        ASSERT_OK(pexch_exchange(channel, &send, 1, 1, &request));
+        ASSERT_OK(pexch_wait(&request));
+        ASSERT_OK(pexch_exchange_sizes(channel, &send, 1, NULL));
+        ASSERT_OK(pexch_exchange_dense(channel, data, (size_t[]){8, sizes[k], 300}, 1, NULL));
+        ASSERT_OK(pexch_append(channel, send.rank, data, 100));
+        ASSERT_OK(pexch_append(channel, send.rank, data, send.count));
+        ASSERT_OK(pexch_flush(channel, NULL));
+        ASSERT_OK(pexch_exchange(near, &send, 1, 1, NULL));
+        ASSERT_OK(pexch_exchange_buf(
+            context, &send, 1, &(pexch_slot){traffic_previous(), room, send.count}, 1, 1, 0, NULL));
+    }
+}
+
+/* How early a message comes decides how many buffers are needed at once, so a rare repetition may
+ * still reach a new peak. An allocation in each, or a leak, would show in most of them. */
+START_TEST(a_repeated_exchange_allocates_nothing)
+{
+    enum { WARM_UP = 20, REPEATS = 60 };
+    pexch_context *context =
+        test_context("algorithm=%s,%s", traffic_algorithms[_i / 3], test_links[_i % 3]);
+    pexch_channel *channel = traffic_channel(context, NULL), *near;
+    ASSERT_OK(pexch_channel_create_neighbors(context, NULL, &(int){traffic_next()}, 1, &near));
+    int n_allocating = 0;
+    for (int i = 0; i < WARM_UP + REPEATS; i++) {
+        heap_reset();
+        use_every_form(context, channel, near);
+        ASSERT(i > 0 || heap.n_allocations > 0, "the library's allocations are not seen");
+        n_allocating += i >= WARM_UP && heap.n_allocations > 0;
+    }
+    ASSERT(n_allocating <= REPEATS / 10, "%d of %d repetitions allocated", n_allocating, REPEATS);
+    pexch_channel_destroy(near);
+    pexch_channel_destroy(channel);
+    pexch_context_destroy(context);
+}
+END_TEST
+
+START_TEST(over_mpi_only_the_received_data_and_the_window_are_held)
+{
+    enum { PART = 5 * MIB + 1, WINDOW = MIB };
+    pexch_context *context =
+        test_context("shm=off,max_comms_size=256k,max_in_flight=%d,algorithm=%s", WINDOW,
+                     traffic_algorithms[_i]);
+    pexch_channel *channel = traffic_channel(context, NULL);
+    heap_reset();
+    for (size_t round = 0; round < 4; round++) {
+        const size_t part = PART - (3 - round) * 400 * KIB;
+        ASSERT_OK(pexch_exchange_dense(channel, data, (size_t[]){part, part, part}, 1, NULL));
+    }
+    ASSERT(heap.peak_bytes >= 3 * PART && heap.peak_bytes <= 3 * PART + WINDOW,
+           "%lld bytes were held", (long long)heap.peak_bytes);
+    pexch_channel_destroy(channel);
+    pexch_context_destroy(context);
+}
+END_TEST
+
+/* The pages of the unnamed files in /dev/shm that this process has open. */
+static int64_t shared_bytes(void)
+{
+    struct stat shm, file;
+    ASSERT(stat("/dev/shm", &shm) == 0, "there is no /dev/shm");
+    int64_t bytes = 0;
+    for (int descriptor = 0; descriptor < 1024; descriptor++)
+        if (fstat(descriptor, &file) == 0 && file.st_dev == shm.st_dev && file.st_nlink == 0)
+            bytes += 512 * (int64_t)file.st_blocks;
+    return bytes;
+}
+
+START_TEST(an_idle_context_is_small_and_leaves_nothing)
+{
+    const int64_t shared_before = shared_bytes();
+    heap_reset();
+    pexch_context *context = test_context("%s", "");
+    pexch_channel *channel = traffic_channel(context, NULL);
+    const int64_t shared = shared_bytes() - shared_before;
+    ASSERT(shared > 0 && heap.live_bytes > 0 && heap.live_bytes + shared / test_size < MIB,
+           "%lld bytes of heap, %lld shared", (long long)heap.live_bytes, (long long)shared);
+    test_barrier();
+    traffic_ring(channel, MIB, 1);
+    pexch_context_destroy(context);
+    pexch_channel_destroy(channel);
+    ASSERT(heap.live_bytes == 0, "%lld bytes are left", (long long)heap.live_bytes);
+    ASSERT(shared_bytes() == shared_before, "shared memory is left");
+}
+END_TEST
+
+START_TEST(shared_memory_keeps_to_its_budget)
+{
+    const int64_t before = shared_bytes();
+    pexch_context *context = test_context("shm_size=1M");
+    pexch_channel *channel = traffic_channel(context, NULL);
+    for (size_t bytes = 100; bytes < 4 * MIB; bytes *= 2)
+        traffic_ring(channel, bytes, 1);
+    ck_assert_int_le(shared_bytes() - before, test_size * MIB);
+    pexch_channel_destroy(channel);
+    pexch_context_destroy(context);
+}
+END_TEST
+
+START_TEST(a_trace_takes_bounded_memory)
+{
+    pexch_context *context = test_context("trace=/dev/null");
+    pexch_channel *channel = traffic_channel(context, NULL);
+    heap_reset();
+    for (int round = 0; round < 60000; round++)
+        ASSERT_OK(pexch_exchange_dense(channel, data, (size_t[]){1, 1, 1}, 1, NULL));
+    pexch_channel_destroy(channel);
+    pexch_context_destroy(context);
+    ASSERT(heap.peak_bytes < 2 * MIB, "%lld bytes were held", (long long)heap.peak_bytes);
+}
+END_TEST
+
+int main(int argc, char **argv)
+{
+    test_add_loop(a_repeated_exchange_allocates_nothing, 3 * TRAFFIC_N_ALGORITHMS);
+    test_add_loop(over_mpi_only_the_received_data_and_the_window_are_held, TRAFFIC_N_ALGORITHMS);
+    test_add(an_idle_context_is_small_and_leaves_nothing);
+    test_add(shared_memory_keeps_to_its_budget);
+    test_add(a_trace_takes_bounded_memory);
+    return test_main(argc, argv, "3");
+}
