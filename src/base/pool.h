@@ -21,6 +21,12 @@ typedef struct px_pool {
     px_piece *idle_large;
 } px_pool;
 
+/* Rounds up to the alignment of malloc. */
+static inline size_t px_aligned(size_t bytes)
+{
+    return (bytes + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+}
+
 /* The smallest class whose 2^class bytes are enough. */
 static inline unsigned px_size_class(size_t bytes)
 {

@@ -43,7 +43,7 @@ pexch_status px_settings_parse(px_settings *settings, const char *options, px_er
 
 bool px_settings_describe(const px_settings *settings, size_t index, pexch_setting *setting);
 
-/* Whether the environment holds a PEXCH_ name that is no setting; if so, writes a line on each. */
-bool px_settings_find_unknown(char *warning, size_t capacity);
+/* Counts the environment's PEXCH_ names that are no settings, and warns of each if asked. */
+size_t px_settings_find_unknown(bool warn);
 
 #endif

@@ -37,8 +37,9 @@ static inline bool px_check_elem_size(pexch_request *request, size_t elem_size)
 bool px_check_array(pexch_request *request, const char *what, const void *data, size_t count,
                     size_t elem_size);
 
-/* Checks a list of messages with the request's element size, and copies the valid ones that are not
- * empty to scratch memory, lent, with these px_send_flags. Sets *n_sends to their number. */
+/* Checks a list of messages with the request's element size, and copies those that are not empty
+ * to scratch memory, by ascending rank, lent, with these px_send_flags. Sets *n_sends to their
+ * number. One that is at fault but has a rank is kept as a PX_FAILURE. */
 px_outgoing *px_check_sends(pexch_request *request, const pexch_message *sends, size_t *n_sends,
                             unsigned flags);
 

@@ -26,8 +26,16 @@ typedef struct px_call {
  * NULL or busy handle, a context that is broken or destroyed, or (with PEXCH_OK) an inert one. */
 void *px_call_begin(px_call *call, size_t size);
 
-/* Gives the request the key of the context's next collective call, and a signature of the call's
- * name and the handle, to which terms can then be added. */
+/* The same for the library's own work, which no statistics show. */
+void *px_call_begin_unlisted(px_call *call, size_t size);
+
+/* Gives the request the key of the context's next collective call. */
+static inline void px_call_take_key(pexch_request *request)
+{
+    request->key = px_key(PX_KEY_CALL, ++px_context_of(request)->calls);
+}
+
+/* That, and a signature of the call's name and the handle, to which terms can then be added. */
 void px_call_collective(pexch_request *request);
 
 /* Runs the first stage at once; then waits, or hands the request to the caller. first may be NULL

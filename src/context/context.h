@@ -5,19 +5,27 @@
 #include "link/links.h"
 #include "progress/request.h"
 
+#include <stdio.h>
+
 struct pexch_context {
     px_engine engine; /* first, so that a request finds its context */
     px_links links;
     uint64_t calls;  /* collective ones so far, which is the same number on every rank */
+    uint64_t n_handles_ever;
     size_t holders;  /* the user, handles and requests: any of them may be the last to end */
     bool closed;     /* it communicates no more */
     bool mpi_writes; /* MPI may still use its memory, which is therefore never freed */
+    MPI_Comm host;   /* the ranks that could share memory, while it is being made */
     int finalize_key;
     struct px_handle *handles;
+    px_counters own_calls; /* of the operations that belong to no channel or plan */
+    px_counters unlisted;  /* of the library's own, which no table shows */
+
+    /* For PEXCH_STATS and PEXCH_TRACE. Only rank 0 has the files. */
+    FILE *stats_file, *trace_file;
     struct px_account *accounts;
-    struct px_trace *trace;
-    void *stats_file;
-    px_counters unlisted; /* for the operations that no table shows */
+    FILE *spool; /* this rank's share of the trace */
+    uint64_t traced_rounds;
 };
 
 static inline pexch_context *px_context_of(const pexch_request *request)

@@ -7,21 +7,27 @@
 /* Where the payload is, which decides the body that follows the envelope. */
 typedef enum px_form {
     PX_FORM_INLINE,  /* the body is the payload */
-    PX_FORM_SHARED,  /* in the sender's shared memory; the body is its offset */
+    PX_FORM_SHARED,  /* in the sender's shared memory; the body is a px_location */
     PX_FORM_CHUNKED, /* follows over MPI; the body is the chunks' tag */
-    PX_FORM_SIZE,    /* there is none, and no body: only the size is wanted */
-    PX_FORM_FAILURE  /* the sender failed; the body is its px_error */
+    PX_FORM_FAILURE, /* the sender failed; the body is the start of its px_error */
+    /* These two are meant for no request. */
+    PX_FORM_CREDIT, /* bytes is the amount; see transfer/pace.h */
+    PX_FORM_ABANDON /* the sender's context is broken; the body is as for a failure */
 } px_form;
 
 typedef struct px_envelope {
     uint64_t key;
     uint64_t bytes;
-    uint32_t elem_size; /* at most UINT32_MAX, which is more than any chunk */
+    uint32_t elem_size; /* 0 for the protocol's own data; at most UINT32_MAX, more than any chunk */
     uint32_t signature;
     uint32_t checksum; /* of the payload, under PEXCH_CHECK */
-    uint16_t consumed; /* of what the addressee has sent this way; see transfer/pace.h */
-    uint8_t facts;
-    uint8_t form;
+    uint16_t facts;
+    uint16_t form;
 } px_envelope;
+
+/* Offsets in the node's shared file. */
+typedef struct px_location {
+    uint64_t block, data;
+} px_location;
 
 #endif

@@ -2,14 +2,14 @@
 #ifndef PX_LINK_LINKS_H
 #define PX_LINK_LINKS_H
 
-#include "link/arena.h"
 #include "link/parcel.h"
+#include "link/segment.h"
 #include "progress/request.h"
 
 #include "base/table.h"
 
-/* MPI 3.1 promises tags up to 32767. */
-enum { PX_TAG_ENVELOPE = 0, PX_FIRST_CHUNK_TAG = 1, PX_LAST_CHUNK_TAG = 32767 };
+/* Every other tag is for chunks. */
+enum { PX_TAG_ENVELOPE = 0 };
 
 /* Made on first contact, so that a sparse exchange costs by its partners. */
 typedef struct px_peer {
@@ -17,15 +17,14 @@ typedef struct px_peer {
     bool wired;         /* an envelope has gone to it over MPI */
     px_ring_end ring;   /* to it; ring.ring is NULL if there is none */
     px_parcel *backlog; /* envelopes that wait for a slot */
-    px_parcel *landing; /* envelopes from it that MPI is delivering, in order */
     struct px_peer *next_backlogged;
 
     /* For transfer/. */
     struct px_posting *postings; /* receives that wait for a message */
     px_parcel *early;            /* messages that wait for a receive */
-    struct px_flow *outflows;
-    int last_tag;
-    uint16_t paced, confirmed, consumed;
+    struct px_flow *outflows;    /* oldest first */
+    uint64_t n_outflows_ever;
+    size_t debt, owed; /* see transfer/pace.h */
 
     UT_hash_handle hh;
 } px_peer;
@@ -33,34 +32,36 @@ typedef struct px_peer {
 /* A ring from another rank of the node. */
 typedef struct px_inlet {
     px_ring_end ring;
-    int rank; /* -1 if that rank has no shared memory */
-    px_peer *peer;
+    int rank;
+    px_peer *peer; /* NULL until the first message */
 } px_inlet;
-
-/* The node's shared file. Each rank's part holds the rings to it, then its arena. */
-typedef struct px_segment {
-    int file;
-    unsigned char *mapping; /* NULL without shared memory */
-    size_t bytes, part_bytes, n_slots;
-} px_segment;
 
 typedef struct px_links {
     px_peer *peers; /* a table by rank */
     px_peer *recent;
     px_peer *backlogged;
     int n_inlets;
-    px_inlet *inlets; /* by position on the node, without this rank's own */
+    px_inlet *inlets; /* by ascending rank */
     px_segment segment;
     px_arena arena;
-    size_t n_landing;
-    px_parcel *landed; /* envelopes that MPI has delivered, in order */
+
+    int largest_tag;
+    px_parcel *landing;          /* envelopes that MPI is delivering, in order */
+    uint64_t n_probed, n_landed; /* how many have ever entered and left that list */
+    struct {
+        px_envelope envelope;
+        unsigned char body[PX_SLOT_BODY_BYTES];
+    } last_words; /* kept here, as there may be no memory when they are needed */
+    bool last_words_pending;
 
     /* For transfer/. */
     struct px_posting *wildcards;
     px_parcel *early; /* of all peers */
-    struct px_flow *flows;
-    struct px_posting *taking_in;
+    uint64_t n_postings_ever;
+    struct px_intake *intakes;
 } px_links;
+
+/* ---- Peers ---- */
 
 px_peer *px_peer_look_up(px_engine *engine, int rank);
 
@@ -73,18 +74,74 @@ static inline px_peer *px_peer_of(px_engine *engine, int rank)
 
 void px_peers_destroy(px_links *links);
 
-/* Sends a parcel's envelope and body_bytes of its body, and takes over one hold on it. The request
- * is held until the link is done with it: awaited if the parcel is synchronous. */
-void px_link_through_ring(pexch_request *request, px_peer *peer, px_parcel *parcel);
-void px_link_through_mpi(pexch_request *request, px_peer *peer, px_parcel *parcel);
+/* ---- Envelopes that wait ---- */
+
+/* A parcel with a copy of an envelope and its body. If NULL, the context is broken. */
+static inline px_parcel *px_link_wrap(px_engine *engine, const px_envelope *envelope,
+                                      const void *body, size_t body_bytes)
+{
+    px_parcel *parcel = px_parcel_new_vital(engine, body_bytes);
+    if (parcel) {
+        parcel->envelope = *envelope;
+        if (body_bytes > 0)
+            memcpy(parcel->body, body, body_bytes);
+    }
+    return parcel;
+}
+
+/* Both links take over such a parcel, and hold the request (which may be NULL) until they are done
+ * with it: awaited if it is synchronous. */
+static inline void px_link_adopt(px_parcel *parcel, pexch_request *request, bool synchronous)
+{
+    parcel->request = request;
+    parcel->synchronous = synchronous;
+    if (request)
+        px_request_hold(request, synchronous);
+}
+
+static inline void px_link_sent(px_engine *engine, px_parcel *parcel)
+{
+    if (parcel->request)
+        px_request_resume(parcel->request, parcel->synchronous);
+    px_parcel_release(engine, parcel);
+}
+
+/* ---- Through shared memory ---- */
+
+/* Once the segment is mapped: sets up the arena, and the rings from the ranks of the node that have
+ * joined, which is given by position. inlets has room for all of them. */
+void px_rings_open(px_engine *engine, px_inlet *inlets, const int *joined);
+
+static inline bool px_ring_write(px_ring_end *ring, const px_envelope *envelope, const void *body,
+                                 size_t body_bytes)
+{
+    px_slot *slot = px_ring_claim(ring);
+    if (!slot)
+        return false;
+    if (body_bytes > 0)
+        memcpy(slot->body, body, body_bytes);
+    slot->envelope = *envelope;
+    px_ring_publish(ring, slot);
+    return true;
+}
+
+/* For an adopted parcel that found the ring full. */
+void px_rings_defer(px_engine *engine, px_peer *peer, px_parcel *parcel);
 
 /* Moves envelopes into rings that have room again. Returns whether any moved. */
-bool px_link_clear_backlog(px_engine *engine);
+bool px_rings_clear_backlog(px_engine *engine);
 
-/* Starts to receive one envelope from MPI, if there is one. It will appear in links->landed. */
-bool px_link_probe(px_engine *engine);
+/* ---- Over MPI ---- */
+
+void px_wire_send(px_engine *engine, px_peer *peer, px_parcel *parcel);
+
+/* Starts to receive one envelope, if there is one. */
+bool px_wire_probe(px_engine *engine);
+
+/* The next envelope that has been received, or NULL. */
+px_parcel *px_wire_take(px_links *links);
 
 /* Tells every other rank that this one cannot go on. */
-void px_link_abandon(px_engine *engine);
+void px_wire_abandon(px_engine *engine);
 
 #endif

@@ -3,6 +3,7 @@
 #ifndef PX_LINK_PARCEL_H
 #define PX_LINK_PARCEL_H
 
+#include "link/arena.h"
 #include "link/envelope.h"
 #include "progress/engine.h"
 
@@ -21,8 +22,7 @@ typedef struct px_parcel {
     _Atomic uint32_t *returns; /* of the block in the sender's */
     struct px_parcel *whole;   /* of which this is a slice */
     struct px_peer *peer;
-    pexch_request *request;
-    uint32_t body_bytes;
+    pexch_request *request; /* that waits until it is sent, or NULL */
     bool synchronous, landed;
 
     /* Adjacent, so that MPI moves both as one message without a copy. */
@@ -36,12 +36,41 @@ typedef struct px_parcel {
 px_parcel *px_parcel_new(px_engine *engine, int rank, size_t bytes);
 
 /* The same, but always in this rank's pool. */
-px_parcel *px_parcel_new_private(px_engine *engine, size_t bytes);
+static inline px_parcel *px_parcel_new_private(px_engine *engine, size_t bytes)
+{
+    px_parcel *parcel =
+        bytes <= PTRDIFF_MAX ? px_pool_take(&engine->pool, sizeof *parcel + bytes) : NULL;
+    if (parcel) {
+        parcel->data = parcel->body;
+        parcel->bytes = bytes;
+        parcel->rank = engine->rank;
+        parcel->holders = 1;
+        parcel->next = parcel->whole = NULL;
+        parcel->block = NULL;
+        parcel->returns = NULL;
+    }
+    return parcel;
+}
+
+/* The same, for one without which this rank cannot take part. If NULL, the context is broken. */
+static inline px_parcel *px_parcel_new_vital(px_engine *engine, size_t bytes)
+{
+    px_parcel *parcel = px_parcel_new_private(engine, bytes);
+    if (!parcel)
+        px_engine_starved(engine, bytes);
+    return parcel;
+}
 
 /* A part of another parcel, which it keeps alive. whole may be NULL where data is. If NULL, the
  * context is broken. */
 px_parcel *px_parcel_slice(px_engine *engine, px_parcel *whole, int rank, const void *data,
                            size_t bytes);
+
+/* The block of this rank's shared memory in which a parcel lies, or NULL. */
+static inline struct px_block *px_parcel_block(const px_parcel *parcel)
+{
+    return (parcel->whole ? parcel->whole : parcel)->block;
+}
 
 /* How far bytes may grow. */
 size_t px_parcel_capacity(const px_parcel *parcel);
@@ -54,7 +83,18 @@ static inline px_parcel *px_parcel_retain(px_parcel *parcel)
 }
 
 /* Drops a holder. Accepts NULL. */
-void px_parcel_release(px_engine *engine, px_parcel *parcel);
+static inline void px_parcel_release(px_engine *engine, px_parcel *parcel)
+{
+    while (parcel && --parcel->holders == 0) {
+        if (parcel->block)
+            parcel->block->held = false;
+        if (parcel->returns)
+            px_arena_return(parcel->returns);
+        px_parcel *whole = parcel->whole;
+        px_pool_give(&engine->pool, parcel);
+        parcel = whole;
+    }
+}
 
 /* Releases a list that is linked by next, and empties it. */
 static inline void px_parcel_release_list(px_engine *engine, px_parcel **list)

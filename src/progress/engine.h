@@ -1,4 +1,4 @@
-/* What drives a context's requests: the MPI operations under way, and the wait loop. */
+/* What drives a context's requests: its memory, its failure, and the MPI operations under way. */
 #ifndef PX_PROGRESS_ENGINE_H
 #define PX_PROGRESS_ENGINE_H
 
@@ -9,18 +9,31 @@
 
 typedef struct px_engine px_engine;
 
-/* What to do when an MPI operation completes. */
+/* An MPI operation under way, and what to do when it completes. */
 typedef struct px_watch {
     void (*completed)(px_engine *engine, void *subject);
     void *subject;
+    const pexch_request *request; /* that waits for it, or NULL */
+    int rank;                     /* its peer, or PEXCH_ANY_RANK for a collective */
+    bool receives;
 } px_watch;
+
+/* The first few of the ranks that a request waits for. */
+typedef struct px_suspects {
+    const pexch_request *request;
+    int ranks[12];
+    size_t count;
+    bool more, anyone;
+} px_suspects;
+
+void px_suspect(px_suspects *suspects, int rank);
 
 /* The engine drives the layers that move messages without knowing them. */
 typedef struct px_driver {
     /* Takes in what has arrived, from MPI too if asked. Returns whether anything had. */
     bool (*poll)(px_engine *engine, bool ask_mpi);
-    /* Lists up to capacity of the ranks that a request waits for; -1 is any. Returns how many. */
-    size_t (*awaited_ranks)(const pexch_request *request, int *ranks, size_t capacity);
+    /* Adds the ranks that a request waits for outside MPI. */
+    void (*list_awaited)(px_engine *engine, px_suspects *suspects);
     /* Tells the other ranks that this one cannot go on. */
     void (*abandon)(px_engine *engine);
 } px_driver;
@@ -28,7 +41,7 @@ typedef struct px_driver {
 struct px_engine {
     MPI_Comm comm;
     int rank, size; /* size is 0 for MPI_COMM_NULL */
-    const px_driver *driver;
+    const px_driver *driver; /* NULL until the links are ready */
     struct px_links *links;
     px_pool pool;
     px_stopwatch stopwatch;
@@ -40,11 +53,12 @@ struct px_engine {
     int n_watched, watch_capacity;
     MPI_Request *watched;
     px_watch *watches;
-    int *completed_at;
+    void *test_results;    /* room for what MPI_Testsome insists on writing */
     unsigned mpi_expected; /* receives that only asking MPI can serve */
 
-    unsigned idle_polls;
-    unsigned crowding; /* above 0 while other processes seem to want this core */
+    unsigned polls, spins, yields;
+    long switches; /* how often this thread had lost its core, when last looked */
+    bool crowded;  /* other processes seem to want this core */
 
     px_tree tree;
     px_nodes nodes;
@@ -84,15 +98,18 @@ static inline void *px_engine_take(px_engine *engine, size_t bytes)
     return memory;
 }
 
+/* Makes room for more MPI operations. If false, the context is broken. */
+bool px_engine_reserve_watches(px_engine *engine);
+
 /* Room for the handle of an MPI operation that is about to be posted. NULL if the context is
  * broken, and then nothing may be posted. */
 MPI_Request *px_engine_watch(px_engine *engine, px_watch watch);
 
-/* Advances every open request once. */
-void px_engine_poll(px_engine *engine);
+/* Tests the operation that was posted last, if it is likely to have completed at once. */
+void px_engine_test_latest(px_engine *engine);
 
-/* Polls until the request is over or the context broken. */
-void px_engine_wait(px_engine *engine, const pexch_request *request);
+/* Tests all of them. Returns whether any had completed. */
+bool px_engine_test_all(px_engine *engine);
 
 /* Lets go of the MPI operations under way. Returns whether MPI has released their buffers. */
 bool px_engine_cancel(px_engine *engine);

@@ -45,6 +45,8 @@ struct pexch_request {
     struct px_poll *poll;      /* the latest vote */
     struct px_loan *loans;
     struct px_scratch *scratch;
+    unsigned char *spare; /* scratch memory that came with the request */
+    size_t spare_bytes;
     unsigned n_terms;
 
     /* From here on nothing is cleared at the start but the error's status. */
@@ -93,6 +95,20 @@ static inline void px_request_resume(pexch_request *request, bool awaited)
 /* Room for the handle of an MPI operation that the next stage needs; see px_engine_watch. */
 MPI_Request *px_request_watch(pexch_request *request);
 
+/* Posts a nonblocking MPI collective that the next stage needs. The handle is added. */
+#define PX_COLLECTIVE(request, function, ...)                                                      \
+    do {                                                                                           \
+        MPI_Request *px_handle_ = px_request_watch(request);                                       \
+        if (px_handle_)                                                                            \
+            px_mpi_ok((request)->engine, function(__VA_ARGS__, px_handle_), #function);            \
+    } while (0)
+
+/* MPI matches collectives by order alone. So a request that will post one reserves a place when its
+ * call starts, runs the stage that posts it when its turn has come, and then passes the turn on. */
+void px_turn_reserve(pexch_request *request);
+void px_turn_await(pexch_request *request, px_stage *stage);
+void px_turn_pass(pexch_request *request);
+
 /* Records this rank's failure; the first is kept. The stages go on, since other ranks rely on
  * them. Write the cause alone: the call, the handle and this rank are added. */
 PX_COLD PX_PRINTF(3) void px_fail(pexch_request *request, pexch_status status, const char *format,
@@ -114,9 +130,21 @@ static inline void px_add_term(pexch_request *request, const char *label, int64_
 /* Writes the call and its terms, as in: pexch_bcast("mesh") with root 0, element size 8 */
 PX_COLD void px_request_describe(const pexch_request *request, char *text, size_t capacity);
 
+void *px_scratch_from_pool(pexch_request *request, size_t count, size_t size);
+
 /* Uninitialised memory that lasts until the request is closed. If NULL, the context is broken and
  * the stage should just return. */
-void *px_scratch(pexch_request *request, size_t count, size_t size);
+static inline void *px_scratch(pexch_request *request, size_t count, size_t size)
+{
+    size_t bytes = 0;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > request->spare_bytes)
+        return px_scratch_from_pool(request, count, size);
+    void *memory = request->spare;
+    bytes = px_aligned(bytes);
+    request->spare += bytes;
+    request->spare_bytes -= bytes;
+    return memory;
+}
 
 /* Charges time to a phase until px_leave_phase is given the result. */
 static inline double *px_enter_phase(pexch_request *request, px_phase phase)

@@ -23,6 +23,9 @@ typedef struct px_ballot {
  * These hold PX_FACT_TROUBLE if a rank had failed or the signatures differ. */
 void px_vote(pexch_request *request, const px_ballot *ballot, px_stage *then);
 
+/* The same, but a rank's failure counts only if it has put PX_FACT_TROUBLE among its facts. */
+void px_vote_on_facts(pexch_request *request, const px_ballot *ballot, px_stage *then);
+
 /* For all ranks, once they know of trouble: ends the request with the error of the lowest rank that
  * failed, or with a mismatch that names two ranks and their terms. A rank's own error stands. */
 void px_explain(pexch_request *request);

@@ -30,8 +30,11 @@ enum px_send_flag {
      * go on in the background. */
     PX_SYNCHRONOUS = 1,
     PX_THROUGH_MPI = 2, /* the envelope, even inside a node */
-    PX_SIZE_ONLY = 4,   /* arrives with its size, and NULL data */
-    PX_FAILURE = 8      /* carries the request's error, which becomes the receiver's */
+    /* The protocol's own data, which has no element size, and without which the receiver cannot
+     * take part. */
+    PX_RAW = 4,
+    PX_FAILURE = 8, /* carries the request's error, which becomes the receiver's */
+    PX_TO_SLOT = 16 /* the receiver will not read it in place */
 };
 
 typedef struct px_outgoing {
@@ -64,18 +67,21 @@ typedef struct px_incoming {
     size_t bytes; /* any other size is PEXCH_ERR_MISMATCH; or PX_ANY_SIZE */
     /* The message is copied to data, if that is not NULL. Else it is read in place, as a parcel:
      * stored in *parcel for the caller to release (empty ones too; left alone on a failure), or
-     * if that is NULL as well, added to request->arrived (empty ones not). */
+     * if that is NULL as well, added to request->arrived (one that is refused, as an empty parcel;
+     * one that was sent empty, not). */
     void *data;
     px_parcel **parcel;
 } px_incoming;
 
 /* Sorts both lists in place, shortest first and then by rank, and posts them. A message to this
- * rank itself is copied, last. */
+ * rank itself is copied last, while the others travel. */
 void px_exchange_buf(pexch_request *request, unsigned lane, px_outgoing *sends, size_t n_sends,
                      px_incoming *recvs, size_t n_recvs);
 
 /* Its parts, for single messages and for orders that an algorithm dictates. */
 void px_sort_sends(const px_engine *engine, px_outgoing *sends, size_t n_sends);
+void px_sort_sends_by_rank(px_outgoing *sends, size_t n_sends);
+void px_sort_receives_by_rank(px_incoming *recvs, size_t n_recvs);
 void px_send(pexch_request *request, unsigned lane, const px_outgoing *send);
 void px_receive(pexch_request *request, unsigned lane, const px_incoming *recv);
 
@@ -92,6 +98,10 @@ static inline void px_deliver(pexch_request *request, px_parcel *parcel)
         request->arrived = parcel;
     }
 }
+
+/* Collective, for a request that is alone: it is over once this rank has taken in all that any
+ * rank has ever sent it, so that nothing strays into a later communicator. */
+void px_drain(pexch_request *request);
 
 extern const px_driver px_transfer_driver;
 

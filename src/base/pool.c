@@ -1,0 +1,102 @@
+#include "base/pool.h"
+
+#include "base/table.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { PAGE_BYTES = 4096, SLAB_BYTES = 4096, MIN_SLAB_PIECES = 2 };
+
+static px_piece *allocate(px_pool *pool, size_t capacity)
+{
+    px_piece *piece = malloc(sizeof *piece + capacity);
+    if (piece) {
+        piece->capacity = capacity;
+        DL_PREPEND(pool->pieces, piece);
+    }
+    return piece;
+}
+
+/* Several at a time: how many a repeated operation needs varies a little with arrival order. */
+static void *take_small(px_pool *pool, size_t capacity)
+{
+    const size_t count =
+        capacity < SLAB_BYTES / MIN_SLAB_PIECES ? SLAB_BYTES / capacity : MIN_SLAB_PIECES;
+    const size_t stride = sizeof(px_piece) + capacity;
+    px_piece *first = allocate(pool, count * stride - sizeof(px_piece));
+    if (!first)
+        return NULL;
+    first->capacity = capacity;
+    for (size_t i = 1; i < count; i++) {
+        px_piece *piece = first + i * (stride / sizeof(px_piece));
+        piece->capacity = capacity;
+        px_pool_give(pool, piece + 1);
+    }
+    return first + 1;
+}
+
+static void free_idle_large(px_pool *pool, size_t bytes)
+{
+    for (size_t freed = 0; pool->idle_large && freed < bytes;) {
+        px_piece *piece = pool->idle_large;
+        pool->idle_large = piece->next_idle;
+        freed += piece->capacity;
+        DL_DELETE(pool->pieces, piece);
+        free(piece);
+    }
+}
+
+static void *take_large(px_pool *pool, size_t bytes)
+{
+    px_piece **best = NULL;
+    for (px_piece **at = &pool->idle_large; *at; at = &(*at)->next_idle)
+        if ((*at)->capacity >= bytes && (!best || (*at)->capacity < (*best)->capacity))
+            best = at;
+    if (best) {
+        px_piece *piece = *best;
+        *best = piece->next_idle;
+        return piece + 1;
+    }
+    /* All idle pieces are too small. The new one replaces some, so that growth hoards nothing. */
+    free_idle_large(pool, bytes);
+    px_piece *piece = allocate(pool, (bytes + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES);
+    return piece ? piece + 1 : NULL;
+}
+
+void *px_pool_take_slowly(px_pool *pool, size_t bytes)
+{
+    if (bytes > PTRDIFF_MAX / 2)
+        return NULL;
+    const unsigned size_class = px_size_class(bytes);
+    return size_class > PX_POOL_LARGEST_CLASS ? take_large(pool, bytes)
+                                              : take_small(pool, (size_t)1 << size_class);
+}
+
+void *px_pool_grow(px_pool *pool, void *memory, size_t bytes)
+{
+    if (memory && bytes <= px_pool_capacity(memory))
+        return memory;
+    const size_t old_bytes = px_pool_capacity(memory);
+    void *grown = px_pool_take(pool, bytes > 2 * old_bytes ? bytes : 2 * old_bytes);
+    if (grown && memory) {
+        memcpy(grown, memory, old_bytes);
+        px_pool_give(pool, memory);
+    }
+    return grown;
+}
+
+void px_pool_trim(px_pool *pool)
+{
+    free_idle_large(pool, SIZE_MAX);
+}
+
+void px_pool_destroy(px_pool *pool)
+{
+    while (pool->pieces) {
+        px_piece *piece = pool->pieces;
+        pool->pieces = piece->next;
+        free(piece);
+    }
+    *pool = (px_pool){0};
+}

@@ -1,0 +1,268 @@
+#include "base/settings.h"
+
+#include "base/text.h"
+#include "base/values.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <unistd.h>
+
+const char *const px_algorithm_names[PX_ALGORITHM_COUNT] = {
+    "auto", "alltoall", "nbx", "direct", "sparse", "repeat", "crystal", "aggregate", "neighbors"};
+
+typedef enum kind { SIZE, CHUNK_SIZE, INTEGER, COUNT, SECONDS, CHOICE, PATH, ON_OR_PATH } kind;
+
+typedef struct row {
+    const char *name;
+    size_t offset;
+    const char *variable;
+    kind kind;
+    const char *default_value, *choices, *help;
+} row;
+
+#define FIELD(name) #name, offsetof(px_settings, name)
+
+static const row table[PX_SETTING_COUNT] = {
+    {FIELD(max_comms_size), "PEXCH_MAX_COMMS_SIZE", CHUNK_SIZE, "8MiB", "",
+     "Most payload bytes in one MPI message, in whole elements and at least one. As in OpenFOAM, 0 "
+     "is no chunking and -n is INT_MAX - n; what MPI cannot count is still split."},
+    {FIELD(algorithm), "PEXCH_ALGORITHM", CHOICE, "auto",
+     "auto|alltoall|nbx|direct|sparse|repeat|crystal|aggregate",
+     "How the ranks of an any-to-any channel learn who sends how much."},
+    {FIELD(nbx_min), "PEXCH_NBX_MIN", INTEGER, "32", "",
+     "Ranks from which auto prefers NBX to involving every pair of ranks. As in OpenFOAM, 1 or "
+     "less is never."},
+    {FIELD(send_order), "PEXCH_SEND_ORDER", CHOICE, "size", "size|rank",
+     "The order in which messages are posted: shortest first, or by rank."},
+    {FIELD(max_in_flight), "PEXCH_MAX_IN_FLIGHT", SIZE, "64MiB", "",
+     "Most bytes that one request has under way in chunks. Each peer always has one chunk."},
+    {FIELD(shm), "PEXCH_SHM", CHOICE, "auto", "auto|off",
+     "Whether the ranks of a node meet in shared memory."},
+    {FIELD(shm_size), "PEXCH_SHM_SIZE", SIZE, "128MiB", "",
+     "Most shared memory per rank and context. It is taken as needed; what does not fit goes "
+     "through MPI."},
+    {FIELD(ranks_per_node), "PEXCH_RANKS_PER_NODE", COUNT, "0", "",
+     "Treat each run of this many ranks as a node of its own. It never joins real nodes; 0 keeps "
+     "them as they are."},
+    {FIELD(aggregate), "PEXCH_AGGREGATE", CHOICE, "auto", "auto|on|off",
+     "Whether auto sends the small messages between two nodes as one."},
+    {FIELD(threads), "PEXCH_THREADS", COUNT, "0", "",
+     "OpenMP threads that pack a large halo; 0 lets pexch choose."},
+    {FIELD(timeout), "PEXCH_TIMEOUT", SECONDS, "0", "",
+     "Seconds without progress before a wait fails and says whom it waited for; 0 is never."},
+    {FIELD(check), "PEXCH_CHECK", CHOICE, "off", "off|on",
+     "Compare calls, roots and sizes across ranks, and checksum payloads and lent buffers."},
+    {FIELD(stats), "PEXCH_STATS", ON_OR_PATH, "", "",
+     "When the context ends, write a table per channel and plan: to standard error if on, or to "
+     "this file."},
+    {FIELD(trace), "PEXCH_TRACE", PATH, "", "",
+     "Record the channels' exchanges in this .pattern file."}};
+
+static const char *const expectations[] = {
+    [SIZE] = "a size such as 65536, 64k or 1MiB",
+    [CHUNK_SIZE] = "a size such as 65536, 64k or 1MiB, or 0, or -n for INT_MAX - n",
+    [INTEGER] = "a whole number",
+    [COUNT] = "a whole number from 0",
+    [SECONDS] = "a number of seconds from 0",
+    [CHOICE] = "one of ",
+    [PATH] = "off or a file name shorter than 1024 bytes",
+    [ON_OR_PATH] = "on, off or a file name shorter than 1024 bytes"};
+
+static const char prefix[] = "PEXCH_";
+enum { PREFIX_LENGTH = sizeof prefix - 1, LONGEST_NAME = 64 };
+
+static bool read_size(kind kind, px_span text, size_t *size, char *shown)
+{
+    double bytes = 0;
+    if (!px_read_size(text, &bytes))
+        return false;
+    if (kind == CHUNK_SIZE)
+        bytes = bytes <= 0 ? INT_MAX + bytes : bytes > INT_MAX ? INT_MAX : bytes;
+    if (bytes < (kind == CHUNK_SIZE ? 1 : 0))
+        return false;
+    *size = bytes < (double)SIZE_MAX ? (size_t)bytes : SIZE_MAX;
+    px_show_size(*size, shown, PX_NUMBER_BYTES);
+    return true;
+}
+
+static bool read_integer(kind kind, px_span text, int *value, char *shown)
+{
+    double number = 0;
+    if (!px_read_number(text, "", &number) || number < (kind == COUNT ? 0 : INT_MIN) ||
+        number > INT_MAX || number != (int)number)
+        return false;
+    *value = (int)number;
+    snprintf(shown, PX_NUMBER_BYTES, "%d", *value);
+    return true;
+}
+
+static bool read_seconds(px_span text, double *seconds, char *shown)
+{
+    if (!px_read_number(text, "s", seconds) || *seconds < 0)
+        return false;
+    snprintf(shown, PX_NUMBER_BYTES, "%g", *seconds);
+    return true;
+}
+
+static bool read_choice(const char *choices, px_span text, int *position, char *shown)
+{
+    *position = px_read_choice(text, choices);
+    const px_span word = px_choice_at(choices, *position);
+    snprintf(shown, PX_NUMBER_BYTES, "%.*s", (int)word.length, word.start);
+    return *position >= 0;
+}
+
+static bool read_path(kind kind, px_span text, char *path)
+{
+    const int state = px_read_choice(text, "off|on");
+    if (state >= 0)
+        text = state ? (px_span){"on", 2} : (px_span){"", 0};
+    if (text.length >= PX_PATH_BYTES || (state == 1 && kind == PATH))
+        return false;
+    snprintf(path, PX_PATH_BYTES, "%.*s", (int)text.length, text.start);
+    return true;
+}
+
+static bool read_value(px_settings *settings, const row *row, px_span text)
+{
+    void *value = (char *)settings + row->offset;
+    char *shown = settings->shown[row - table];
+    switch (row->kind) {
+    case SIZE:
+    case CHUNK_SIZE:
+        return read_size(row->kind, text, value, shown);
+    case INTEGER:
+    case COUNT:
+        return read_integer(row->kind, text, value, shown);
+    case SECONDS:
+        return read_seconds(text, value, shown);
+    case CHOICE:
+        return read_choice(row->choices, text, value, shown);
+    default:
+        return read_path(row->kind, text, value);
+    }
+}
+
+/* How much of a user's text an error repeats. */
+static int quoted(px_span text)
+{
+    return text.length < LONGEST_NAME ? (int)text.length : LONGEST_NAME;
+}
+
+/* An empty value sets nothing, as job scripts often export such. */
+static void assign(px_settings *settings, const row *row, const char *name, px_span text,
+                   px_error *error)
+{
+    if (text.length > 0 && !read_value(settings, row, text))
+        px_error_set(error, PEXCH_ERR_CONFIG, "%s is \"%.*s\", but must be %s%s", name,
+                     quoted(text), text.start, expectations[row->kind], row->choices);
+}
+
+static size_t edit_distance(px_span typed, const char *name)
+{
+    size_t costs[LONGEST_NAME + 1];
+    const size_t length = (size_t)quoted(typed);
+    for (size_t i = 0; i <= length; i++)
+        costs[i] = i;
+    for (; *name; name++) {
+        size_t diagonal = costs[0]++;
+        for (size_t i = 1; i <= length; i++) {
+            const size_t replaced = diagonal + (tolower((unsigned char)typed.start[i - 1]) != *name);
+            const size_t skipped = 1 + (costs[i] < costs[i - 1] ? costs[i] : costs[i - 1]);
+            diagonal = costs[i];
+            costs[i] = replaced < skipped ? replaced : skipped;
+        }
+    }
+    return costs[length];
+}
+
+static px_span without_prefix(px_span name)
+{
+    if (name.length >= PREFIX_LENGTH && strncasecmp(name.start, prefix, PREFIX_LENGTH) == 0)
+        return (px_span){name.start + PREFIX_LENGTH, name.length - PREFIX_LENGTH};
+    return name;
+}
+
+static const row *nearest(px_span name)
+{
+    const row *best = table;
+    for (const row *row = table + 1; row < table + PX_SETTING_COUNT; row++)
+        if (edit_distance(name, row->name) < edit_distance(name, best->name))
+            best = row;
+    return best;
+}
+
+static void apply_option(px_settings *settings, px_span option, px_error *error)
+{
+    const char *equals = memchr(option.start, '=', option.length);
+    if (!equals) {
+        px_error_set(error, PEXCH_ERR_CONFIG, "the option \"%.*s\" is not of the form name=value",
+                     quoted(option), option.start);
+        return;
+    }
+    const size_t before = (size_t)(equals - option.start);
+    const px_span name = without_prefix(px_span_trimmed(option.start, before));
+    const row *row = nearest(name);
+    if (px_span_is(name, row->name))
+        assign(settings, row, row->name, px_span_trimmed(equals + 1, option.length - before - 1),
+               error);
+    else
+        px_error_set(error, PEXCH_ERR_CONFIG, "there is no option \"%.*s\"; the nearest is %s",
+                     quoted(name), name.start, row->name);
+}
+
+pexch_status px_settings_parse(px_settings *settings, const char *options, px_error *error)
+{
+    memset(settings, 0, sizeof *settings);
+    for (const row *row = table; row < table + PX_SETTING_COUNT; row++)
+        read_value(settings, row, (px_span){row->default_value, strlen(row->default_value)});
+    while (options && *options && error->status == PEXCH_OK) {
+        const size_t length = strcspn(options, ",\n");
+        const px_span option = px_span_trimmed(options, length);
+        if (option.length > 0)
+            apply_option(settings, option, error);
+        options += length + (options[length] != '\0');
+    }
+    for (const row *row = table; row < table + PX_SETTING_COUNT; row++) {
+        const char *text = getenv(row->variable);
+        if (text)
+            assign(settings, row, row->variable, px_span_trimmed(text, strlen(text)), error);
+    }
+    return error->status;
+}
+
+bool px_settings_describe(const px_settings *settings, size_t index, pexch_setting *setting)
+{
+    if (index >= PX_SETTING_COUNT)
+        return false;
+    const row *row = &table[index];
+    const bool is_path = row->kind == PATH || row->kind == ON_OR_PATH;
+    *setting = (pexch_setting){
+        .name = row->name,
+        .variable = row->variable,
+        .value = is_path ? (const char *)settings + row->offset : settings->shown[index],
+        .default_value = row->default_value,
+        .choices = row->choices,
+        .help = row->help};
+    return true;
+}
+
+size_t px_settings_find_unknown(bool warn)
+{
+    size_t count = 0;
+    for (char **entry = environ; entry && *entry; entry++) {
+        if (strncmp(*entry, prefix, PREFIX_LENGTH) != 0)
+            continue;
+        const px_span name = {*entry, strcspn(*entry, "=")};
+        const char *variable = nearest(without_prefix(name))->variable;
+        if (strlen(variable) == name.length && strncmp(variable, name.start, name.length) == 0)
+            continue;
+        count++;
+        if (warn)
+            px_warn("%.*s is not a setting and is ignored; the nearest is %s", quoted(name),
+                    name.start, variable);
+    }
+    return count;
+}

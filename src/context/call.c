@@ -1,0 +1,200 @@
+#include "context/call.h"
+
+#include "progress/wait.h"
+
+typedef struct px_loan {
+    int rank;
+    const void *data;
+    size_t bytes;
+    uint64_t checksum;
+    struct px_loan *next;
+} px_loan;
+
+pexch_status px_call_allowed(const pexch_context *context, const char *call)
+{
+    if (!context)
+        return px_refuse(call, PEXCH_ERR_ARGUMENT, "the context, channel or plan is NULL");
+    const px_error *failure = &context->engine.failure;
+    if (px_engine_broken(&context->engine))
+        return px_refuse(call, PEXCH_ERR_STATE, "the context is broken, since on rank %d: %s",
+                         failure->rank, failure->text);
+    if (context->closed)
+        return px_refuse(call, PEXCH_ERR_STATE,
+                         "the context has been destroyed, or MPI has been finalized");
+    return PEXCH_OK;
+}
+
+PX_COLD static pexch_status why_not(const pexch_context *context, const px_call *call)
+{
+    const pexch_status status = px_call_allowed(context, call->name);
+    if (status != PEXCH_OK || px_context_inert(context))
+        return status;
+    const px_handle *handle = call->handle;
+    return px_refuse(call->name, PEXCH_ERR_STATE,
+                     "on rank %d the %s \"%.200s\" is busy: complete its request first",
+                     context->engine.rank, handle->kind->noun ? handle->kind->noun : "handle",
+                     handle->name ? handle->name : "");
+}
+
+void *px_call_begin(px_call *call, size_t size)
+{
+    px_handle *handle = call->handle;
+    pexch_context *context = handle ? handle->context : call->context;
+    if (call->request)
+        *call->request = NULL;
+    if (!context || context->closed || px_engine_broken(&context->engine) ||
+        px_context_inert(context) || (handle && handle->busy)) {
+        call->status = why_not(context, call);
+        return NULL;
+    }
+    const char *name = handle && handle->call ? handle->call : call->name;
+    pexch_request *request = px_request_open(&context->engine, name, size);
+    if (!request) {
+        call->status = px_error_report(&context->engine.failure, name, NULL);
+        return NULL;
+    }
+    context->holders++;
+    request->counters = &context->own_calls;
+    if (handle) {
+        handle->busy = true;
+        request->handle = handle;
+        request->label = handle->name;
+        request->counters = &handle->counters;
+    }
+    request->counters->calls++;
+    px_enter_phase(request, PX_POST);
+    return request;
+}
+
+void px_call_collective(pexch_request *request)
+{
+    px_call_take_key(request);
+    request->signature = px_hash_add(px_hash_bytes(request->call, strlen(request->call)),
+                                     request->handle ? request->handle->id : 0);
+}
+
+void px_call_note_loan(pexch_request *request, int rank, const void *data, size_t bytes)
+{
+    px_loan *loan = px_scratch(request, 1, sizeof *loan);
+    if (loan) {
+        *loan = (px_loan){rank, data, bytes, px_hash_bytes(data, bytes), request->loans};
+        request->loans = loan;
+    }
+}
+
+PX_COLD static void inspect_loans(pexch_request *request)
+{
+    for (const px_loan *loan = request->loans; loan && !px_failed(request); loan = loan->next) {
+        if (px_hash_bytes(loan->data, loan->bytes) == loan->checksum)
+            continue;
+        char receiver[32] = "";
+        if (loan->rank >= 0)
+            snprintf(receiver, sizeof receiver, " to rank %d", loan->rank);
+        px_fail(request, PEXCH_ERR_ARGUMENT,
+                "the %zu bytes that rank %d sent%s were changed while they were lent", loan->bytes,
+                request->engine->rank, receiver);
+    }
+}
+
+/* For a request that is over. */
+static inline pexch_status conclude(pexch_request *request)
+{
+    pexch_context *context = px_context_of(request);
+    px_handle *handle = request->handle;
+    px_enter_phase(request, PX_UNPACK);
+    if (request->loans)
+        inspect_loans(request);
+    if (request->finish)
+        request->finish(request);
+    px_leave_phase(request, NULL);
+    const pexch_status status =
+        px_failed(request) ? px_error_report(&request->error, request->call, request->label)
+                           : PEXCH_OK;
+    px_parcel_release_list(&context->engine, &request->arrived);
+    if (request->poll)
+        px_vote_discard(request);
+    px_request_close(request);
+    if (handle) {
+        handle->busy = false;
+        if (handle->destroyed)
+            px_handle_destroy(handle);
+    }
+    px_context_release(context);
+    return status;
+}
+
+static pexch_status complete(pexch_request *request)
+{
+    px_enter_phase(request, PX_WAIT);
+    px_wait(request);
+    return conclude(request);
+}
+
+pexch_status px_call_run(px_call *call, pexch_request *request, px_stage *first)
+{
+    if (first && !request->over)
+        first(request);
+    px_request_advance(request);
+    if (!call->request)
+        return complete(request);
+    px_leave_phase(request, NULL);
+    *call->request = request;
+    return PEXCH_OK;
+}
+
+pexch_status px_call_agree(pexch_context *context, const char *call, const char *label,
+                           const px_error *error, const px_term *terms, size_t n_terms)
+{
+    px_call agreement = {.name = call, .context = context};
+    pexch_request *request = px_call_begin_unlisted(&agreement, sizeof *request);
+    if (!request) {
+        const bool has_no_result = error && error->status == PEXCH_ERR_MEMORY;
+        return agreement.status == PEXCH_OK && has_no_result
+                   ? px_refuse(call, error->status, "%s", error->text)
+                   : agreement.status;
+    }
+    request->label = label;
+    px_call_collective(request);
+    for (size_t i = 0; i < n_terms; i++)
+        px_add_term(request, terms[i].label, terms[i].value, terms[i].word);
+    if (error && error->status != PEXCH_OK)
+        px_fail(request, error->status, "%s", error->text);
+    px_agree(request, NULL, NULL);
+    return px_call_run(&agreement, request, NULL);
+}
+
+void *px_call_begin_unlisted(px_call *call, size_t size)
+{
+    pexch_request *request = px_call_begin(call, size);
+    if (request) {
+        request->counters->calls--;
+        request->counters = &px_context_of(request)->unlisted;
+    }
+    return request;
+}
+
+pexch_status pexch_wait(pexch_request **request)
+{
+    if (!request)
+        return px_refuse(__func__, PEXCH_ERR_ARGUMENT, "request is NULL");
+    pexch_request *open = *request;
+    *request = NULL;
+    return open ? complete(open) : PEXCH_OK;
+}
+
+pexch_status pexch_test(pexch_request **request, bool *done)
+{
+    if (!request || !done)
+        return px_refuse(__func__, PEXCH_ERR_ARGUMENT, "%s is NULL", done ? "request" : "done");
+    pexch_request *open = *request;
+    if (open && !px_context_of(open)->closed) {
+        px_enter_phase(open, PX_WAIT);
+        px_poll_once(open->engine);
+        px_leave_phase(open, NULL);
+    }
+    *done = !open || open->over;
+    if (!open || !open->over)
+        return PEXCH_OK;
+    *request = NULL;
+    return conclude(open);
+}

@@ -1,0 +1,46 @@
+#include "context/collect.h"
+
+#include "context/call.h"
+
+enum { FACT_MORE = 1 };
+
+typedef struct collection {
+    pexch_request request;
+    px_outgoing send;
+    bool *more;
+    px_parcel **parcels;
+} collection;
+
+static void move(pexch_request *request)
+{
+    collection *op = (collection *)request;
+    *op->more = request->facts & FACT_MORE;
+    for (int rank = 0; request->engine->rank == 0 && rank < request->engine->size; rank++)
+        px_receive(request, 0, &(px_incoming){.rank = rank, .bytes = PX_ANY_SIZE});
+    px_send(request, 0, &op->send);
+}
+
+static void keep(pexch_request *request)
+{
+    *((collection *)request)->parcels = request->arrived;
+    request->arrived = NULL;
+}
+
+bool px_collect(pexch_context *context, const void *data, size_t bytes, bool *more,
+                px_parcel **parcels)
+{
+    *parcels = NULL;
+    px_call call = {.name = "pexch_context_destroy", .context = context};
+    collection *op = px_call_begin_unlisted(&call, sizeof *op);
+    if (!op)
+        return false;
+    op->send = (px_outgoing){.rank = 0, .flags = PX_RAW, .data = data, .bytes = bytes};
+    op->more = more;
+    op->parcels = parcels;
+    op->request.facts = *more ? FACT_MORE : 0;
+    op->request.finish = keep;
+    px_call_collective(&op->request);
+    /* The vote also keeps the others from running ahead of rank 0's writing. */
+    px_agree(&op->request, NULL, move);
+    return px_call_run(&call, &op->request, NULL) == PEXCH_OK;
+}

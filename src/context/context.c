@@ -1,0 +1,225 @@
+/* A context's beginning and end. */
+#include "context/assemble.h"
+#include "context/call.h"
+#include "context/output.h"
+#include "context/stats.h"
+#include "context/trace.h"
+#include "progress/wait.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+static const char create_call[] = "pexch_context_create";
+
+const char *pexch_version(void)
+{
+    return PACKAGE_VERSION;
+}
+
+bool pexch_context_setting(const pexch_context *context, size_t index, pexch_setting *setting)
+{
+    return context && setting && px_settings_describe(&context->engine.settings, index, setting);
+}
+
+/* ---- The end ---- */
+
+static void drain(pexch_context *context)
+{
+    for (const pexch_request *request = context->engine.open; request; request = request->next)
+        px_wait(request);
+    px_stats_write(context);
+    px_trace_write(context);
+    if (px_engine_broken(&context->engine))
+        return;
+    px_call call = {.name = "pexch_context_destroy", .context = context};
+    pexch_request *request = px_call_begin_unlisted(&call, sizeof *request);
+    if (!request || px_call_run(&call, request, px_drain) != PEXCH_OK)
+        px_warn("%s", pexch_last_error());
+    /* Only sends that have been matched can be left. */
+    while (context->engine.n_watched > 0 && !px_engine_broken(&context->engine))
+        px_poll_once(&context->engine);
+}
+
+/* Ends all that needs MPI. A broken context keeps its communicator: were that used again, it could
+ * receive what is still on its way. */
+static void close_down(pexch_context *context)
+{
+    px_engine *engine = &context->engine;
+    if (engine->driver)
+        drain(context);
+    context->closed = true;
+    if (px_engine_broken(engine))
+        context->mpi_writes = !px_engine_cancel(engine) || context->links.last_words_pending;
+    else if (engine->comm != MPI_COMM_NULL)
+        MPI_Comm_free(&engine->comm);
+    if (context->host != MPI_COMM_NULL && !context->mpi_writes)
+        MPI_Comm_free(&context->host);
+    px_output_close(context->stats_file, engine->settings.stats);
+    px_output_close(context->trace_file, engine->settings.trace);
+    if (context->spool)
+        fclose(context->spool);
+}
+
+static int on_finalize(MPI_Comm comm, int key, void *context, void *extra)
+{
+    (void)comm;
+    (void)key;
+    (void)extra;
+    if (!((pexch_context *)context)->closed)
+        close_down(context);
+    return MPI_SUCCESS;
+}
+
+void px_context_free(pexch_context *context)
+{
+    px_peers_destroy(&context->links);
+    if (context->mpi_writes)
+        return;
+    px_segment_close(&context->links.segment);
+    px_pool_destroy(&context->engine.pool);
+    free(context);
+}
+
+void pexch_context_destroy(pexch_context *context)
+{
+    if (!context)
+        return;
+    if (!context->closed) {
+        close_down(context);
+        if (context->finalize_key != MPI_KEYVAL_INVALID) {
+            MPI_Comm_delete_attr(MPI_COMM_SELF, context->finalize_key);
+            MPI_Comm_free_keyval(&context->finalize_key);
+        }
+    }
+    px_context_release(context);
+}
+
+/* ---- The beginning ---- */
+
+static void initialise(pexch_context *context)
+{
+    memset(context, 0, sizeof *context);
+    context->engine.comm = context->host = MPI_COMM_NULL;
+    context->engine.links = &context->links;
+    context->links.segment.file = -1;
+    context->finalize_key = MPI_KEYVAL_INVALID;
+    context->holders = 1;
+}
+
+static pexch_status check_communicator(MPI_Comm comm)
+{
+    int initialized = 0;
+    int finalized = 0;
+    MPI_Initialized(&initialized);
+    MPI_Finalized(&finalized);
+    if (!initialized || finalized)
+        return px_refuse(create_call, PEXCH_ERR_STATE, "MPI %s",
+                         finalized ? "has been finalized" : "has not been initialized");
+    int between_groups = 0;
+    if (MPI_Comm_test_inter(comm, &between_groups) != MPI_SUCCESS || between_groups)
+        return px_refuse(create_call, PEXCH_ERR_ARGUMENT, "comm is not an intracommunicator");
+    return PEXCH_OK;
+}
+
+static bool make_communicators(pexch_context *context, MPI_Comm comm)
+{
+    px_engine *engine = &context->engine;
+    int *largest_tag = NULL;
+    int known = 0;
+    if (!PX_MPI(engine, MPI_Comm_rank, comm, &engine->rank))
+        return false;
+    engine->failure.rank = engine->rank;
+    const bool made = PX_MPI(engine, MPI_Comm_size, comm, &engine->size) &&
+                      PX_MPI(engine, MPI_Comm_dup, comm, &engine->comm) &&
+                      PX_MPI(engine, MPI_Comm_set_errhandler, engine->comm, MPI_ERRORS_RETURN) &&
+                      PX_MPI(engine, MPI_Comm_split_type, engine->comm, MPI_COMM_TYPE_SHARED, 0,
+                             MPI_INFO_NULL, &context->host) &&
+                      PX_MPI(engine, MPI_Comm_get_attr, MPI_COMM_WORLD, MPI_TAG_UB, &largest_tag,
+                             &known);
+    context->links.largest_tag = known ? *largest_tag : 32767;
+    return made;
+}
+
+/* Gives every rank the error of the lowest rank that has one. It blocks, and so needs no memory. */
+static void spread_error(px_engine *engine, px_error *error)
+{
+    const int own[2] = {error->status != PEXCH_OK ? engine->rank : INT_MAX,
+                        px_settings_find_unknown(false) > 0 ? engine->rank : INT_MAX};
+    int lowest[2] = {INT_MAX, INT_MAX};
+    PX_MPI(engine, MPI_Allreduce, own, lowest, 2, MPI_INT, MPI_MIN, engine->comm);
+    if (lowest[1] == engine->rank)
+        px_settings_find_unknown(true);
+    if (lowest[0] != INT_MAX)
+        PX_MPI(engine, MPI_Bcast, error, sizeof *error, MPI_BYTE, lowest[0], engine->comm);
+}
+
+static void watch_for_finalize(pexch_context *context)
+{
+    px_engine *engine = &context->engine;
+    if (PX_MPI(engine, MPI_Comm_create_keyval, MPI_COMM_NULL_COPY_FN, on_finalize,
+               &context->finalize_key, NULL) &&
+        !PX_MPI(engine, MPI_Comm_set_attr, MPI_COMM_SELF, context->finalize_key, context))
+        MPI_Comm_free_keyval(&context->finalize_key);
+}
+
+static void connect(pexch_context *context, MPI_Comm comm, px_error *error)
+{
+    px_engine *engine = &context->engine;
+    if (!make_communicators(context, comm))
+        return;
+    error->rank = engine->rank;
+    pexch_request *assembly = error->status == PEXCH_OK ? px_assembly_open(context) : NULL;
+    if (assembly) {
+        px_stats_open(context, error);
+        px_trace_open(context, error);
+    } else if (px_engine_broken(engine)) {
+        /* Nothing is under way yet, so the ranks can still give up together. */
+        *error = engine->failure;
+        engine->failure.status = PEXCH_OK;
+    }
+    spread_error(engine, error);
+    if (error->status != PEXCH_OK || px_engine_broken(engine))
+        return;
+    px_assembly_run(assembly);
+    if (px_engine_broken(engine))
+        return;
+    engine->driver = &px_transfer_driver;
+    engine->stopwatch.enabled = engine->settings.stats[0] != '\0';
+    if (PX_MPI(engine, MPI_Comm_free, &context->host))
+        watch_for_finalize(context);
+}
+
+pexch_status pexch_context_create(MPI_Comm comm, const char *options, pexch_context **context)
+{
+    if (context)
+        *context = NULL;
+    const pexch_status usable = comm == MPI_COMM_NULL ? PEXCH_OK : check_communicator(comm);
+    if (usable != PEXCH_OK)
+        return usable;
+
+    /* A rank that fails here still takes part, so that the others learn of it. */
+    px_error error = {.status = PEXCH_OK};
+    pexch_context stand_in;
+    pexch_context *allocated = malloc(sizeof *allocated);
+    pexch_context *made = allocated ? allocated : &stand_in;
+    initialise(made);
+    if (!context)
+        px_error_set(&error, PEXCH_ERR_ARGUMENT, "context is NULL");
+    if (!allocated)
+        px_error_set(&error, PEXCH_ERR_MEMORY, "out of memory for %zu bytes", sizeof *made);
+    px_settings_parse(&made->engine.settings, options, &error);
+    if (comm != MPI_COMM_NULL)
+        connect(made, comm, &error);
+
+    if (px_engine_broken(&made->engine))
+        error = made->engine.failure;
+    if (context && error.status == PEXCH_OK) {
+        *context = allocated;
+        return PEXCH_OK;
+    }
+    if (allocated)
+        pexch_context_destroy(allocated);
+    else
+        close_down(&stand_in);
+    return px_error_report(&error, create_call, NULL);
+}

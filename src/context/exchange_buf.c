@@ -1,0 +1,29 @@
+/* The core, as a public call. */
+#include "context/arguments.h"
+#include "context/call.h"
+
+pexch_status pexch_exchange_buf(pexch_context *context, const pexch_message *sends, size_t n_sends,
+                                const pexch_slot *recvs, size_t n_recvs, size_t elem_size, int tag,
+                                pexch_request **request)
+{
+    px_call call = {.name = __func__, .context = context, .request = request};
+    pexch_request *exchange = px_call_begin(&call, sizeof *exchange);
+    if (!exchange)
+        return call.status;
+    if (!px_check_tag(exchange, tag))
+        return px_call_run(&call, exchange, NULL);
+    exchange->key = px_key(PX_KEY_TAG, (uint64_t)tag);
+    px_check_elem_size(exchange, elem_size);
+    px_outgoing *outgoing = px_check_sends(exchange, sends, &n_sends, PX_TO_SLOT);
+    px_incoming *incoming = px_check_slots(exchange, recvs, &n_recvs);
+
+    /* The ranks named are waiting, so they are told, and relieved of their messages. */
+    if (px_failed(exchange)) {
+        for (size_t i = 0; i < n_sends; i++)
+            outgoing[i].flags = PX_FAILURE;
+        for (size_t i = 0; i < n_recvs; i++)
+            incoming[i].flags = PX_DISCARD;
+    }
+    px_exchange_buf(exchange, 0, outgoing, n_sends, incoming, n_recvs);
+    return px_call_run(&call, exchange, NULL);
+}

@@ -1,0 +1,49 @@
+#include "context/handle.h"
+
+#include "context/stats.h"
+
+px_handle *px_handle_create(pexch_context *context, const px_handle_kind *kind, const char *name)
+{
+    const uint64_t id = ++context->n_handles_ever;
+    const size_t name_bytes = name ? strlen(name) + 1 : 0;
+    px_handle *handle = px_pool_take(&context->engine.pool, kind->size + name_bytes);
+    if (!handle)
+        return NULL;
+    memset(handle, 0, kind->size);
+    handle->context = context;
+    handle->kind = kind;
+    handle->id = id;
+    if (name)
+        handle->name = memcpy((char *)handle + kind->size, name, name_bytes);
+    DL_APPEND(context->handles, handle);
+    context->holders++;
+    return handle;
+}
+
+void px_handle_destroy(px_handle *handle)
+{
+    if (!handle)
+        return;
+    handle->destroyed = true;
+    if (handle->busy)
+        return;
+    pexch_context *context = handle->context;
+    if (!context->closed)
+        px_stats_book(handle);
+    if (handle->kind->clear)
+        handle->kind->clear(handle);
+    DL_DELETE(context->handles, handle);
+    px_pool_give(&context->engine.pool, handle);
+    if (!px_engine_broken(&context->engine))
+        px_pool_trim(&context->engine.pool);
+    px_context_release(context);
+}
+
+pexch_status px_handle_stats(const px_handle *handle, const char *call, pexch_stats *stats)
+{
+    if (!handle || !stats)
+        return px_refuse(call, PEXCH_ERR_ARGUMENT, "%s is NULL",
+                         stats ? "the channel or plan" : "stats");
+    *stats = px_counters_publish(&handle->counters);
+    return PEXCH_OK;
+}

@@ -1,0 +1,96 @@
+#include "context/output.h"
+
+#include "base/settings.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+static const char stamp_label[] = ", begun at Unix time in microseconds ";
+
+static long long microseconds_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return now.tv_sec * 1000000LL + now.tv_nsec / 1000;
+}
+
+/* A run's contexts may have different processes as their rank 0, but all of those were loaded
+ * before MPI_Init let any go on. So a file that was begun since then is this run's. Written once,
+ * before main. */
+static long long loaded_at;
+
+__attribute__((constructor)) static void note_loading(void)
+{
+    loaded_at = microseconds_now();
+}
+
+static bool is_of_this_run(int file)
+{
+    char line[128] = "";
+    if (pread(file, line, sizeof line - 1, 0) < 0)
+        return false;
+    const char *stamp = strstr(line, stamp_label);
+    return stamp && strtoll(stamp + strlen(stamp_label), NULL, 10) >= loaded_at;
+}
+
+static int open_numbered(const char *path, int number)
+{
+    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+    const char *dot = strrchr(name, '.');
+    const char *extension = dot && dot > name ? dot : path + strlen(path);
+    char numbered[PX_PATH_BYTES + 16];
+    snprintf(numbered, sizeof numbered, "%.*s.%d%s", (int)(extension - path), path, number,
+             extension);
+    return open(number > 1 ? numbered : path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+}
+
+/* Returns the file locked, so that two contexts cannot both find it free. */
+static int claim(const char *path)
+{
+    for (int number = 1;; number++) {
+        const int file = open_numbered(path, number);
+        struct stat status;
+        if (file < 0 || fstat(file, &status) != 0 || !S_ISREG(status.st_mode))
+            return file;
+        flock(file, LOCK_EX);
+        const bool taken = is_of_this_run(file);
+        if (!taken && ftruncate(file, 0) == 0)
+            return file;
+        close(file);
+        if (!taken)
+            return -1;
+    }
+}
+
+FILE *px_output_open(const char *path, const char *title, const char *variable, px_error *error)
+{
+    const int descriptor = claim(path);
+    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "w");
+    if (file && fprintf(file, "# %s%s%lld\n", title, stamp_label, microseconds_now()) > 0 &&
+        fflush(file) == 0) {
+        flock(descriptor, LOCK_UN);
+        return file;
+    }
+    px_error_set(error, PEXCH_ERR_CONFIG, "%s names \"%.300s\", which cannot be written: %s",
+                 variable, path, strerror(errno));
+    if (file)
+        fclose(file);
+    else if (descriptor >= 0)
+        close(descriptor);
+    return NULL;
+}
+
+void px_output_close(FILE *file, const char *path)
+{
+    if (!file || file == stderr)
+        return;
+    const bool failed = ferror(file);
+    if (fclose(file) != 0 || failed)
+        px_warn("\"%s\" could not be written in full: %s", path, strerror(errno));
+}

@@ -1,0 +1,54 @@
+/* The link inside a node. An envelope that finds its ring full waits with its sender. */
+#include "link/links.h"
+
+void px_rings_open(px_engine *engine, px_inlet *inlets, const int *joined)
+{
+    px_links *links = engine->links;
+    const px_segment *segment = &links->segment;
+    const px_nodes *nodes = &engine->nodes;
+    links->inlets = inlets;
+    for (int index = 0; index < px_node_size(nodes, nodes->mine); index++)
+        if (index != nodes->my_index && joined[index])
+            inlets[links->n_inlets++] =
+                (px_inlet){.ring = px_segment_ring(segment, index, nodes->my_index),
+                           .rank = px_node_member(nodes, nodes->mine, index)};
+
+    const size_t part = (size_t)nodes->my_index * segment->part_bytes;
+    const size_t start = part + segment->rings_bytes;
+    const size_t end = part + segment->part_bytes;
+    links->arena = (px_arena){.pool = &engine->pool,
+                              .file = segment->file,
+                              .mapping = segment->mapping,
+                              .start = start,
+                              .end = end,
+                              .reserved = start,
+                              .gap_start = start,
+                              .gap_end = end};
+}
+
+void px_rings_defer(px_engine *engine, px_peer *peer, px_parcel *parcel)
+{
+    if (!peer->backlog)
+        LL_PREPEND2(engine->links->backlogged, peer, next_backlogged);
+    DL_APPEND(peer->backlog, parcel);
+}
+
+bool px_rings_clear_backlog(px_engine *engine)
+{
+    bool moved = false;
+    for (px_peer **at = &engine->links->backlogged; *at;) {
+        px_peer *peer = *at;
+        px_parcel *parcel = NULL;
+        while ((parcel = peer->backlog) &&
+               px_ring_write(&peer->ring, &parcel->envelope, parcel->body, parcel->bytes)) {
+            DL_DELETE(peer->backlog, parcel);
+            px_link_sent(engine, parcel);
+            moved = true;
+        }
+        if (peer->backlog)
+            at = &peer->next_backlogged;
+        else
+            *at = peer->next_backlogged;
+    }
+    return moved;
+}

@@ -1,0 +1,44 @@
+/* The file that a node's ranks share. It never has a name, so it is private to the user and gone
+ * with the last process, however that ends. Each rank's part holds the rings to it, then its arena.
+ */
+#ifndef PX_LINK_SEGMENT_H
+#define PX_LINK_SEGMENT_H
+
+#include "link/ring.h"
+
+#include <stdbool.h>
+
+typedef struct px_segment {
+    int file;               /* -1 if there is none */
+    unsigned char *mapping; /* NULL without shared memory */
+    size_t bytes, part_bytes, rings_bytes, n_slots;
+} px_segment;
+
+/* How the other ranks of the node find the leader's file. */
+typedef struct px_address {
+    int64_t process, file;
+    uint64_t device, inode;
+} px_address;
+
+/* Returns whether the budget, in bytes per rank, is enough. */
+bool px_segment_lay_out(px_segment *segment, int n_ranks, size_t budget);
+
+/* On the leader. The address has a file of -1 if none could be made. */
+px_address px_segment_create(px_segment *segment);
+
+/* On every rank: maps the file and reserves the rings to the rank at index. */
+bool px_segment_join(px_segment *segment, const px_address *address, int index);
+
+bool px_segment_reserve(int file, size_t start, size_t end);
+
+void px_segment_close(px_segment *segment);
+
+/* from and to are positions on the node. */
+static inline px_ring_end px_segment_ring(const px_segment *segment, int from, int to)
+{
+    void *ring = segment->mapping + (size_t)to * segment->part_bytes +
+                 (size_t)(from < to ? from : from - 1) * px_ring_bytes(segment->n_slots);
+    return (px_ring_end){.ring = ring, .n_slots = segment->n_slots};
+}
+
+#endif

@@ -1,0 +1,136 @@
+#include "progress/engine.h"
+
+#include "progress/request.h"
+
+#include "base/table.h"
+
+void px_engine_break(px_engine *engine, pexch_status status, const char *format, ...)
+{
+    if (px_engine_broken(engine))
+        return;
+    va_list values;
+    va_start(values, format);
+    px_error_vset(&engine->failure, status, format, values);
+    va_end(values);
+
+    engine->ready = NULL;
+    pexch_request *request = NULL;
+    DL_FOREACH (engine->open, request) {
+        if (!request->over)
+            request->error = engine->failure;
+        request->over = true;
+    }
+    /* A time-out needs no notice: the others have the same limit, and their own tale to tell. */
+    if (engine->driver && status != PEXCH_ERR_TIMEOUT && engine->failure.rank == engine->rank)
+        engine->driver->abandon(engine);
+}
+
+void px_engine_mpi_failed(px_engine *engine, int code, const char *function)
+{
+    char cause[MPI_MAX_ERROR_STRING] = "";
+    int length = 0;
+    MPI_Error_string(code, cause, &length);
+    px_engine_break(engine, PEXCH_ERR_MPI, "%s failed: %s", function, cause);
+}
+
+void px_engine_starved(px_engine *engine, size_t bytes)
+{
+    px_engine_break(engine, PEXCH_ERR_MEMORY, "out of memory for %zu bytes", bytes);
+}
+
+bool px_engine_reserve_watches(px_engine *engine)
+{
+    const size_t capacity = engine->watch_capacity ? 2 * (size_t)engine->watch_capacity : 32;
+    MPI_Request *watched =
+        px_pool_grow(&engine->pool, engine->watched, capacity * sizeof(MPI_Request));
+    if (watched)
+        engine->watched = watched;
+    px_watch *watches = px_pool_grow(&engine->pool, engine->watches, capacity * sizeof *watches);
+    if (watches)
+        engine->watches = watches;
+    void *results = px_pool_grow(&engine->pool, engine->test_results,
+                                 capacity * (sizeof(MPI_Status) + sizeof(int)));
+    if (results)
+        engine->test_results = results;
+    if (!watched || !watches || !results) {
+        px_engine_starved(engine, capacity * sizeof *watches);
+        return false;
+    }
+    engine->watch_capacity = (int)capacity;
+    return true;
+}
+
+MPI_Request *px_engine_watch(px_engine *engine, px_watch watch)
+{
+    if (px_engine_broken(engine) ||
+        (engine->n_watched == engine->watch_capacity && !px_engine_reserve_watches(engine)))
+        return NULL;
+    engine->watches[engine->n_watched] = watch;
+    engine->watched[engine->n_watched] = MPI_REQUEST_NULL;
+    return &engine->watched[engine->n_watched++];
+}
+
+static void retire(px_engine *engine, int index)
+{
+    const px_watch watch = engine->watches[index];
+    const int last = --engine->n_watched;
+    engine->watches[index] = engine->watches[last];
+    engine->watched[index] = engine->watched[last];
+    watch.completed(engine, watch.subject);
+}
+
+void px_engine_test_latest(px_engine *engine)
+{
+    const int last = engine->n_watched - 1;
+    int done = 0;
+    if (PX_MPI(engine, MPI_Test, &engine->watched[last], &done, MPI_STATUS_IGNORE) && done)
+        retire(engine, last);
+}
+
+bool px_engine_test_all(px_engine *engine)
+{
+    MPI_Status *statuses = engine->test_results;
+    int *indices = (int *)(statuses + engine->n_watched);
+    int n_done = 0;
+    if (!PX_MPI(engine, MPI_Testsome, engine->n_watched, engine->watched, &n_done, indices,
+                statuses) ||
+        n_done == 0)
+        return false;
+    /* Downwards, since retiring one moves the last, and may post more. */
+    for (int i = engine->n_watched - 1; i >= 0 && !px_engine_broken(engine); i--)
+        if (engine->watched[i] == MPI_REQUEST_NULL)
+            retire(engine, i);
+    return true;
+}
+
+bool px_engine_cancel(px_engine *engine)
+{
+    bool released = true;
+    for (int i = 0; i < engine->n_watched; i++) {
+        MPI_Request *handle = &engine->watched[i];
+        /* Only receives can be cancelled, and collectives cannot even be freed. */
+        if (*handle != MPI_REQUEST_NULL && engine->watches[i].receives)
+            MPI_Cancel(handle);
+        int done = 0;
+        if (MPI_Test(handle, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && done)
+            continue;
+        released = false;
+        if (*handle != MPI_REQUEST_NULL && engine->watches[i].rank != PEXCH_ANY_RANK)
+            MPI_Request_free(handle);
+    }
+    engine->n_watched = 0;
+    return released;
+}
+
+void px_suspect(px_suspects *suspects, int rank)
+{
+    for (size_t i = 0; i < suspects->count; i++)
+        if (suspects->ranks[i] == rank)
+            return;
+    if (rank == PEXCH_ANY_RANK)
+        suspects->anyone = true;
+    else if (suspects->count < sizeof suspects->ranks / sizeof *suspects->ranks)
+        suspects->ranks[suspects->count++] = rank;
+    else
+        suspects->more = true;
+}

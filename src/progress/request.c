@@ -1,0 +1,141 @@
+#include "progress/request.h"
+
+#include "base/table.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+
+/* Enough for the lists of an operation with a few peers. */
+enum { SPARE_BYTES = 512 };
+
+typedef struct px_scratch {
+    alignas(max_align_t) struct px_scratch *next;
+} scratch;
+
+pexch_request *px_request_open(px_engine *engine, const char *call, size_t size)
+{
+    pexch_request *request = px_engine_take(engine, px_aligned(size) + SPARE_BYTES);
+    if (!request)
+        return NULL;
+    memset(request, 0, offsetof(pexch_request, terms));
+    memset(request + 1, 0, size - sizeof *request);
+    request->engine = engine;
+    request->call = call;
+    request->elem_size = 1;
+    request->queued = true; /* the caller advances it first */
+    request->spare = (unsigned char *)request + px_aligned(size);
+    request->spare_bytes = SPARE_BYTES;
+    request->error.status = PEXCH_OK;
+    DL_APPEND(engine->open, request);
+    return request;
+}
+
+void px_request_advance(pexch_request *request)
+{
+    while (request->awaited == 0 && !request->over) {
+        px_stage *stage = request->next_stage;
+        if (request->background > 0 && (!stage || request->needs_background))
+            break;
+        request->next_stage = NULL;
+        if (stage) {
+            stage(request);
+        } else {
+            request->over = true;
+            px_turn_pass(request);
+        }
+    }
+    request->queued = request->over;
+}
+
+void px_request_close(pexch_request *request)
+{
+    px_engine *engine = request->engine;
+    DL_DELETE(engine->open, request);
+    /* After a break, MPI and the links may still point into it. */
+    if (px_engine_broken(engine))
+        return;
+    while (request->scratch) {
+        scratch *piece = request->scratch;
+        request->scratch = piece->next;
+        px_pool_give(&engine->pool, piece);
+    }
+    px_pool_give(&engine->pool, request);
+}
+
+void *px_scratch_from_pool(pexch_request *request, size_t count, size_t size)
+{
+    size_t bytes = 0;
+    if (__builtin_mul_overflow(count, size, &bytes) ||
+        __builtin_add_overflow(bytes, sizeof(scratch), &bytes))
+        bytes = SIZE_MAX;
+    scratch *piece = px_engine_take(request->engine, bytes);
+    if (!piece)
+        return NULL;
+    LL_PREPEND(request->scratch, piece);
+    return piece + 1;
+}
+
+static void resume(px_engine *engine, void *request)
+{
+    (void)engine;
+    px_request_resume(request, true);
+}
+
+MPI_Request *px_request_watch(pexch_request *request)
+{
+    px_request_hold(request, true);
+    return px_engine_watch(request->engine,
+                           (px_watch){resume, request, request, PEXCH_ANY_RANK, false});
+}
+
+void px_turn_reserve(pexch_request *request)
+{
+    DL_APPEND2(request->engine->turns, request, prev_turn, next_turn);
+}
+
+void px_turn_await(pexch_request *request, px_stage *stage)
+{
+    px_then(request, stage);
+    request->awaits_turn = request->engine->turns != request;
+    if (request->awaits_turn)
+        px_request_hold(request, true);
+}
+
+void px_turn_pass(pexch_request *request)
+{
+    if (!request->prev_turn)
+        return;
+    px_engine *engine = request->engine;
+    DL_DELETE2(engine->turns, request, prev_turn, next_turn);
+    request->prev_turn = NULL;
+    if (engine->turns && engine->turns->awaits_turn) {
+        engine->turns->awaits_turn = false;
+        px_request_resume(engine->turns, true);
+    }
+}
+
+void px_fail(pexch_request *request, pexch_status status, const char *format, ...)
+{
+    if (px_failed(request))
+        return;
+    request->error.rank = request->engine->rank;
+    va_list values;
+    va_start(values, format);
+    px_error_vset(&request->error, status, format, values);
+    va_end(values);
+}
+
+void px_request_describe(const pexch_request *request, char *text, size_t capacity)
+{
+    snprintf(text, capacity, "%s", request->call);
+    if (request->label)
+        px_text_append(text, capacity, "(\"%.40s\")", request->label);
+    for (unsigned i = 0; i < request->n_terms; i++) {
+        const px_term *term = &request->terms[i];
+        px_text_append(text, capacity, "%s %s ", i ? "," : " with", term->label);
+        if (term->word)
+            px_text_append(text, capacity, "%s", term->word);
+        else
+            px_text_append(text, capacity, "%" PRId64, term->value);
+    }
+}

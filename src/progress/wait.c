@@ -1,0 +1,121 @@
+#include "progress/wait.h"
+
+#include "base/sort.h"
+#include "base/text.h"
+
+#include <sched.h>
+#include <sys/resource.h>
+
+enum {
+    /* MPI is asked now and then even if pexch expects nothing of it: the solver's own messages
+     * need the progress, and a rank that gives up says so there. */
+    POLLS_PER_MPI_CALL = 1024,
+    /* Some tens of microseconds, against which one needless system call is small. */
+    SPINS_PER_YIELD = 8192,
+    SPINS_PER_MPI_POLL = 16,
+    YIELDS_PER_LOOK = 64
+};
+
+static bool uses_mpi(const px_engine *engine)
+{
+    return engine->n_watched > 0 || engine->mpi_expected > 0;
+}
+
+static inline bool poll(px_engine *engine, bool ask_mpi)
+{
+    bool moved = engine->n_watched > 0 && px_engine_test_all(engine);
+    if (engine->driver && !px_engine_broken(engine))
+        moved |= engine->driver->poll(engine, ask_mpi);
+    while (engine->ready) {
+        pexch_request *request = engine->ready;
+        engine->ready = request->next_ready;
+        px_request_advance(request);
+        moved = true;
+    }
+    return moved;
+}
+
+/* Counting ranks and cores would miss other jobs, bindings and containers. A yield that hands the
+ * core to someone else does not. */
+static void yield(px_engine *engine)
+{
+    sched_yield();
+    struct rusage usage;
+    if ((engine->crowded && ++engine->yields % YIELDS_PER_LOOK != 0) ||
+        getrusage(RUSAGE_THREAD, &usage) != 0)
+        return;
+    engine->crowded = usage.ru_nivcsw != engine->switches;
+    engine->switches = usage.ru_nivcsw;
+}
+
+/* After a poll that found nothing. Returns whether it yielded. */
+static inline bool idle(px_engine *engine, bool asked_mpi)
+{
+    engine->spins += asked_mpi ? SPINS_PER_MPI_POLL : 1;
+    if (!engine->crowded && engine->spins < SPINS_PER_YIELD)
+        return false;
+    engine->spins = 0;
+    engine->polls += SPINS_PER_MPI_POLL;
+    yield(engine);
+    return true;
+}
+
+static bool is_lower(const void *a, const void *b)
+{
+    return *(const int *)a < *(const int *)b;
+}
+
+PX_COLD static void time_out(px_engine *engine, const pexch_request *request)
+{
+    px_suspects suspects = {.request = request};
+    for (int i = 0; i < engine->n_watched; i++)
+        if (engine->watches[i].request == request)
+            px_suspect(&suspects, engine->watches[i].rank);
+    const bool in_collective = suspects.anyone || request->awaits_turn;
+    if (engine->driver)
+        engine->driver->list_awaited(engine, &suspects);
+    px_sort(suspects.ranks, suspects.count, sizeof(int), is_lower);
+
+    char whom[200] = "";
+    for (size_t i = 0; i < suspects.count; i++)
+        px_text_append(whom, sizeof whom, "%s %d", i ? "," : suspects.count > 1 ? "ranks" : "rank",
+                       suspects.ranks[i]);
+    if (suspects.more)
+        px_text_append(whom, sizeof whom, " and more");
+    if (suspects.count == 0 && engine->size == 2)
+        px_text_append(whom, sizeof whom, "rank %d", 1 - engine->rank);
+    else if (suspects.count == 0 && in_collective)
+        px_text_append(whom, sizeof whom, "an MPI collective of ranks 0 to %d", engine->size - 1);
+    else if (suspects.count == 0)
+        px_text_append(whom, sizeof whom, "any rank");
+    px_engine_break(engine, PEXCH_ERR_TIMEOUT,
+                    "timed out after %g s without progress, while %s waited for %s",
+                    engine->settings.timeout, request->call, whom);
+}
+
+void px_poll_once(px_engine *engine)
+{
+    if (!px_engine_broken(engine) && !poll(engine, true))
+        idle(engine, true);
+}
+
+void px_wait(const pexch_request *request)
+{
+    px_engine *engine = request->engine;
+    double idle_since = 0;
+    while (!request->over) {
+        const bool ask_mpi = uses_mpi(engine) || ++engine->polls >= POLLS_PER_MPI_CALL;
+        if (ask_mpi)
+            engine->polls = 0;
+        if (poll(engine, ask_mpi)) {
+            engine->spins = 0;
+            idle_since = 0;
+        } else if (idle(engine, ask_mpi) && engine->settings.timeout > 0) {
+            const double now = px_now();
+            if (idle_since == 0)
+                idle_since = now;
+            else if (now - idle_since > engine->settings.timeout)
+                time_out(engine, request);
+        }
+    }
+}

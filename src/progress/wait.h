@@ -1,0 +1,13 @@
+/* The wait loop. */
+#ifndef PX_PROGRESS_WAIT_H
+#define PX_PROGRESS_WAIT_H
+
+#include "progress/request.h"
+
+/* Advances every open request once, and lets others run if that got nowhere on a crowded core. */
+void px_poll_once(px_engine *engine);
+
+/* Polls until the request is over, which a broken context makes it. */
+void px_wait(const pexch_request *request);
+
+#endif

@@ -1,0 +1,69 @@
+/* A second vote, which finds out what the trouble was. */
+#include "transfer/agree.h"
+
+#include <limits.h>
+#include <string.h>
+
+typedef struct witness {
+    int rank; /* INT_MAX for nobody */
+    uint64_t signature;
+    char call[PX_SENTENCE_BYTES / 2 - 30];
+} witness;
+
+typedef struct verdict {
+    px_error error;         /* of the lowest rank that failed */
+    witness first, dissent; /* the lowest rank, and the lowest with another signature */
+} verdict;
+
+static void merge_verdicts(pexch_request *request, void *into, const void *from, size_t bytes)
+{
+    (void)request;
+    (void)bytes;
+    verdict *ours = into;
+    const verdict *theirs = from;
+    if (theirs->error.rank < ours->error.rank)
+        ours->error = theirs->error;
+
+    const witness heard[] = {ours->first, ours->dissent, theirs->first, theirs->dissent};
+    ours->first = heard[0].rank < heard[2].rank ? heard[0] : heard[2];
+    ours->dissent.rank = INT_MAX;
+    for (size_t i = 0; i < sizeof heard / sizeof *heard; i++)
+        if (heard[i].rank < ours->dissent.rank && heard[i].signature != ours->first.signature)
+            ours->dissent = heard[i];
+}
+
+static void pronounce(pexch_request *request)
+{
+    const px_parcel *outcome = px_outcome(request);
+    const verdict *found = outcome ? (const verdict *)(const void *)outcome->data : NULL;
+    if (found && found->error.rank != INT_MAX) {
+        if (!px_failed(request) || request->error.rank != request->engine->rank)
+            request->error = found->error;
+    } else if (found && found->dissent.rank != INT_MAX) {
+        px_fail(request, PEXCH_ERR_MISMATCH, "rank %d called %s, but rank %d called %s",
+                found->first.rank, found->first.call, found->dissent.rank, found->dissent.call);
+    } else {
+        px_fail(request, PEXCH_ERR_MISMATCH, "the ranks are not making the same call");
+    }
+}
+
+void px_explain(pexch_request *request)
+{
+    verdict own;
+    memset(&own, 0, sizeof own);
+    own.error.rank = own.dissent.rank = INT_MAX;
+    if (px_failed(request)) {
+        own.error.status = request->error.status;
+        own.error.rank = request->error.rank;
+        memcpy(own.error.text, request->error.text, strlen(request->error.text));
+    }
+    own.first.rank = request->engine->rank;
+    own.first.signature = request->signature;
+    px_request_describe(request, own.first.call, sizeof own.first.call);
+
+    /* Now that the differences are on the ballot, the ranks must be able to hear each other. */
+    request->signature = 0;
+    request->facts = 0;
+    request->disagreed = false;
+    px_vote_on_facts(request, &(px_ballot){&own, sizeof own, merge_verdicts}, pronounce);
+}

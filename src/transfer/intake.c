@@ -1,0 +1,140 @@
+/* Takes envelopes off the links. */
+#include "transfer/match.h"
+#include "transfer/post.h"
+
+/* A request that waits until MPI has delivered the envelopes matched so far. */
+typedef struct px_intake {
+    pexch_request *request;
+    uint64_t n_probed;
+    struct px_intake *next;
+} px_intake;
+
+PX_COLD static void give_up_too(px_engine *engine, const px_parcel *notice)
+{
+    const px_error error = px_error_in(notice);
+    engine->failure.rank = error.rank;
+    px_engine_break(engine, error.status, "%s", error.text);
+}
+
+static inline void open_shared(const px_links *links, px_parcel *parcel)
+{
+    px_location location;
+    memcpy(&location, parcel->body, sizeof location);
+    atomic_thread_fence(memory_order_acquire);
+    parcel->data = links->segment.mapping + location.data;
+    parcel->returns = px_arena_returns(links->segment.mapping + location.block);
+}
+
+static inline void open_envelope(px_engine *engine, px_peer *peer, px_parcel *parcel)
+{
+    const px_form form = parcel->envelope.form;
+    if (form == PX_FORM_CREDIT || form == PX_FORM_ABANDON) {
+        peer->debt -= parcel->envelope.bytes;
+        if (form == PX_FORM_ABANDON)
+            give_up_too(engine, parcel);
+        px_parcel_release(engine, parcel);
+        return;
+    }
+    if (form == PX_FORM_SHARED)
+        open_shared(engine->links, parcel);
+    parcel->rank = peer->rank;
+    parcel->bytes = parcel->envelope.bytes;
+    px_match_arrive(engine, peer, parcel);
+}
+
+static inline size_t body_bytes(const px_envelope *envelope)
+{
+    if (envelope->form == PX_FORM_INLINE)
+        return envelope->bytes;
+    return envelope->form == PX_FORM_FAILURE ? PX_SLOT_BODY_BYTES : sizeof(px_location);
+}
+
+static void read_slot(px_engine *engine, px_inlet *inlet, const px_slot *slot)
+{
+    if (!inlet->peer)
+        inlet->peer = px_peer_of(engine, inlet->rank);
+    px_parcel *parcel =
+        px_link_wrap(engine, &slot->envelope, slot->body, body_bytes(&slot->envelope));
+    px_ring_consume(&inlet->ring);
+    if (!px_engine_broken(engine))
+        open_envelope(engine, inlet->peer, parcel);
+}
+
+/* One slot from each: looking at the next would fetch a line that its writer is about to need. */
+static inline bool read_rings(px_engine *engine)
+{
+    px_links *links = engine->links;
+    bool moved = false;
+    for (int i = 0; i < links->n_inlets; i++) {
+        const px_slot *slot = px_ring_peek(&links->inlets[i].ring);
+        if (slot) {
+            read_slot(engine, &links->inlets[i], slot);
+            moved = true;
+        }
+    }
+    return moved;
+}
+
+static bool read_wire(px_engine *engine)
+{
+    px_links *links = engine->links;
+    bool moved = px_wire_probe(engine);
+    for (px_parcel *parcel = NULL; !px_engine_broken(engine) && (parcel = px_wire_take(links));) {
+        px_peer *peer = px_peer_of(engine, parcel->rank);
+        if (peer)
+            open_envelope(engine, peer, parcel);
+        moved = true;
+    }
+    while (links->intakes && links->intakes->n_probed <= links->n_landed) {
+        px_request_resume(links->intakes->request, true);
+        links->intakes = links->intakes->next;
+    }
+    return moved;
+}
+
+static bool poll(px_engine *engine, bool ask_mpi)
+{
+    bool moved = read_rings(engine);
+    if (engine->links->backlogged)
+        moved |= px_rings_clear_backlog(engine);
+    if (ask_mpi && !px_engine_broken(engine))
+        moved |= read_wire(engine);
+    return moved;
+}
+
+void px_take_in(pexch_request *request)
+{
+    px_engine *engine = request->engine;
+    px_links *links = engine->links;
+    /* No ring can hold more than this of what was written before now. */
+    for (size_t lap = 0; lap < links->segment.n_slots && read_rings(engine); lap++)
+        ;
+    if (links->n_landed == links->n_probed)
+        return;
+    px_intake *intake = px_scratch(request, 1, sizeof *intake);
+    if (intake) {
+        *intake = (px_intake){request, links->n_probed, NULL};
+        LL_APPEND(links->intakes, intake);
+        px_request_hold(request, true);
+    }
+}
+
+static void list_postings(const px_posting *posting, px_suspects *suspects)
+{
+    for (; posting; posting = posting->next)
+        if (posting->request == suspects->request && !(posting->recv.flags & PX_LISTEN))
+            px_suspect(suspects, posting->recv.rank);
+}
+
+static void list_awaited(px_engine *engine, px_suspects *suspects)
+{
+    list_postings(engine->links->wildcards, suspects);
+    for (const px_peer *peer = engine->links->peers; peer; peer = peer->hh.next) {
+        list_postings(peer->postings, suspects);
+        for (const px_parcel *parcel = peer->backlog; parcel; parcel = parcel->next)
+            if (parcel->request == suspects->request)
+                px_suspect(suspects, peer->rank);
+    }
+}
+
+const px_driver px_transfer_driver = {poll, list_awaited, px_wire_abandon};

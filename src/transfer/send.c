@@ -1,0 +1,177 @@
+/* Chooses how one message travels: with its envelope, in shared memory, or in chunks. */
+#include "transfer/chunks.h"
+#include "transfer/match.h"
+#include "transfer/pace.h"
+
+enum {
+    /* Up to here a copy behind the envelope costs less than a second MPI message: on this rank's
+     * node, and to another. */
+    MOST_COPIED_NEAR = 8 * 1024,
+    MOST_COPIED_FAR = 64 * 1024,
+    /* A parcel needs no such copy, but its receiver must hold it even before it wants it. */
+    MOST_UNANNOUNCED = 256 * 1024,
+    /* Above this, MPI's one copy into a slot beats two through shared memory. */
+    MOST_COPIED_TWICE = 64 * 1024
+};
+
+typedef struct letter {
+    pexch_request *request;
+    px_peer *peer;
+    unsigned flags;
+    px_envelope envelope;
+} letter;
+
+static inline void post(letter *letter, px_form form, const void *body, size_t body_bytes)
+{
+    pexch_request *request = letter->request;
+    letter->envelope.form = (uint16_t)form;
+    px_post(request->engine, request, letter->peer, letter->flags, &letter->envelope, body,
+            body_bytes);
+}
+
+/* The error as it is sent: cut to what a ring's slot holds. */
+PX_COLD static void send_failure(letter *letter)
+{
+    pexch_request *request = letter->request;
+    letter->envelope.bytes = 0;
+    if (letter->peer->rank != request->engine->rank) {
+        post(letter, PX_FORM_FAILURE, &request->error, PX_SLOT_BODY_BYTES);
+        return;
+    }
+    letter->envelope.form = PX_FORM_FAILURE;
+    px_parcel *parcel =
+        px_link_wrap(request->engine, &letter->envelope, &request->error, PX_SLOT_BODY_BYTES);
+    if (parcel)
+        px_match_arrive(request->engine, letter->peer, parcel);
+}
+
+static void send_to_self(letter *letter, const px_outgoing *send)
+{
+    px_engine *engine = letter->request->engine;
+    const px_posting *posting = px_match_find(engine->links, letter->peer, letter->envelope.key);
+    px_parcel *parcel = NULL;
+    if (send->parcel || (posting && posting->recv.data)) {
+        parcel = px_parcel_slice(engine, send->parcel, engine->rank, send->data, send->bytes);
+    } else {
+        parcel = px_parcel_new_private(engine, send->bytes);
+        if (parcel && send->bytes > 0)
+            memcpy(parcel->data, send->data, send->bytes);
+    }
+    if (parcel) {
+        parcel->envelope = letter->envelope;
+        px_match_arrive(engine, letter->peer, parcel);
+    } else {
+        px_fail(letter->request, PEXCH_ERR_MEMORY, "out of memory for %zu bytes", send->bytes);
+        send_failure(letter);
+    }
+}
+
+static inline bool send_shared(letter *letter, const px_outgoing *send)
+{
+    px_arena *arena = &letter->request->engine->links->arena;
+    const unsigned char *data = send->data;
+    px_block *block = send->parcel ? px_parcel_block(send->parcel) : NULL;
+    if (!block) {
+        if (send->flags & PX_TO_SLOT && send->bytes > MOST_COPIED_TWICE)
+            return false;
+        block = px_arena_take(arena, send->bytes);
+        if (!block)
+            return false;
+        data = memcpy(block->data, data, send->bytes);
+        block->held = false;
+    }
+    block->loans++;
+    const px_location location = {(uint64_t)(block->data - arena->mapping),
+                                  (uint64_t)(data - arena->mapping)};
+    /* For an envelope that goes over MPI, which promises nothing about other memory. */
+    atomic_thread_fence(memory_order_release);
+    post(letter, PX_FORM_SHARED, &location, sizeof location);
+    return true;
+}
+
+static bool fits_one_message(const px_engine *engine, size_t bytes, size_t most)
+{
+    return bytes == 0 ||
+           (bytes <= most && bytes + sizeof(px_envelope) <= engine->settings.max_comms_size);
+}
+
+static bool send_with_envelope(letter *letter, const px_outgoing *send)
+{
+    px_engine *engine = letter->request->engine;
+    px_parcel *parcel = send->parcel;
+    if (parcel && parcel->holders == 1 && send->data == parcel->body &&
+        fits_one_message(engine, send->bytes, MOST_UNANNOUNCED)) {
+        parcel->envelope = letter->envelope;
+        parcel->bytes = send->bytes;
+        px_link_adopt(px_parcel_retain(parcel), letter->request, send->flags & PX_SYNCHRONOUS);
+        px_wire_send(engine, letter->peer, parcel);
+        return true;
+    }
+    const bool near = engine->nodes.node_of[send->rank] == engine->nodes.mine;
+    if (!fits_one_message(engine, send->bytes, near ? MOST_COPIED_NEAR : MOST_COPIED_FAR))
+        return false;
+    post(letter, PX_FORM_INLINE, send->data, send->bytes);
+    return true;
+}
+
+static void send_chunks(letter *letter, const px_outgoing *send)
+{
+    px_flow *flow = px_flow_to(letter->request, letter->peer, send->data,
+                               send->parcel ? px_parcel_retain(send->parcel) : NULL);
+    if (flow) {
+        post(letter, PX_FORM_CHUNKED, &flow->tag, sizeof flow->tag);
+        px_flow_start(flow, &letter->envelope);
+    }
+}
+
+/* Returns the route of the payload. */
+static inline px_route send_payload(letter *letter, const px_outgoing *send, px_route route)
+{
+    if (px_has_credit(letter->peer, letter->envelope.key)) {
+        if (route == PX_VIA_SHM && send->bytes <= PX_SLOT_BODY_BYTES) {
+            post(letter, PX_FORM_INLINE, send->data, send->bytes);
+            return PX_VIA_SHM;
+        }
+        if (letter->peer->ring.ring && send->bytes > PX_SLOT_BODY_BYTES &&
+            send_shared(letter, send))
+            return PX_VIA_SHM;
+        if (route == PX_VIA_MPI && send_with_envelope(letter, send))
+            return PX_VIA_MPI;
+    }
+    send_chunks(letter, send);
+    return PX_VIA_MPI;
+}
+
+void px_send(pexch_request *request, unsigned lane, const px_outgoing *send)
+{
+    px_engine *engine = request->engine;
+    px_peer *peer = px_engine_broken(engine) ? NULL : px_peer_of(engine, send->rank);
+    if (!peer)
+        return;
+    const bool has_elements = send->bytes > 0 && !(send->flags & PX_RAW);
+    letter letter = {request,
+                     peer,
+                     send->flags,
+                     {.key = request->key | lane,
+                      .bytes = send->bytes,
+                      .elem_size = has_elements ? px_elem_stamp(request) : 0,
+                      .signature = px_stamp(request->signature),
+                      .facts = request->facts,
+                      .form = PX_FORM_INLINE}};
+    if (engine->settings.check && !(send->flags & PX_FAILURE))
+        letter.envelope.checksum = px_stamp(px_hash_bytes(send->data, send->bytes));
+
+    const px_route route = send->rank == engine->rank ? PX_VIA_SELF : px_route_to(peer, send->flags);
+    px_counters *counters = request->counters;
+    if (send->flags & PX_FAILURE) {
+        send_failure(&letter);
+    } else if (route == PX_VIA_SELF) {
+        send_to_self(&letter, send);
+        counters->bytes[route] += send->bytes;
+    } else {
+        counters->bytes[send_payload(&letter, send, route)] += send->bytes;
+    }
+    counters->messages[route]++;
+    peer->debt += px_cost(&letter.envelope);
+    px_parcel_release(engine, send->parcel);
+}
