@@ -1,0 +1,42 @@
+# Random programs under an awkward MPI, and failures in turn. `make stress` is the long run.
+
+check_LTLIBRARIES += tests/stress/libstress.la
+tests_stress_libstress_la_SOURCES = \
+	tests/stress/collectives.c \
+	tests/stress/exchanges.c \
+	tests/stress/model.c \
+	tests/stress/plans.c \
+	tests/stress/program.c \
+	tests/stress/program.h \
+	tests/stress/reductions.c \
+	tests/stress/shim.h \
+	tests/stress/shim_errors.c \
+	tests/stress/shim_memory.c \
+	tests/stress/shim_mpi.c \
+	tests/stress/traffic.c
+tests_stress_libstress_la_CPPFLAGS = $(TEST_CPPFLAGS)
+
+# The library's own objects, since --wrap does not reach into a shared library.
+stress_libraries = tests/stress/libstress.la tests/support/libsupport.la $(libpexch_la_OBJECTS) \
+	$(libpexch_la_LIBADD)
+stress_ldflags = $(OPENMP_CFLAGS) -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc \
+	-Wl,--wrap=aligned_alloc,--wrap=strdup,--wrap=posix_fallocate,--wrap=mmap
+
+check_PROGRAMS += tests/stress/random tests/stress/failures
+TESTS += tests/stress/random tests/stress/failures
+
+tests_stress_random_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_stress_random_LDFLAGS = $(stress_ldflags)
+tests_stress_random_LDADD = $(stress_libraries) $(CHECK_LIBS)
+tests_stress_random_DEPENDENCIES = $(stress_libraries)
+
+tests_stress_failures_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_stress_failures_LDFLAGS = $(stress_ldflags)
+tests_stress_failures_LDADD = $(stress_libraries) $(CHECK_LIBS)
+tests_stress_failures_DEPENDENCIES = $(stress_libraries)
+
+PHONY_TARGETS += stress
+stress: require-check tests/stress/random$(EXEEXT) tests/stress/failures$(EXEEXT)
+	@$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/stress/stress.sh
+
+EXTRA_DIST += tests/stress/stress.sh

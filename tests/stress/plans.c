@@ -1,0 +1,218 @@
+/* Plans of every sort. The model of each is the list of all ranks' ghosts, each with its owner. */
+#include "program.h"
+#include "shim.h"
+
+enum { BY_GHOST_IDS, BY_OWN_IDS, BY_LISTS, BY_GRID, N_SORTS };
+
+typedef struct edge {
+    int holder, owner;
+    size_t ghost, owned; /* local indices */
+    bool flips;
+} edge;
+
+typedef struct halo {
+    size_t length; /* of this rank's arrays */
+    size_t n_edges;
+    edge edges[];
+} halo;
+
+/* ---- Meshes: each rank owns as many entries, and its ghosts follow them ---- */
+
+static halo *draw_mesh(const operation *op, size_t n_owned, bool with_flips)
+{
+    uint64_t dice = op->site_seed;
+    const size_t most = random_size(&dice, op->program->largest) / 16 + 2;
+    halo *mesh = shim_alloc(1, sizeof *mesh + most * (size_t)test_size * sizeof(edge));
+    for (int holder = 0; holder < test_size; holder++) {
+        const size_t n_ghosts = test_below(&dice, most + 1);
+        for (size_t i = 0; i < n_ghosts; i++) {
+            edge *added = &mesh->edges[mesh->n_edges++];
+            *added = (edge){.holder = holder, .ghost = n_owned + i};
+            added->owner = (int)test_below(&dice, (size_t)test_size);
+            added->owned = test_below(&dice, n_owned);
+            added->flips = with_flips && test_below(&dice, 2) == 0;
+        }
+        if (holder == test_rank)
+            mesh->length = n_owned + n_ghosts;
+    }
+    return mesh;
+}
+
+static int64_t id_of(int owner, size_t index, size_t n_owned, bool scattered)
+{
+    if (scattered)
+        return ((int64_t)index * test_size + owner) * 1000003;
+    return (int64_t)n_owned * owner + (int64_t)index;
+}
+
+static pexch_status create_from_ids(operation *op, size_t n_owned, bool scattered)
+{
+    const size_t length = op->halo->length;
+    int64_t *ids = op_keep(op, length, sizeof *ids);
+    for (size_t i = 0; i < n_owned; i++)
+        ids[i] = id_of(test_rank, i, n_owned, scattered);
+    for (const edge *e = op->halo->edges; e < op->halo->edges + op->halo->n_edges; e++)
+        if (e->holder == test_rank)
+            ids[e->ghost] = id_of(e->owner, e->owned, n_owned, scattered);
+    pexch_context *context = op->program->context;
+    if (scattered)
+        return pexch_plan_create_ids(context, "ids", ids, n_owned, ids + n_owned, length - n_owned,
+                                     &op->plan);
+    return pexch_plan_create_ghosts(context, "ghosts", n_owned, ids + n_owned, length - n_owned,
+                                    &op->plan);
+}
+
+static pexch_index_list *make_lists(operation *op, bool of_sends)
+{
+    pexch_index_list *lists = op_keep(op, (size_t)test_size, sizeof *lists);
+    int64_t *indices = op_keep(op, op->halo->n_edges, sizeof *indices);
+    bool *flips = op_keep(op, op->halo->n_edges, sizeof *flips);
+    for (int rank = 0; rank < test_size; rank++) {
+        lists[rank] = (pexch_index_list){rank, indices, of_sends ? NULL : flips, 0};
+        const int owner = of_sends ? test_rank : rank, holder = of_sends ? rank : test_rank;
+        for (const edge *e = op->halo->edges; e < op->halo->edges + op->halo->n_edges; e++)
+            if (e->owner == owner && e->holder == holder) {
+                *indices++ = (int64_t)(of_sends ? e->owned : e->ghost);
+                *flips++ = e->flips;
+                lists[rank].count++;
+            }
+    }
+    return lists;
+}
+
+/* ---- A grid of two axes, in strips that may be thinner than their halo ---- */
+
+static size_t padded(const pexch_grid *grid, int axis, int64_t extent)
+{
+    return (size_t)(grid->ghost_low[axis] + extent + grid->ghost_high[axis]);
+}
+
+/* The coordinate that a ghost stands for, or -1 beyond an edge. */
+static int64_t wrap(const pexch_grid *grid, int axis, int64_t position)
+{
+    const int64_t extent = grid->extent[axis];
+    if (grid->periodic[axis])
+        return (position % extent + extent) % extent;
+    return position >= 0 && position < extent ? position : -1;
+}
+
+static halo *model_grid(const pexch_grid *grid, int64_t rows)
+{
+    const size_t width = padded(grid, 0, grid->extent[0]), length = width * padded(grid, 1, rows);
+    halo *strips = shim_alloc(1, sizeof *strips + length * (size_t)test_size * sizeof(edge));
+    strips->length = length;
+    for (int holder = 0; holder < test_size; holder++)
+        for (size_t cell = 0; cell < length; cell++) {
+            const int64_t x = wrap(grid, 0, (int64_t)(cell % width) - grid->ghost_low[0]);
+            const int64_t y =
+                wrap(grid, 1, (int64_t)(cell / width) - grid->ghost_low[1] + holder * rows);
+            if (x < 0 || y < 0)
+                continue;
+            const size_t owned =
+                (size_t)(y % rows + grid->ghost_low[1]) * width + (size_t)(x + grid->ghost_low[0]);
+            if (y / rows != holder || owned != cell)
+                strips->edges[strips->n_edges++] =
+                    (edge){holder, (int)(y / rows), cell, owned, false};
+        }
+    return strips;
+}
+
+static pexch_status create_grid(operation *op)
+{
+    uint64_t dice = op->site_seed;
+    const int64_t rows = 1 + (int64_t)test_below(&dice, 3);
+    const int64_t columns = 1 + (int64_t)random_size(&dice, op->program->largest) / 64;
+    pexch_grid grid = {.dims = 2, .extent = {columns, rows * test_size}};
+    for (int axis = 0; axis < grid.dims; axis++) {
+        grid.ghost_low[axis] = (int)test_below(&dice, 3);
+        grid.ghost_high[axis] = (int)test_below(&dice, 3);
+        grid.periodic[axis] = test_below(&dice, 2) == 0;
+    }
+    const pexch_block block = {.start = {0, rows * test_rank}, .extent = {columns, rows}};
+    op->halo = model_grid(&grid, rows);
+    return pexch_plan_create_grid(op->program->context, "grid", &grid, &block, 1, &op->plan);
+}
+
+pexch_status halo_create(operation *op)
+{
+    const uint64_t sort = op->site_seed % N_SORTS;
+    if (sort == BY_GRID)
+        return create_grid(op);
+    const size_t n_owned = 1 + test_seed(op->site_seed, 0, 0) % 100;
+    op->halo = draw_mesh(op, n_owned, sort == BY_LISTS);
+    if (sort != BY_LISTS)
+        return create_from_ids(op, n_owned, sort == BY_OWN_IDS);
+    return pexch_plan_create_lists(op->program->context, "lists", make_lists(op, true),
+                                   (size_t)test_size, make_lists(op, false), (size_t)test_size,
+                                   &op->plan);
+}
+
+/* ---- Runs ---- */
+
+/* Applies the edges to this rank's values: an update if how is NULL. */
+static void model_run(const operation *op, const pexch_field *field, uint64_t seed,
+                      const pexch_op *how, int64_t *values)
+{
+    for (const edge *e = op->halo->edges; e < op->halo->edges + op->halo->n_edges; e++) {
+        if ((how ? e->owner : e->holder) != test_rank)
+            continue;
+        const int sign = e->flips && (field->flags & PEXCH_FIELD_ORIENTED) ? -1 : 1;
+        for (size_t c = 0; c < field->components; c++) {
+            const size_t ghost = e->ghost * field->stride + c, owned = e->owned * field->stride + c;
+            if (how)
+                values[owned] =
+                    model_combine(*how, values[owned], sign * model_value(seed, e->holder, ghost));
+            else
+                values[ghost] = sign * model_value(seed, e->owner, owned);
+        }
+    }
+}
+
+static pexch_field draw_field(operation *op, const pexch_op *how)
+{
+    pexch_field field = {.type = random_type(&op->dice), .length = op->halo->length};
+    field.flags = test_below(&op->dice, 2) == 0 ? PEXCH_FIELD_ORIENTED : 0;
+    field.components = 1 + test_below(&op->dice, 3);
+    field.stride = field.components + test_below(&op->dice, 2);
+    const uint64_t seed = test_random(&op->dice);
+    const size_t count = field.length * field.stride;
+    void *expected;
+    field.data = op_output(op, count * type_size(field.type), &expected);
+    int64_t *values = op_keep(op, count, sizeof *values);
+    for (size_t i = 0; i < count; i++) {
+        values[i] = model_value(seed, test_rank, i);
+        store_value(field.data, i, field.type, values[i]);
+    }
+    model_run(op, &field, seed, how, values);
+    for (size_t i = 0; i < count; i++)
+        store_value(expected, i, field.type, values[i]);
+    return field;
+}
+
+static pexch_status run_plan(operation *op, const pexch_op *how)
+{
+    pexch_field fields[3];
+    const size_t n_fields = 1 + test_below(&op->dice, TEST_COUNT(fields));
+    for (size_t i = 0; i < n_fields; i++)
+        fields[i] = draw_field(op, how);
+    if (how)
+        return pexch_plan_accumulate(op->plan, fields, n_fields, *how, op->request);
+    return pexch_plan_update(op->plan, fields, n_fields, op->request);
+}
+
+static pexch_status update(operation *op)
+{
+    return run_plan(op, NULL);
+}
+
+static pexch_status accumulate(operation *op)
+{
+    const pexch_op how = (pexch_op)test_below(&op->dice, 3);
+    return run_plan(op, &how);
+}
+
+const kind plan_kinds[] = {
+    {"plan_update", PLAN, false, update},
+    {"plan_accumulate", PLAN, false, accumulate},
+    {0},
+};
