@@ -44,6 +44,7 @@ build_and_check() {
 each_c_file() {
     local common file mpich petsc
     common="-std=c11 -D_GNU_SOURCE -DPACKAGE_VERSION=\\\"0\\\" -Iinclude -Isrc -Itests -fopenmp"
+    common+=" -idirafter $(gfortran -print-file-name=include)"
     mpich=$(pkg-config --cflags-only-I mpich)
     petsc="-DHAVE_PETSC $(pkg-config --cflags-only-I PETSc ompi-c)"
     while read -r file; do

@@ -26,20 +26,31 @@ AS_IF([test "$enable_fortran" = no], [FC=no])
 
 # PEXCH_CHECK_FORTRAN
 # -------------------
-# Sets have_fortran. The module needs a compiler that can use this MPI's mpi_f08.
+# Sets have_fortran. The module needs this MPI's mpi_f08, and Fortran 2018's C descriptors.
 AC_DEFUN([PEXCH_CHECK_FORTRAN], [
 have_fortran=no
 AS_IF([test "$FC" != no],
       [AC_LANG_PUSH([Fortran])
        ac_ext=f90
-       AC_MSG_CHECKING([whether $FC can use mpi_f08])
+       AC_MSG_CHECKING([whether $FC has mpi_f08 and C descriptors])
        AC_LINK_IFELSE([AC_LANG_PROGRAM([], [[
       use mpi_f08
+      interface
+        subroutine described(text, array) bind(C)
+          character(*) :: text
+          type(*) :: array(..)
+        end subroutine
+      end interface
       call MPI_Init()]])], [have_fortran=yes], [FC=no])
        AC_MSG_RESULT([$have_fortran])
        AC_LANG_POP([Fortran])])
+AS_IF([test "$have_fortran" = yes],
+      [pexch_cppflags=$CPPFLAGS
+       CPPFLAGS="$CPPFLAGS -idirafter `$FC -print-file-name=include 2>/dev/null || echo .`"
+       AC_CHECK_HEADER([ISO_Fortran_binding.h], [], [have_fortran=no FC=no])
+       CPPFLAGS=$pexch_cppflags])
 AS_IF([test "$enable_fortran:$have_fortran" = yes:no],
-      [AC_MSG_ERROR([--enable-fortran needs an MPI Fortran wrapper with mpi_f08; set MPIFC])])
+      [AC_MSG_ERROR([--enable-fortran needs Fortran 2018 and mpi_f08; set MPIFC])])
 AM_CONDITIONAL([HAVE_FORTRAN], [test "$have_fortran" = yes])
 ])
 
