@@ -1,0 +1,12 @@
+# Spin models of the protocols.
+
+PHONY_TARGETS += check-model
+check-model:
+	$(srcdir)/tests/model/check.sh
+
+EXTRA_DIST += \
+	tests/model/arena.pml \
+	tests/model/check.sh \
+	tests/model/memory.pml \
+	tests/model/nbx.pml \
+	tests/model/ring.pml

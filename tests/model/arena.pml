@@ -1,0 +1,67 @@
+/* src/link/arena.h: a reader sees the message that it was lent, however late it looks, and every
+ * block comes back. The rings, which ring.pml proves, are channels here.
+ *
+ * REUSE and RETURN are the memory orders of the owner's load and of the readers' addition. */
+#include "memory.pml"
+
+#define BLOCKS 2
+#define READERS 2
+#define MESSAGES 3
+
+#ifdef ONE_RETURN
+#define FREE(block) (returns[block] + 1 >= loans[block])
+#else
+#define FREE(block) (returns[block] == loans[block])
+#endif
+
+byte data[BLOCKS], returns[BLOCKS];
+chan ring[READERS] = [MESSAGES + 1] of { byte, byte };
+
+inline lend()
+{
+    if
+    :: loans[block]++; ring[0] ! block, message
+    :: loans[block]++; ring[1] ! block, message
+    :: loans[block] = loans[block] + 2; ring[0] ! block, message; ring[1] ! block, message
+    fi
+}
+
+inline give_back()
+{
+#ifdef SPLIT_ADDITION
+    byte before = returns[block];
+    returns[block] = before + 1
+#else
+    returns[block]++
+#endif
+}
+
+active [READERS] proctype reader()
+{
+    byte block, message, seen;
+end:
+    do
+    :: ring[_pid] ? block, message ->
+        /* The views of different channels end in any order, so it may put this one off. */
+        if
+        :: true -> ordered(skip, acquire, seen = data[block], give_back(), RETURN);
+            assert(seen == message)
+        :: true -> ring[_pid] ! block, message
+        fi
+    od
+}
+
+active proctype owner()
+{
+    byte loans[BLOCKS], block, message;
+    for (message : 1 .. MESSAGES) {
+        select (block : 0 .. BLOCKS - 1);
+        if
+        :: ordered(FREE(block), REUSE, data[block] = message, lend(), release)
+        :: !FREE(block) /* the message goes over MPI */
+        fi
+    }
+    for (block : 0 .. BLOCKS - 1) {
+        FREE(block)
+    }
+}

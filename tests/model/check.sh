@@ -1,0 +1,82 @@
+#!/bin/sh
+# Checks the models with Spin: each must hold as the library has it, and fail with a part removed.
+# The memory orders are read from the library's source, so weakening one there fails here.
+# Usage: check.sh [SOURCE_DIRECTORY]
+set -eu
+
+models=$(cd "$(dirname "$0")" && pwd)
+link=$(cd "${1:-$models/../..}/src/link" && pwd)
+if ! command -v spin >/dev/null; then
+    echo "check-model needs Spin (Debian: spin)" >&2
+    exit 1
+fi
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+cp "$models"/*.pml .
+
+# order FILE TEXT: the first memory order at or after a line that holds TEXT.
+order() {
+    sed -n "/$2/,\$s/.*memory_order_\([a-z_]*\).*/\1/p" "$link/$1" | head -n 1 | grep . ||
+        { echo "no memory order follows $2 in $link/$1" >&2 && exit 1; }
+}
+
+# expect holds|fails MODEL WHAT MACRO...: a later macro overrides an earlier one.
+expect() {
+    expected=$1 model=$2 what=$3
+    shift 3
+    for macro; do
+        printf '#undef %s\n#define %s\n' "${macro%%=*}" "$(echo "$macro" | tr '=' ' ')"
+    done >case.pml
+    echo "#include \"$model.pml\"" >>case.pml
+    spin -a case.pml >report 2>&1 || { cat report && exit 1; }
+    ${MODEL_CC:-cc} -w -DSAFETY -o pan pan.c
+    ./pan -n -w20 >report 2>&1 || true
+    if grep -q 'errors: 0' report && ! grep -Eq 'too small|not completed' report; then
+        found=holds
+        detail="$(sed -n 's/^ *\([0-9.e+]*\) states, stored.*/\1/p' report) states"
+    elif grep -Eq '^pan:1: (assertion violated|invalid end state)' report &&
+        ! grep -q 'invalid array index' report; then
+        found=fails
+        detail=$(grep -Eo -m 1 'assertion violated|invalid end state' report)
+    else
+        found="is undecided" detail="see below"
+    fi
+    echo "$model, $what: $found ($detail)"
+    if [ "$found" != "$expected" ]; then
+        cat report
+        echo "FAIL: expected that it $expected" >&2
+        exit 1
+    fi
+}
+
+claim=$(order ring.h px_ring_claim)
+publish=$(order ring.h px_ring_publish)
+peek=$(order ring.h px_ring_peek)
+consume=$(order ring.h px_ring_consume)
+set -- CLAIM="$claim" PUBLISH="$publish" PEEK="$peek" CONSUME="$consume"
+expect holds ring "as written" "$@"
+for step in CLAIM PUBLISH PEEK CONSUME; do
+    expect fails ring "$step relaxed" "$@" $step=relaxed
+done
+expect fails ring "one slot too many claimed" "$@" OVERRUN
+expect fails ring "a flag in place of the turn" "$@" ANY_TURN
+
+reuse=$(order arena.c atomic_load)
+return=$(order arena.h 'px_arena_return(')
+set -- REUSE="$reuse" RETURN="$return"
+expect holds arena "as written" "$@"
+for step in REUSE RETURN; do
+    expect fails arena "$step relaxed" "$@" $step=relaxed
+done
+expect fails arena "reuse with a loan open" "$@" ONE_RETURN
+expect fails arena "returns not added atomically" "$@" SPLIT_ADDITION
+
+expect holds nbx "3 ranks, 2 rounds at once" RANKS=3 ROUNDS=2 CHANNELS=2
+expect holds nbx "3 ranks, 2 rounds back to back" RANKS=3 ROUNDS=2 CHANNELS=1
+set -- RANKS=2 ROUNDS=3 CHANNELS=2
+expect holds nbx "2 ranks, 3 rounds on 2 channels" "$@"
+expect fails nbx "rounds share a key" "$@" SHARED_KEYS
+expect fails nbx "sends not synchronous" "$@" EAGER_SENDS
+expect fails nbx "barriers not queued" "$@" NO_QUEUE
+expect fails nbx "nothing taken in after the barrier" "$@" NO_TAKE_IN
