@@ -3,8 +3,9 @@
 #include "tools/common/pattern.h"
 #include "traffic.h"
 
+#include <signal.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/resource.h>
 
 static px_pattern load(const char *path, int n_ranks, size_t n_rounds)
 {
@@ -99,21 +100,28 @@ START_TEST(an_unwritable_file_fails_at_creation)
     pexch_context *context = NULL;
     ASSERT_ERROR(pexch_context_create(MPI_COMM_WORLD, "trace=missing/run.pattern", &context),
                  PEXCH_ERR_CONFIG, "missing/run.pattern", "No such file");
+    ASSERT_ERROR(pexch_context_create(MPI_COMM_WORLD, "trace=/dev/full", &context),
+                 PEXCH_ERR_CONFIG, "/dev/full", "No space");
     ck_assert_ptr_null(context);
 }
 END_TEST
 
-START_TEST(a_full_disk_is_reported_and_harms_no_exchange)
+START_TEST(a_file_that_fills_up_gets_one_warning)
 {
-    pexch_context *context = test_context("trace=/dev/full");
-    pexch_channel *channel = traffic_channel(context, NULL);
-    traffic_ring(channel, 100, 1);
-    pexch_channel_destroy(channel);
+    files_enter_folder();
+    pexch_context *context = traced_rounds(MPI_COMM_WORLD, 1000);
+    struct rlimit before;
+    ck_assert_int_eq(getrlimit(RLIMIT_FSIZE, &before), 0);
+    (void)signal(SIGXFSZ, SIG_IGN);
     files_capture_begin();
+    if (test_rank == 0)
+        setrlimit(RLIMIT_FSIZE, &(struct rlimit){1000, before.rlim_max});
     pexch_context_destroy(context);
+    setrlimit(RLIMIT_FSIZE, &before);
     char *text = files_capture_end();
-    ASSERT(test_sum(files_count(text, "/dev/full")) == 1, "this rank printed: %s", text);
+    ASSERT(test_sum(files_count(text, "run.pattern")) == 1, "this rank printed: %s", text);
     free(text);
+    files_leave_folder();
 }
 END_TEST
 
@@ -122,6 +130,6 @@ int main(int argc, char **argv)
     test_add_loop(every_round_is_recorded, 3);
     test_add(contexts_do_not_overwrite_each_other);
     test_add(an_unwritable_file_fails_at_creation);
-    test_add(a_full_disk_is_reported_and_harms_no_exchange);
+    test_add(a_file_that_fills_up_gets_one_warning);
     return test_main(argc, argv, "3");
 }
