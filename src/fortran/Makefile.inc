@@ -1,0 +1,43 @@
+# The Fortran module, a library of its own. Its source is installed too, as both the .mod file and
+# the array descriptors belong to one compiler.
+
+fortran_sources = \
+	src/fortran/arrays.c \
+	src/fortran/binding.h \
+	src/fortran/channels.c \
+	src/fortran/handles.c \
+	src/fortran/pexch.f90 \
+	src/fortran/plans.c \
+	src/fortran/reductions.c
+fortran_includes = \
+	src/fortran/channels.inc \
+	src/fortran/collectives.inc \
+	src/fortran/context.inc \
+	src/fortran/plans.inc \
+	src/fortran/types.inc
+EXTRA_DIST += $(fortran_includes) src/fortran/pexch-fortran.pc.in
+
+if HAVE_FORTRAN
+lib_LTLIBRARIES += libpexch-fortran.la
+libpexch_fortran_la_SOURCES = $(fortran_sources)
+# ISO_Fortran_binding.h comes with the Fortran compiler, where another C compiler does not look.
+libpexch_fortran_la_CPPFLAGS = $(AM_CPPFLAGS) -idirafter "`$(FC) -print-file-name=include`"
+libpexch_fortran_la_CFLAGS = $(AM_CFLAGS) $(LIBRARY_CFLAGS)
+libpexch_fortran_la_LDFLAGS = -version-info $(LIBRARY_VERSION) -no-undefined
+libpexch_fortran_la_LIBADD = libpexch.la
+src/fortran/pexch.lo: $(fortran_includes)
+
+# The compiler writes pexch.mod where it runs, and leaves an unchanged one with its old date.
+pexch.mod: src/fortran/pexch.lo
+	@test -f $@ || { rm -f $<; $(MAKE) $(AM_MAKEFLAGS) $<; }
+
+src/fortran/pexch-fortran.pc: src/fortran/pexch-fortran.pc.in config.status
+	$(AM_V_GEN)$(SHELL) ./config.status --quiet --file=$@
+
+fortran_moduledir = $(libdir)/pexch
+fortran_module_DATA = pexch.mod
+fortran_sourcedir = $(pkgdatadir)/fortran
+fortran_source_DATA = $(fortran_sources) $(fortran_includes)
+pkgconfig_DATA += src/fortran/pexch-fortran.pc
+CLEANFILES += pexch.mod src/fortran/pexch-fortran.pc
+endif

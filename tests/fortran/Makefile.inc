@@ -1,0 +1,20 @@
+fortran_tests = tests/fortran/calls.sh tests/fortran/installed.sh
+EXTRA_DIST += $(fortran_tests)
+
+if HAVE_FORTRAN
+TESTS += $(fortran_tests)
+check_PROGRAMS += tests/fortran/calls
+# One source file that includes the others needs no order among modules.
+tests_fortran_calls_SOURCES = tests/fortran/calls.f90
+tests_fortran_calls_LDADD = libpexch-fortran.la libpexch.la
+tests/fortran/calls.$(OBJEXT): src/fortran/pexch.lo $(fortran_test_includes)
+CLEANFILES += fortran_tests.mod
+endif
+
+fortran_test_includes = \
+	tests/fortran/channels.inc \
+	tests/fortran/collectives.inc \
+	tests/fortran/contexts.inc \
+	tests/fortran/plans.inc \
+	tests/fortran/sections.inc
+EXTRA_DIST += $(fortran_test_includes)

@@ -1,0 +1,98 @@
+/* The C half of the Fortran module: turns array descriptors into the arguments of pexch.h.
+ *
+ * The module's interfaces bind straight to these functions. A Fortran procedure in between would
+ * make compilers copy sections such as p(:)%x to a temporary, which is gone before it is used.
+ *
+ * An array that cannot be used is passed on as NULL with a count above 0. So the library refuses
+ * it as it does any bad argument, and the other ranks are told. Its fault joins the error text. */
+#ifndef PX_FORTRAN_BINDING_H
+#define PX_FORTRAN_BINDING_H
+
+#include <ISO_Fortran_binding.h>
+#include <pexch.h>
+
+#define PX_EXPORT __attribute__((visibility("default")))
+
+/* ---- Arrays ---- */
+
+typedef struct px_view {
+    void *data;
+    size_t count, elem_size;
+    const char *fault;
+} px_view;
+
+/* A scalar or a contiguous array; an absent one is empty. Strings count their characters. */
+px_view px_view_of(const CFI_cdesc_t *array);
+px_view px_view_refused(px_view view, const char *fault);
+
+/* The arguments of a reduction. Without in, it works in place. */
+typedef struct px_operands {
+    pexch_array array;
+    pexch_type type;
+    const char *fault;
+} px_operands;
+
+px_operands px_operands_of(const CFI_cdesc_t *in, const CFI_cdesc_t *out);
+
+/* Follows the C structure in each entry of a Fortran list. */
+typedef struct px_note {
+    size_t kind; /* unless 0, the same throughout a list: an element size, or a type plus 1 */
+    const char *fault;
+} px_note;
+
+typedef struct px_message {
+    pexch_message plain;
+    px_note note;
+} px_message;
+
+/* ---- Handles ---- */
+
+typedef struct px_scratch {
+    char *data;
+    size_t bytes;
+} px_scratch;
+
+/* What a Fortran context, channel or plan points to. */
+typedef struct px_handle {
+    pexch_context *context;
+    pexch_channel *channel;
+    pexch_plan *plan;
+    size_t n_ranks;
+    size_t n_blocks;  /* of a grid plan */
+    size_t elem_size; /* of what a channel received last; 0 if that was no data */
+    px_scratch lists[2];
+    char text[]; /* the name, or a context's options */
+} px_handle;
+
+/* A handle that is missing becomes a NULL argument, which the library refuses. */
+#define PX_GET(handle, member) ((handle) ? (handle)->member : NULL)
+#define PX_PLACE(handle, member) ((handle) ? &(handle)->member : NULL)
+
+px_handle *px_handle_new(const px_handle *context, const CFI_cdesc_t *text);
+const char *px_handle_text(const px_handle *handle);
+/* Ends a create call: *out gets the handle, or NULL after a failure. */
+pexch_status px_handle_keep(pexch_status status, const char *fault, px_handle *made,
+                            px_handle **out);
+
+typedef struct px_list {
+    const void *entries;
+    size_t count;
+} px_list;
+
+/* Copies a list without its notes to the handle's scratch space 0 or 1. *common gathers them. */
+px_list px_list_of(px_handle *handle, int space, const CFI_cdesc_t *list, px_note *common);
+
+/* ---- Requests and errors ---- */
+
+typedef struct px_pending {
+    pexch_request *request;
+    const char *fault; /* kept, as the failure comes at completion */
+} px_pending;
+
+/* Ends every call. fault and pending may be NULL. */
+pexch_status px_finish(pexch_status status, const char *fault, px_pending *pending);
+
+/* Fails a local call without the library. */
+__attribute__((format(printf, 1, 2))) pexch_status px_refuse(const char *format, ...);
+
+#endif

@@ -1,0 +1,171 @@
+! Collectives of unknown size, and reductions. Part of module pexch.
+
+public :: pexch_merge, pexch_bcast, pexch_scatter, pexch_gather, pexch_allgather
+public :: pexch_allgather_changes, pexch_fan_in, pexch_send, pexch_recv, pexch_allreduce
+public :: pexch_reduce, pexch_allreduce_nested, pexch_reduce_nested, pexch_prefix_sum
+public :: pexch_sum_exact, pexch_barrier
+
+abstract interface
+    integer(c_size_t) function pexch_merge(own, own_bytes, incoming, incoming_bytes, out, &
+                                           capacity, user) bind(C)
+        import
+        type(c_ptr), value :: own, incoming, out, user
+        integer(c_size_t), value :: own_bytes, incoming_bytes, capacity
+    end function
+end interface
+
+! Without out, the array is reduced in place.
+interface pexch_array
+    type(pexch_array) function new_array(in, out) bind(C, name='pexch_fortran_array')
+        import
+        type(*), intent(inout), target, asynchronous :: in(..)
+        type(*), intent(inout), target, asynchronous, optional :: out(..)
+    end function
+end interface
+
+interface
+    ! Away from the root, data only gives the type.
+    integer(c_int) function pexch_bcast(channel, root, data, request) &
+            bind(C, name='pexch_fortran_bcast')
+        import
+        type(pexch_channel), intent(in) :: channel
+        integer(c_int), value :: root
+        type(*), intent(in), target, asynchronous :: data(..)
+        type(pexch_request), intent(out), optional :: request
+    end function
+
+    integer(c_int) function pexch_scatter(channel, root, sends, mold, request) &
+            bind(C, name='pexch_fortran_scatter')
+        import
+        type(pexch_channel), intent(in) :: channel
+        integer(c_int), value :: root
+        type(pexch_message), intent(in) :: sends(:)
+        type(*), intent(in) :: mold(..)
+        type(pexch_request), intent(out), optional :: request
+    end function
+
+    integer(c_int) function pexch_gather(channel, root, data, request) &
+            bind(C, name='pexch_fortran_gather')
+        import
+        type(pexch_channel), intent(in) :: channel
+        integer(c_int), value :: root
+        type(*), intent(in), target, asynchronous :: data(..)
+        type(pexch_request), intent(out), optional :: request
+    end function
+
+    integer(c_int) function pexch_allgather(channel, data, request) &
+            bind(C, name='pexch_fortran_allgather')
+        import
+        type(pexch_channel), intent(in) :: channel
+        type(*), intent(in), target, asynchronous :: data(..)
+        type(pexch_request), intent(out), optional :: request
+    end function
+
+    integer(c_int) function pexch_allgather_changes(channel, data, sent_bytes, request) &
+            bind(C, name='pexch_fortran_allgather_changes')
+        import
+        type(pexch_channel), intent(in) :: channel
+        type(*), intent(in), target, asynchronous :: data(..)
+        integer(c_size_t), intent(out), target, asynchronous, optional :: sent_bytes
+        type(pexch_request), intent(out), optional :: request
+    end function
+
+    integer(c_int) function pexch_fan_in(channel, root, steps, data, merge, user, request) &
+            bind(C, name='pexch_fortran_fan_in')
+        import
+        type(pexch_channel), intent(in) :: channel
+        integer(c_int), value :: root
+        type(pexch_step), intent(in), contiguous :: steps(:)
+        type(*), intent(in), target, asynchronous :: data(..)
+        procedure(pexch_merge) :: merge
+        type(c_ptr), intent(in), optional :: user
+        type(pexch_request), intent(out), optional :: request
+    end function
+
+    integer(c_int) function pexch_send(context, rank, data, tag, request) &
+            bind(C, name='pexch_fortran_send')
+        import
+        type(pexch_context), intent(in) :: context
+        integer(c_int), value :: rank
+        type(*), intent(in), target, asynchronous :: data(..)
+        integer(c_int), value :: tag
+        type(pexch_request), intent(out), optional :: request
+    end function
+
+    integer(c_int) function pexch_recv(channel, rank, mold, tag, source, request) &
+            bind(C, name='pexch_fortran_recv')
+        import
+        type(pexch_channel), intent(in) :: channel
+        integer(c_int), value :: rank
+        type(*), intent(in) :: mold(..)
+        integer(c_int), value :: tag
+        integer(c_int), intent(out), target, asynchronous, optional :: source
+        type(pexch_request), intent(out), optional :: request
+    end function
+
+    ! Without in, a reduction works in place.
+    integer(c_int) function pexch_allreduce(context, in, out, op, request) &
+            bind(C, name='pexch_fortran_allreduce')
+        import
+        type(pexch_context), intent(in) :: context
+        type(*), intent(in), target, asynchronous, optional :: in(..)
+        type(*), intent(inout), target, asynchronous :: out(..)
+        integer(c_int), value :: op
+        type(pexch_request), intent(out), optional :: request
+    end function
+
+    integer(c_int) function pexch_reduce(context, root, in, out, op, request) &
+            bind(C, name='pexch_fortran_reduce')
+        import
+        type(pexch_context), intent(in) :: context
+        integer(c_int), value :: root
+        type(*), intent(in), target, asynchronous, optional :: in(..)
+        type(*), intent(inout), target, asynchronous, optional :: out(..)
+        integer(c_int), value :: op
+        type(pexch_request), intent(out), optional :: request
+    end function
+
+    integer(c_int) function pexch_allreduce_nested(context, arrays, op, request) &
+            bind(C, name='pexch_fortran_allreduce_nested')
+        import
+        type(pexch_context), intent(in) :: context
+        type(pexch_array), intent(in) :: arrays(:)
+        integer(c_int), value :: op
+        type(pexch_request), intent(out), optional :: request
+    end function
+
+    integer(c_int) function pexch_reduce_nested(context, root, arrays, op, request) &
+            bind(C, name='pexch_fortran_reduce_nested')
+        import
+        type(pexch_context), intent(in) :: context
+        integer(c_int), value :: root
+        type(pexch_array), intent(in) :: arrays(:)
+        integer(c_int), value :: op
+        type(pexch_request), intent(out), optional :: request
+    end function
+
+    integer(c_int) function pexch_prefix_sum(context, in, out, request) &
+            bind(C, name='pexch_fortran_prefix_sum')
+        import
+        type(pexch_context), intent(in) :: context
+        type(*), intent(in), target, asynchronous, optional :: in(..)
+        type(*), intent(inout), target, asynchronous :: out(..)
+        type(pexch_request), intent(out), optional :: request
+    end function
+
+    ! A scalar sums takes all of values; sums(k) takes values(:, k).
+    integer(c_int) function pexch_sum_exact(context, values, sums, request) &
+            bind(C, name='pexch_fortran_sum_exact')
+        import
+        type(pexch_context), intent(in) :: context
+        real(c_double), intent(in), target, asynchronous :: values(..)
+        real(c_double), intent(inout), target, asynchronous :: sums(..)
+        type(pexch_request), intent(out), optional :: request
+    end function
+
+    integer(c_int) function pexch_barrier(context, request) bind(C, name='pexch_fortran_barrier')
+        import
+        type(pexch_context), intent(in) :: context
+        type(pexch_request), intent(out), optional :: request
+    end function
+end interface

@@ -1,0 +1,127 @@
+! pexch for Fortran. pexch.h describes each call, and doc/fortran.md what differs: arrays carry
+! their own counts and types, and a call blocks unless it is given a request.
+!
+! Calls that lend an array bind straight to C; binding.h says why. The procedures below only turn
+! strings, logicals and lists into their native form.
+module pexch
+    use, intrinsic :: iso_c_binding
+    use mpi_f08, only: MPI_Comm
+    implicit none
+    private
+
+    include 'types.inc'
+    include 'context.inc'
+    include 'channels.inc'
+    include 'collectives.inc'
+    include 'plans.inc'
+
+    public :: pexch_last_error, pexch_version, pexch_context_setting, pexch_test, pexch_received
+    public :: pexch_any_sent, pexch_channel_algorithm, pexch_channel_stats, pexch_plan_stats
+
+contains
+
+    subroutine copy_text(text, string)
+        type(c_ptr), intent(in) :: text
+        character(:), allocatable, intent(out) :: string
+        character(kind=c_char), pointer :: characters(:)
+        call c_f_pointer(text, characters, [c_strlen(text)])
+        allocate (character(size(characters)) :: string)
+        string = transfer(characters, string)
+    end subroutine
+
+    function pexch_last_error() result(sentence)
+        character(:), allocatable :: sentence
+        call copy_text(c_last_error(), sentence)
+    end function
+
+    function pexch_version() result(version)
+        character(:), allocatable :: version
+        call copy_text(c_version(), version)
+    end function
+
+    integer(c_int) function create_from_f08(comm, options, context) result(status)
+        type(MPI_Comm), intent(in) :: comm
+        character(*), intent(in) :: options
+        type(pexch_context), intent(out) :: context
+        status = create_from_integer(comm%MPI_VAL, options, context)
+    end function
+
+    logical function pexch_context_setting(context, index, setting) result(found)
+        type(pexch_context), intent(in) :: context
+        integer(c_int), intent(in) :: index
+        type(pexch_setting), intent(out) :: setting
+        type(c_ptr) :: texts(6)
+        texts = c_null_ptr
+        found = c_context_setting(context, index, texts)
+        if (.not. found) return
+        call copy_text(texts(1), setting%name)
+        call copy_text(texts(2), setting%variable)
+        call copy_text(texts(3), setting%value)
+        call copy_text(texts(4), setting%default_value)
+        call copy_text(texts(5), setting%choices)
+        call copy_text(texts(6), setting%help)
+    end function
+
+    integer(c_int) function pexch_test(request, done) result(status)
+        type(pexch_request), intent(inout) :: request
+        logical, intent(out) :: done
+        logical(c_bool) :: answer
+        answer = .false.
+        status = c_test(request, answer)
+        done = answer
+    end function
+
+    ! Returns the number of messages, and gives the list that size.
+    integer function pexch_received(channel, messages) result(count)
+        type(pexch_channel), intent(in) :: channel
+        type(pexch_message), allocatable, intent(inout), optional :: messages(:)
+        count = c_received(channel)
+        if (.not. present(messages)) return
+        if (allocated(messages)) then
+            if (size(messages) /= count) deallocate (messages)
+        end if
+        if (.not. allocated(messages)) allocate (messages(count))
+        count = c_received(channel, messages)
+    end function
+
+    integer(c_int) function pexch_any_sent(channel, any) result(status)
+        type(pexch_channel), intent(in) :: channel
+        logical, intent(out) :: any
+        logical(c_bool) :: answer
+        answer = .false.
+        status = c_any_sent(channel, answer)
+        any = answer
+    end function
+
+    function pexch_channel_algorithm(channel, reason) result(name)
+        type(pexch_channel), intent(in) :: channel
+        character(:), allocatable, intent(out), optional :: reason
+        character(:), allocatable :: name
+        type(c_ptr) :: text
+        text = c_null_ptr
+        call copy_text(c_channel_algorithm(channel, text), name)
+        if (present(reason)) call copy_text(text, reason)
+    end function
+
+    integer(c_int) function create_ghosts_int32(context, name, n_owned, ghost_ids, plan)
+        type(pexch_context), intent(in) :: context
+        character(*), intent(in) :: name
+        integer(c_int32_t), intent(in) :: n_owned
+        integer(c_int64_t), intent(in), contiguous :: ghost_ids(:)
+        type(pexch_plan), intent(out) :: plan
+        create_ghosts_int32 = create_ghosts(context, name, int(n_owned, c_size_t), ghost_ids, plan)
+    end function
+
+    integer(c_int) function pexch_channel_stats(channel, stats) result(status)
+        type(pexch_channel), intent(in) :: channel
+        type(pexch_stats), intent(out), target :: stats
+        status = c_stats(channel%handle, c_loc(stats))
+    end function
+
+    integer(c_int) function pexch_plan_stats(plan, stats) result(status)
+        type(pexch_plan), intent(in) :: plan
+        type(pexch_stats), intent(out), target :: stats
+        status = c_stats(plan%handle, c_loc(stats))
+    end function
+
+end module

@@ -1,0 +1,99 @@
+! Halo plans. Part of module pexch.
+
+public :: pexch_plan_create_ghosts, pexch_plan_create_ids, pexch_plan_create_lists
+public :: pexch_grid_split, pexch_plan_create_grid, pexch_plan_destroy, pexch_plan_update
+public :: pexch_plan_accumulate
+
+! Every components elements of data, 1 by default, make one index of the plan.
+interface pexch_field
+    type(pexch_field) function new_field(data, components, flags) &
+            bind(C, name='pexch_fortran_field')
+        import
+        type(*), intent(inout), target, asynchronous :: data(..)
+        integer(c_int), intent(in), optional :: components, flags
+    end function
+end interface
+
+interface pexch_index_list
+    type(pexch_index_list) function new_index_list(rank, indices, flips) &
+            bind(C, name='pexch_fortran_index_list')
+        import
+        integer(c_int), value :: rank
+        integer(c_int64_t), intent(inout), target :: indices(:)
+        logical(c_bool), intent(inout), target, optional :: flips(:)
+    end function
+end interface
+
+interface pexch_plan_create_ghosts
+    integer(c_int) function create_ghosts(context, name, n_owned, ghost_ids, plan) &
+            bind(C, name='pexch_fortran_plan_create_ghosts')
+        import
+        type(pexch_context), intent(in) :: context
+        character(*, c_char), intent(in) :: name
+        integer(c_size_t), value :: n_owned
+        integer(c_int64_t), intent(in), contiguous :: ghost_ids(:)
+        type(pexch_plan), intent(out) :: plan
+    end function
+
+    module procedure create_ghosts_int32
+end interface
+
+interface
+    integer(c_int) function pexch_plan_create_ids(context, name, owned_ids, ghost_ids, plan) &
+            bind(C, name='pexch_fortran_plan_create_ids')
+        import
+        type(pexch_context), intent(in) :: context
+        character(*, c_char), intent(in) :: name
+        integer(c_int64_t), intent(in), contiguous :: owned_ids(:), ghost_ids(:)
+        type(pexch_plan), intent(out) :: plan
+    end function
+
+    integer(c_int) function pexch_plan_create_lists(context, name, sends, recvs, plan) &
+            bind(C, name='pexch_fortran_plan_create_lists')
+        import
+        type(pexch_context), intent(in) :: context
+        character(*, c_char), intent(in) :: name
+        type(pexch_index_list), intent(in) :: sends(:), recvs(:)
+        type(pexch_plan), intent(out) :: plan
+    end function
+
+    integer(c_int) function pexch_grid_split(grid, n_ranks, rank, block) &
+            bind(C, name='pexch_fortran_grid_split')
+        import
+        type(pexch_grid), intent(in) :: grid
+        integer(c_int), value :: n_ranks, rank
+        type(pexch_block), intent(out) :: block
+    end function
+
+    integer(c_int) function pexch_plan_create_grid(context, name, grid, blocks, plan) &
+            bind(C, name='pexch_fortran_plan_create_grid')
+        import
+        type(pexch_context), intent(in) :: context
+        character(*, c_char), intent(in) :: name
+        type(pexch_grid), intent(in) :: grid
+        type(pexch_block), intent(in), contiguous :: blocks(:)
+        type(pexch_plan), intent(out) :: plan
+    end function
+
+    subroutine pexch_plan_destroy(plan) bind(C, name='pexch_fortran_plan_destroy')
+        import
+        type(pexch_plan), intent(inout) :: plan
+    end subroutine
+
+    integer(c_int) function pexch_plan_update(plan, fields, request) &
+            bind(C, name='pexch_fortran_plan_update')
+        import
+        type(pexch_plan), intent(in) :: plan
+        type(pexch_field), intent(in) :: fields(:)
+        type(pexch_request), intent(out), optional :: request
+    end function
+
+    integer(c_int) function pexch_plan_accumulate(plan, fields, op, request) &
+            bind(C, name='pexch_fortran_plan_accumulate')
+        import
+        type(pexch_plan), intent(in) :: plan
+        type(pexch_field), intent(in) :: fields(:)
+        integer(c_int), value :: op
+        type(pexch_request), intent(out), optional :: request
+    end function
+end interface

@@ -1,0 +1,99 @@
+! Constants and types, laid out as in pexch.h. Part of module pexch.
+! The private components of a list's entry are the px_note of binding.h.
+
+integer(c_int), parameter, public :: PEXCH_OK = 0, PEXCH_ERR_ARGUMENT = 1, PEXCH_ERR_CONFIG = 2, &
+    PEXCH_ERR_MISMATCH = 3, PEXCH_ERR_STATE = 4, PEXCH_ERR_MEMORY = 5, PEXCH_ERR_TIMEOUT = 6, &
+    PEXCH_ERR_MPI = 7
+integer(c_int), parameter, public :: PEXCH_BYTE = 0, PEXCH_INT32 = 1, PEXCH_INT64 = 2, &
+    PEXCH_UINT64 = 3, PEXCH_FLOAT = 4, PEXCH_DOUBLE = 5, PEXCH_LONG_DOUBLE = 6
+integer(c_int), parameter, public :: PEXCH_SUM = 0, PEXCH_MIN = 1, PEXCH_MAX = 2
+integer(c_int), parameter, public :: PEXCH_ANY_RANK = -1
+integer(c_int), parameter, public :: PEXCH_FIELD_ORIENTED = 1
+integer(c_int), parameter, public :: PEXCH_MAX_DIMS = 6
+integer(c_int), parameter, public :: PEXCH_GRID_FACES_ONLY = 1
+
+type, bind(C), public :: pexch_context
+    type(c_ptr), private :: handle = c_null_ptr
+end type
+
+type, bind(C), public :: pexch_channel
+    type(c_ptr), private :: handle = c_null_ptr
+end type
+
+type, bind(C), public :: pexch_plan
+    type(c_ptr), private :: handle = c_null_ptr
+end type
+
+type, bind(C), public :: pexch_request
+    type(c_ptr), private :: handle = c_null_ptr, fault = c_null_ptr
+end type
+
+type, public :: pexch_setting
+    character(:), allocatable :: name, variable, value, default_value, choices, help
+end type
+
+type, bind(C), public :: pexch_message
+    integer(c_int) :: rank = 0
+    type(c_ptr) :: data = c_null_ptr
+    integer(c_size_t) :: count = 0
+    integer(c_size_t), private :: kind = 0
+    type(c_ptr), private :: fault = c_null_ptr
+end type
+
+type, bind(C), public :: pexch_slot
+    integer(c_int) :: rank = 0
+    type(c_ptr) :: data = c_null_ptr
+    integer(c_size_t) :: count = 0
+    integer(c_size_t), private :: kind = 0
+    type(c_ptr), private :: fault = c_null_ptr
+end type
+
+type, bind(C), public :: pexch_step
+    integer(c_int) :: receiver, sender
+end type
+
+type, bind(C), public :: pexch_array
+    type(c_ptr) :: in = c_null_ptr, out = c_null_ptr
+    integer(c_size_t) :: count = 0
+    integer(c_size_t), private :: kind = 0
+    type(c_ptr), private :: fault = c_null_ptr
+end type
+
+type, bind(C), public :: pexch_field
+    type(c_ptr) :: data = c_null_ptr
+    integer(c_int) :: type = PEXCH_BYTE, flags = 0
+    integer(c_size_t) :: components = 0, stride = 0, length = 0
+    integer(c_size_t), private :: kind = 0
+    type(c_ptr), private :: fault = c_null_ptr
+end type
+
+type, bind(C), public :: pexch_index_list
+    integer(c_int) :: rank = 0
+    type(c_ptr) :: indices = c_null_ptr, flips = c_null_ptr
+    integer(c_size_t) :: count = 0
+    integer(c_size_t), private :: kind = 0
+    type(c_ptr), private :: fault = c_null_ptr
+end type
+
+type, bind(C), public :: pexch_grid
+    integer(c_int) :: dims = 0, flags = 0
+    integer(c_int64_t) :: extent(PEXCH_MAX_DIMS) = 0
+    integer(c_int) :: ghost_low(PEXCH_MAX_DIMS) = 0, ghost_high(PEXCH_MAX_DIMS) = 0
+    logical(c_bool) :: periodic(PEXCH_MAX_DIMS) = .false.
+end type
+
+type, bind(C), public :: pexch_block
+    integer(c_int64_t) :: start(PEXCH_MAX_DIMS) = 0, extent(PEXCH_MAX_DIMS) = 0
+    integer(c_int64_t) :: allocated(PEXCH_MAX_DIMS) = 0, origin(PEXCH_MAX_DIMS) = 0
+end type
+
+! A string rules out bind(C), so sequence fixes the layout.
+type, public :: pexch_stats
+    sequence
+    integer(c_int64_t) :: calls = 0
+    integer(c_int64_t) :: self_messages = 0, self_bytes = 0
+    integer(c_int64_t) :: shm_messages = 0, shm_bytes = 0
+    integer(c_int64_t) :: mpi_messages = 0, mpi_bytes = 0
+    real(c_double) :: pack_seconds = 0, post_seconds = 0, wait_seconds = 0, unpack_seconds = 0
+    character(96) :: algorithms = ''
+end type

@@ -1,0 +1,95 @@
+! Every call of the module, against values that follow from the ranks' numbers.
+module fortran_tests
+    use, intrinsic :: iso_c_binding
+    use, intrinsic :: iso_fortran_env, only: error_unit
+    use mpi_f08
+    use pexch
+    implicit none
+
+    type particle
+        real(c_double) :: x
+        integer :: id
+    end type
+
+    type(pexch_context) :: context
+    type(pexch_channel) :: channel
+    integer :: rank, n_ranks, next, previous
+
+contains
+
+    subroutine expect(condition, what)
+        logical, intent(in) :: condition
+        character(*), intent(in) :: what
+        if (condition) return
+        write (error_unit, '(a, i0, 4a)') 'rank ', rank, ' failed: ', what, '; last error: ', &
+            pexch_last_error()
+        error stop 1
+    end subroutine
+
+    subroutine ok(status)
+        integer, intent(in) :: status
+        call expect(status == PEXCH_OK, 'a call that should succeed')
+    end subroutine
+
+    ! The rank at fault must learn the cause, and the others that something was wrong.
+    subroutine refused(status, cause, culprit)
+        integer, intent(in) :: status
+        character(*), intent(in) :: cause
+        integer, intent(in), optional :: culprit
+        call expect(status == PEXCH_ERR_ARGUMENT, 'a refusal: '//cause)
+        if (present(culprit)) then
+            if (rank /= culprit) return
+        end if
+        call expect(index(pexch_last_error(), cause) > 0, 'an error that says: '//cause)
+    end subroutine
+
+    include 'contexts.inc'
+    include 'channels.inc'
+    include 'collectives.inc'
+    include 'plans.inc'
+    include 'sections.inc'
+
+end module
+
+program calls
+    use fortran_tests
+    implicit none
+    character(8) :: argument
+    integer :: promised
+
+    call test_before_mpi()
+    call MPI_Init()
+    call MPI_Comm_rank(MPI_COMM_WORLD, rank)
+    call MPI_Comm_size(MPI_COMM_WORLD, n_ranks)
+    call get_command_argument(1, argument)
+    read (argument, *) promised
+    call expect(n_ranks == promised, 'the size of the job')
+    next = modulo(rank + 1, n_ranks)
+    previous = modulo(rank - 1, n_ranks)
+    call ok(pexch_context_create(MPI_COMM_WORLD, '', context))
+    call ok(pexch_channel_create(context, 'shared', channel))
+
+    call test_settings()
+    call test_missing_handles()
+    call test_exchange()
+    call test_exchange_buf()
+    call test_dense_and_sizes()
+    call test_streams()
+    call test_neighbors_and_stats()
+    call test_collectives()
+    call test_fan_in()
+    call test_send_and_recv()
+    call test_reductions()
+    call test_bad_reductions()
+    call test_grid()
+    call test_blocks()
+    call test_ids()
+    call test_lists()
+    call test_refused_sections()
+    call test_empty_sections()
+    call test_strided_fields()
+
+    call pexch_channel_destroy(channel)
+    call pexch_context_destroy(context)
+    call MPI_Finalize()
+end program

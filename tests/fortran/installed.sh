@@ -1,0 +1,60 @@
+#!/bin/sh
+# The example builds against the installed module and against its installed source. The module has
+# the header's names and values, and its library exports no others.
+# shellcheck disable=SC2046,SC2086,SC2154 # Flags are lists of words; make sets the variables.
+. "$top_srcdir/tests/packaging/common.sh"
+
+example=$top_srcdir/doc/examples/fortran/heat.f90
+LDFLAGS="$LDFLAGS -Wl,-rpath,$libdir"
+static=
+[ -f "$libdir/libpexch-fortran.so" ] || static=--static
+
+# Ten steps of (1 2 1)/4 leave C(20, 10) / 4^10 in the middle.
+expect_heat() {
+    output=$("$LAUNCH" "$1" ./heat)
+    [ "$output" = "total 1.000000, peak 0.176197" ] || fail "heat printed: $output"
+}
+
+$FC "$example" $LDFLAGS $(package $static --cflags --libs pexch-fortran) -o heat
+expect_heat 3
+
+# Every name in the header must be in the module, and each constant must have its value.
+header=$includedir/pexch.h
+names=$(grep -v '^ *\(/\?\*\|#\)' "$header" | grep -o 'pexch_[a-z0-9_]*' | sort -u |
+    grep -Ev 'csr|^pexch_(status|type|op)$')
+constants=$(grep -o 'PEXCH_[A-Z0-9_]*' "$header" | sort -u | grep -Ev '^PEXCH_(H|STATS|API)$')
+{
+    printf 'use pexch, only: %s\n' $names $constants
+    printf "print '(i0)', %s\n" $constants
+    echo end
+} >names.f90
+{
+    printf '#include <pexch.h>\n#include <stdio.h>\nint main(void) {\n'
+    printf 'printf("%%d\\n", (int)%s);\n' $constants
+    echo '}'
+} >names.c
+$FC names.f90 $(package --cflags pexch-fortran) -o names-fortran
+$MPICC names.c $(package --cflags pexch) -o names-c
+[ "$(./names-fortran)" = "$(./names-c)" ] || fail "a constant differs from that of pexch.h"
+
+cat >variable.f90 <<END
+use pexch
+type(pexch_message) :: message
+integer, target :: a(2) = 0
+message = pexch_message(0, a)
+end
+END
+sed 's/(0, a)/(0, 2*a)/' variable.f90 >expression.f90
+$FC -c variable.f90 $(package --cflags pexch-fortran)
+! $FC -c expression.f90 $(package --cflags pexch-fortran) 2>/dev/null ||
+    fail "a message can be made of a temporary"
+
+if [ -z "$static" ]; then
+    ! nm -DP --defined-only "$libdir/libpexch-fortran.so" |
+        grep -Eiv '^(pexch_fortran_|_*pexch_(mod|mp)_)' || fail "these are exported by accident"
+fi
+
+cd "$(dirname "$(find "$scratch/root" -name pexch.f90)")" || exit
+$MPICC -c ./*.c -idirafter "$($FC -print-file-name=include)" $(package --cflags pexch)
+$FC pexch.f90 "$example" ./*.o $LDFLAGS $(package $static --libs pexch) -o heat
+expect_heat 1
