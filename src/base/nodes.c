@@ -30,6 +30,10 @@ void px_nodes_index(px_nodes *nodes, int rank, int n_ranks)
     for (int r = n_ranks - 1; r >= 0; r--)
         nodes->members[--first[node_of[r]]] = r;
 
+    nodes->smallest = n_ranks;
+    for (int node = 0; node < nodes->count; node++)
+        if (px_node_size(nodes, node) < nodes->smallest)
+            nodes->smallest = px_node_size(nodes, node);
     nodes->mine = node_of[rank];
     nodes->my_index = px_node_index_of(nodes, rank);
 }

@@ -9,6 +9,7 @@
 /* Nodes are numbered in the order of their leaders, and a node's leader is its lowest rank. */
 typedef struct px_nodes {
     int count;
+    int smallest;       /* the fewest ranks on any node */
     int mine, my_index; /* this rank's node, and its position there */
     int *node_of;       /* by rank */
     int *members;       /* ranks, by node and then ascending */

@@ -8,6 +8,12 @@
 
 enum { PX_SORT_MAX_ITEM_BYTES = 64 };
 
+/* The order of ranks, and of structs that start with one. */
+static inline bool px_has_lower_rank(const void *first, const void *second)
+{
+    return *(const int *)first < *(const int *)second;
+}
+
 /* Shell's method: short, and quick on the few or nearly sorted items that it mostly gets. */
 __attribute__((always_inline)) static inline void
 px_sort(void *items, size_t count, size_t size, bool (*precedes)(const void *, const void *))

@@ -16,7 +16,7 @@ struct pexch_channel {
 
     struct px_stream *streams;     /* a table by destination */
     struct px_stream *last_stream; /* most appends go where the one before went */
-    size_t n_filled_streams;
+    struct px_stream *open_streams; /* those written to since the last flush */
 
     /* For pexch_allgather_changes: a list of parcels that lasts from call to call. */
     px_parcel *replica;
@@ -26,6 +26,14 @@ static inline pexch_channel *px_channel_of(const pexch_request *request)
 {
     return (pexch_channel *)request->handle;
 }
+
+static inline bool px_channel_may_send(const pexch_channel *channel, int rank)
+{
+    return !channel->habits.neighbors_only || rank == channel->handle.context->engine.rank ||
+           px_ranks_contain(channel->habits.destinations, rank);
+}
+
+#define PX_UNDECLARED "destination %d is not among the neighbours that this rank declared"
 
 /* px_call_begin for an operation that delivers to the channel call->handle. It hides the messages
  * received before, but keeps their memory until the end, since the operation may send them on. Its

@@ -1,6 +1,4 @@
 libpexch_la_SOURCES += \
-	src/base/arithmetic.c \
-	src/base/arithmetic.h \
 	src/collective/allgather.c \
 	src/collective/allgather.h \
 	src/collective/barrier.c \

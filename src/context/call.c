@@ -24,12 +24,13 @@ pexch_status px_call_allowed(const pexch_context *context, const char *call)
     return PEXCH_OK;
 }
 
-PX_COLD static pexch_status why_not(const pexch_context *context, const px_call *call)
+pexch_status px_call_check(const px_call *call)
 {
-    const pexch_status status = px_call_allowed(context, call->name);
-    if (status != PEXCH_OK || px_context_inert(context))
-        return status;
     const px_handle *handle = call->handle;
+    const pexch_context *context = handle ? handle->context : call->context;
+    const pexch_status status = px_call_allowed(context, call->name);
+    if (status != PEXCH_OK || !handle || !handle->busy)
+        return status;
     return px_refuse(call->name, PEXCH_ERR_STATE,
                      "on rank %d the %s \"%.200s\" is busy: complete its request first",
                      context->engine.rank, handle->kind->noun ? handle->kind->noun : "handle",
@@ -44,7 +45,7 @@ void *px_call_begin(px_call *call, size_t size)
         *call->request = NULL;
     if (!context || context->closed || px_engine_broken(&context->engine) ||
         px_context_inert(context) || (handle && handle->busy)) {
-        call->status = why_not(context, call);
+        call->status = px_call_check(call);
         return NULL;
     }
     const char *name = handle && handle->call ? handle->call : call->name;

@@ -45,6 +45,9 @@ pexch_status px_call_run(px_call *call, pexch_request *request, px_stage *first)
 /* PEXCH_OK if the context can communicate or is inert; else reports why not. */
 pexch_status px_call_allowed(const pexch_context *context, const char *call);
 
+/* The same, and that the call's handle is not busy. */
+pexch_status px_call_check(const px_call *call);
+
 /* Collective and blocking, for create calls: if error holds a failure on any rank, reports the
  * lowest such rank's on all. terms (at most PX_MAX_TERMS) must be equal everywhere. label and terms
  * may be NULL. */

@@ -2,66 +2,53 @@
 #ifndef PX_DISCOVERY_ROUND_H
 #define PX_DISCOVERY_ROUND_H
 
+#include "discovery/cargo.h"
 #include "transfer/agree.h"
 
 /* What a rank says of its own sends. Every algorithm but nbx leaves each rank with the same
  * bitwise or of them, so each reads "on some rank". */
 enum px_fact {
     PX_FACT_SENT = 1,
-    PX_FACT_SPARSE = 2,  /* it sends to fewer than half of the ranks */
-    PX_FACT_SMALL = 4,   /* its messages are small on average */
-    PX_FACT_LARGE = 8,   /* they are not */
-    PX_FACT_MOVED = 16,  /* its destinations are not those of the round before */
-    PX_FACT_HEAVY = 32,  /* its small messages add up to much */
-    PX_FACT_CHANGED = 64 /* reserved for the channel */
+    PX_FACT_SPARSE = 2, /* it sends to fewer than half of the ranks */
+    PX_FACT_LARGE = 4,  /* its messages are not small on average */
+    PX_FACT_MOVED = 8,  /* its destinations are not the remembered ones */
+    PX_FACT_HEAVY = 16  /* its messages that could share a bundle add up to much */
 };
-
-/* A set of ranks, ascending, in memory from the pool. */
-typedef struct px_ranks {
-    int *ranks;
-    size_t count;
-} px_ranks;
 
 /* What a channel remembers from round to round. */
 typedef struct px_habits {
     px_algorithm algorithm; /* of the last round; PX_AUTO before the first */
     const char *reason;
     bool neighbors_only;
-    bool knows_facts;      /* of the last round; under nbx only once they were asked for */
-    uint8_t facts;         /* of the last round */
-    uint8_t lessons;       /* the facts of the last round that carried anything */
-    uint64_t partner_hash; /* of this rank's destinations in that round */
-    /* Whom this rank sends to and hears from even if there is nothing to say. For a neighbour
-     * channel they are those declared, and hearing covers both directions. */
+    bool needs_vote; /* the facts of the last round are not yet those of all ranks */
+    uint8_t facts;   /* of the last round */
+    uint8_t lessons; /* the facts of the last round that carried anything; 0 before that */
+    /* Whom this rank sends to and hears from even if there is nothing to say, in memory from the
+     * pool. A neighbour channel has its declared destinations, and hears from those too. */
     px_ranks destinations, sources;
 } px_habits;
 
-typedef struct px_round px_round;
-
-/* The ranks that take part in one step: all of them, or the nodes' leaders. */
-typedef struct px_team {
-    int size, me;
-    bool of_leaders;
-} px_team;
-
-/* An algorithm delivers sends, leaves what came in request.arrived, and goes on to done. */
-struct px_round {
+/* An algorithm is a stage that takes over the sends, leaves what came in request.arrived, and goes
+ * on to px_round_end. */
+typedef struct px_round {
     pexch_request request;
     px_habits *habits;
-    px_algorithm algorithm;
-    px_outgoing *sends; /* not empty, and a rank at most once */
+    px_outgoing *sends; /* by ascending rank, and none empty */
     size_t n_sends;
-    bool sizes_only;
-    px_team team;
-    px_stage *done;
-    px_stage *posted; /* runs once the first messages are under way; may be NULL */
-    void *state, *outer_state;
-};
+    bool sizes_only; /* each send is a uint64_t that stands for a message */
+    bool started;    /* the algorithm has taken over the sends' parcels */
+
+    /* For the algorithms. */
+    px_stage *after_step; /* follows a step that several of them share */
+    struct px_size_note *notes;
+    px_cargo cargo;
+    int n_relays, n_steps;
+} px_round;
 
 /* Chooses the algorithm. To be called when the call starts, so that ranks queue alike. */
 void px_round_prepare(px_round *round, px_habits *habits);
 
-/* The first stage. */
+/* The first stage. A rank that has failed sends nothing, and the others learn why. */
 void px_round_run(pexch_request *request);
 
 #endif

@@ -96,6 +96,15 @@ static inline void px_parcel_release(px_engine *engine, px_parcel *parcel)
     }
 }
 
+/* The length of a list that is linked by next. */
+static inline size_t px_parcel_count(const px_parcel *list)
+{
+    size_t count = 0;
+    for (; list; list = list->next)
+        count++;
+    return count;
+}
+
 /* Releases a list that is linked by next, and empties it. */
 static inline void px_parcel_release_list(px_engine *engine, px_parcel **list)
 {

@@ -60,11 +60,6 @@ static inline bool idle(px_engine *engine, bool asked_mpi)
     return true;
 }
 
-static bool is_lower(const void *a, const void *b)
-{
-    return *(const int *)a < *(const int *)b;
-}
-
 PX_COLD static void time_out(px_engine *engine, const pexch_request *request)
 {
     px_suspects suspects = {.request = request};
@@ -74,7 +69,7 @@ PX_COLD static void time_out(px_engine *engine, const pexch_request *request)
     const bool in_collective = suspects.anyone || request->awaits_turn;
     if (engine->driver)
         engine->driver->list_awaited(engine, &suspects);
-    px_sort(suspects.ranks, suspects.count, sizeof(int), is_lower);
+    px_sort(suspects.ranks, suspects.count, sizeof(int), px_has_lower_rank);
 
     char whom[200] = "";
     for (size_t i = 0; i < suspects.count; i++)

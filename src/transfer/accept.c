@@ -22,6 +22,14 @@ PX_COLD static void adopt_failure(pexch_request *request, const px_parcel *parce
         request->error = error;
 }
 
+void px_fail_elements(pexch_request *request, int source, size_t bytes, size_t elem_size)
+{
+    px_fail(request, PEXCH_ERR_MISMATCH,
+            "rank %d sent %zu bytes in elements of %zu bytes, but rank %d expects elements of %zu "
+            "bytes",
+            source, bytes, elem_size, request->engine->rank, request->elem_size);
+}
+
 PX_COLD static void refuse(pexch_request *request, const px_incoming *recv, const px_parcel *parcel)
 {
     const px_envelope *envelope = &parcel->envelope;
@@ -40,10 +48,7 @@ PX_COLD static void refuse(pexch_request *request, const px_incoming *recv, cons
                 "rank %d called %s, but rank %d made another call or gave other arguments", me,
                 call, parcel->rank);
     } else if (envelope->elem_size != 0 && envelope->elem_size != px_elem_stamp(request)) {
-        px_fail(request, PEXCH_ERR_MISMATCH,
-                "rank %d sent %" PRIu64 " bytes in elements of %" PRIu32
-                " bytes, but rank %d expects elements of %zu bytes",
-                parcel->rank, envelope->bytes, envelope->elem_size, me, request->elem_size);
+        px_fail_elements(request, parcel->rank, envelope->bytes, envelope->elem_size);
     } else {
         const size_t element = envelope->elem_size ? request->elem_size : 1;
         px_fail(request, PEXCH_ERR_MISMATCH,

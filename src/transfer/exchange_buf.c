@@ -20,20 +20,14 @@ static inline bool receive_is_shorter(const void *first, const void *second)
     return is_shorter(a->bytes, a->rank, b->bytes, b->rank);
 }
 
-/* Sends and receives both start with their rank. */
-static inline bool has_lower_rank(const void *first, const void *second)
-{
-    return *(const int *)first < *(const int *)second;
-}
-
 void px_sort_sends_by_rank(px_outgoing *sends, size_t n_sends)
 {
-    px_sort(sends, n_sends, sizeof *sends, has_lower_rank);
+    px_sort(sends, n_sends, sizeof *sends, px_has_lower_rank);
 }
 
 void px_sort_receives_by_rank(px_incoming *recvs, size_t n_recvs)
 {
-    px_sort(recvs, n_recvs, sizeof *recvs, has_lower_rank);
+    px_sort(recvs, n_recvs, sizeof *recvs, px_has_lower_rank);
 }
 
 void px_sort_sends(const px_engine *engine, px_outgoing *sends, size_t n_sends)

@@ -99,6 +99,9 @@ static inline void px_deliver(pexch_request *request, px_parcel *parcel)
     }
 }
 
+/* Fails the request for a message whose elements have another size than its own. */
+PX_COLD void px_fail_elements(pexch_request *request, int source, size_t bytes, size_t elem_size);
+
 /* Collective, for a request that is alone: it is over once this rank has taken in all that any
  * rank has ever sent it, so that nothing strays into a later communicator. */
 void px_drain(pexch_request *request);

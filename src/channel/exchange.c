@@ -1,0 +1,190 @@
+/* The four forms of an exchange. Each makes a list of sends, and hands it to a round. */
+#include "channel/streams.h"
+#include "context/arguments.h"
+#include "context/trace.h"
+
+static void finish(pexch_request *request)
+{
+    const px_round *round = (px_round *)request;
+    pexch_channel *channel = px_channel_of(request);
+    for (size_t i = 0; !round->started && i < round->n_sends; i++)
+        px_parcel_release(request->engine, round->sends[i].parcel);
+    px_channel_publish(request);
+    if (!round->sizes_only)
+        return;
+    channel->elem_size = 0;
+    for (size_t i = 0; i < channel->n_messages; i++) {
+        pexch_message *message = &channel->messages[i];
+        *message = (pexch_message){message->rank, NULL, *(const uint64_t *)message->data};
+    }
+}
+
+static void judge_call(pexch_request *request)
+{
+    if (request->facts & PX_FACT_TROUBLE)
+        px_explain(request);
+    else
+        px_round_run(request);
+}
+
+/* A vote has one shape whatever the call, so it completes even where the algorithms would not. */
+PX_COLD static void compare_calls(pexch_request *request)
+{
+    px_call_collective(request);
+    if (!((px_round *)request)->sizes_only)
+        px_add_term(request, "element size", (int64_t)request->elem_size, NULL);
+    px_vote_on_facts(request, NULL, judge_call);
+}
+
+static inline pexch_status run(px_call *call, px_round *round)
+{
+    pexch_request *request = &round->request;
+    pexch_channel *channel = px_channel_of(request);
+    pexch_context *context = px_context_of(request);
+    const bool among_neighbors = channel->habits.neighbors_only;
+    for (size_t i = 0; among_neighbors && i < round->n_sends; i++)
+        if (!px_channel_may_send(channel, round->sends[i].rank))
+            px_fail(request, PEXCH_ERR_ARGUMENT, PX_UNDECLARED, round->sends[i].rank);
+    if (px_tracing(context) && !round->sizes_only && channel->handle.kind->noun)
+        px_trace_round(context, round->sends, px_failed(request) ? 0 : round->n_sends);
+
+    request->finish = finish;
+    px_round_prepare(round, &channel->habits);
+    px_channel_make_room(channel, round->sends, round->n_sends);
+    if (context->engine.settings.check)
+        return px_call_run(call, request, compare_calls);
+    /* The forms that move data pair up with each other, so the call's name is left out. */
+    request->signature = px_hash_add(channel->handle.id, round->sizes_only);
+    if (among_neighbors)
+        request->key = px_key(PX_KEY_HANDLE, channel->handle.id);
+    else
+        px_call_take_key(request);
+    return px_call_run(call, request, px_round_run);
+}
+
+pexch_status pexch_exchange(pexch_channel *channel, const pexch_message *sends, size_t n_sends,
+                            size_t elem_size, pexch_request **request)
+{
+    px_call call = {.name = __func__, .handle = (px_handle *)channel, .request = request};
+    px_round *round = px_channel_begin(&call, sizeof *round);
+    if (!round)
+        return call.status;
+    px_check_elem_size(&round->request, elem_size);
+    round->n_sends = n_sends;
+    round->sends = px_check_sends(&round->request, sends, &round->n_sends, 0);
+    return run(&call, round);
+}
+
+/* Returns how many of the counts are not 0, or 0 after a failure. */
+static size_t check_dense(pexch_request *request, const void *data, const size_t *counts)
+{
+    const size_t n_ranks = (size_t)request->engine->size;
+    if (px_failed(request) || !px_check_array(request, "counts", counts, n_ranks, sizeof *counts))
+        return 0;
+    size_t total = 0;
+    size_t n_parts = 0;
+    for (size_t rank = 0; rank < n_ranks; rank++) {
+        if (__builtin_add_overflow(total, counts[rank], &total))
+            total = SIZE_MAX;
+        n_parts += counts[rank] > 0;
+    }
+    return px_check_array(request, "data", data, total, request->elem_size) ? n_parts : 0;
+}
+
+pexch_status pexch_exchange_dense(pexch_channel *channel, const void *data, const size_t *counts,
+                                  size_t elem_size, pexch_request **request)
+{
+    px_call call = {.name = __func__, .handle = (px_handle *)channel, .request = request};
+    px_round *round = px_channel_begin(&call, sizeof *round);
+    if (!round)
+        return call.status;
+    px_check_elem_size(&round->request, elem_size);
+    const size_t n_parts = check_dense(&round->request, data, counts);
+    round->sends = px_scratch(&round->request, n_parts, sizeof *round->sends);
+    const unsigned char *part = data;
+    for (int rank = 0; round->sends && round->n_sends < n_parts; rank++) {
+        const size_t bytes = counts[rank] * elem_size;
+        if (bytes == 0)
+            continue;
+        round->sends[round->n_sends++] = (px_outgoing){.rank = rank, .data = part, .bytes = bytes};
+        px_call_lend(&round->request, rank, part, bytes);
+        part += bytes;
+    }
+    return run(&call, round);
+}
+
+/* Messages whose payload is the count of the given ones. NULL after a failure. */
+static pexch_message *list_counts(pexch_request *request, const pexch_message *sends,
+                                  size_t n_sends)
+{
+    if (!px_check_array(request, "sends", sends, n_sends, sizeof *sends))
+        return NULL;
+    pexch_message *listed = px_scratch(request, n_sends, sizeof *listed);
+    uint64_t *counts = px_scratch(request, n_sends, sizeof *counts);
+    if (!listed || !counts)
+        return NULL;
+    for (size_t i = 0; i < n_sends; i++) {
+        counts[i] = sends[i].count;
+        listed[i] = (pexch_message){sends[i].rank, &counts[i], counts[i] > 0};
+    }
+    return listed;
+}
+
+pexch_status pexch_exchange_sizes(pexch_channel *channel, const pexch_message *sends,
+                                  size_t n_sends, pexch_request **request)
+{
+    px_call call = {.name = __func__, .handle = (px_handle *)channel, .request = request};
+    px_round *round = px_channel_begin(&call, sizeof *round);
+    if (!round)
+        return call.status;
+    round->sizes_only = true;
+    round->request.elem_size = sizeof(uint64_t);
+    const pexch_message *counts = list_counts(&round->request, sends, n_sends);
+    round->n_sends = counts ? n_sends : 0;
+    round->sends = px_check_sends(&round->request, counts, &round->n_sends, 0);
+    return run(&call, round);
+}
+
+pexch_status pexch_flush(pexch_channel *channel, pexch_request **request)
+{
+    px_call call = {.name = __func__, .handle = (px_handle *)channel, .request = request};
+    px_round *round = px_channel_begin(&call, sizeof *round);
+    if (!round && call.status == PEXCH_OK)
+        px_streams_destroy(channel);
+    if (!round)
+        return call.status;
+    round->sends = px_streams_take(&round->request, &round->n_sends);
+    return run(&call, round);
+}
+
+static void note_facts(pexch_request *request)
+{
+    px_habits *habits = &px_channel_of(request)->habits;
+    habits->facts = request->facts;
+    habits->needs_vote = false;
+}
+
+pexch_status pexch_any_sent(pexch_channel *channel, bool *any)
+{
+    px_call call = {.name = __func__, .handle = (px_handle *)channel};
+    if (channel && channel->habits.neighbors_only)
+        return px_refuse(__func__, PEXCH_ERR_ARGUMENT,
+                         "\"%.200s\" is a neighbour channel, whose ranks do not hear of all others",
+                         channel->handle.name ? channel->handle.name : "");
+    pexch_status status = px_call_check(&call);
+    if (status == PEXCH_OK && channel->habits.needs_vote) {
+        pexch_request *vote = px_call_begin_unlisted(&call, sizeof *vote);
+        if (!vote)
+            return call.status;
+        px_call_collective(vote);
+        vote->facts = channel->habits.facts;
+        px_agree(vote, NULL, note_facts);
+        status = px_call_run(&call, vote, NULL);
+    }
+    if (status != PEXCH_OK)
+        return status;
+    if (!any)
+        return px_refuse(__func__, PEXCH_ERR_ARGUMENT, "any is NULL");
+    *any = channel->habits.facts & PX_FACT_SENT;
+    return PEXCH_OK;
+}

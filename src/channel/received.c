@@ -1,0 +1,140 @@
+/* The messages that a channel holds for its reader: how they come, are read, and go. */
+#include "channel/channel.h"
+
+#include "base/sort.h"
+
+#include <stdlib.h>
+
+void *px_channel_begin(px_call *call, size_t size)
+{
+    pexch_request *request = px_call_begin(call, size);
+    if (request) {
+        px_channel_of(request)->n_messages = 0;
+        request->finish = px_channel_publish;
+    }
+    return request;
+}
+
+void *px_channel_begin_collective(px_call *call, size_t size)
+{
+    const pexch_channel *channel = (const pexch_channel *)call->handle;
+    if (channel && channel->habits.neighbors_only) {
+        if (call->request)
+            *call->request = NULL;
+        call->status = px_refuse(call->name, PEXCH_ERR_ARGUMENT,
+                                 "\"%.200s\" is a neighbour channel, which has no collectives",
+                                 channel->handle.name ? channel->handle.name : "");
+        return NULL;
+    }
+    pexch_request *request = px_channel_begin(call, size);
+    if (request)
+        px_call_collective(request);
+    return request;
+}
+
+static bool is_read(const px_parcel *parcel, const px_outgoing *sends, size_t n_sends)
+{
+    /* Among many sends, keeping a small parcel a little longer costs less than the search. */
+    if (n_sends > 16 && n_sends > parcel->bytes / 16)
+        return true;
+    for (size_t i = 0; i < n_sends; i++)
+        if ((uintptr_t)sends[i].data - (uintptr_t)parcel->data < parcel->bytes)
+            return true;
+    return false;
+}
+
+void px_channel_make_room(pexch_channel *channel, const px_outgoing *sends, size_t n_sends)
+{
+    for (px_parcel **at = &channel->parcels; *at;) {
+        px_parcel *parcel = *at;
+        if (is_read(parcel, sends, n_sends)) {
+            at = &parcel->next;
+        } else {
+            *at = parcel->next;
+            px_parcel_release(&channel->handle.context->engine, parcel);
+        }
+    }
+}
+
+static bool reserve_messages(pexch_request *request, size_t count)
+{
+    pexch_channel *channel = px_channel_of(request);
+    const size_t bytes = count * sizeof(pexch_message);
+    if (bytes <= px_pool_capacity(channel->messages))
+        return true;
+    pexch_message *messages = px_pool_grow(&request->engine->pool, channel->messages, bytes);
+    if (messages)
+        channel->messages = messages;
+    else
+        px_fail(request, PEXCH_ERR_MEMORY, "out of memory for a list of %zu messages", count);
+    return messages != NULL;
+}
+
+void px_channel_publish(pexch_request *request)
+{
+    pexch_channel *channel = px_channel_of(request);
+    const size_t elem_size = request->elem_size;
+    px_parcel_release_list(request->engine, &channel->parcels);
+    if (px_failed(request) || !reserve_messages(request, px_parcel_count(request->arrived)))
+        return;
+    size_t count = 0;
+    for (const px_parcel *parcel = request->arrived; parcel; parcel = parcel->next)
+        if (parcel->bytes > 0)
+            channel->messages[count++] = (pexch_message){
+                parcel->rank, parcel->data, elem_size == 1 ? parcel->bytes : parcel->bytes / elem_size};
+    px_sort(channel->messages, count, sizeof(pexch_message), px_has_lower_rank);
+    channel->n_messages = count;
+    channel->elem_size = elem_size;
+    channel->parcels = request->arrived;
+    request->arrived = NULL;
+}
+
+size_t pexch_received(const pexch_channel *channel, const pexch_message **messages)
+{
+    if (messages)
+        *messages = channel ? channel->messages : NULL;
+    return channel ? channel->n_messages : 0;
+}
+
+static int compare_with_message(const void *rank, const void *message)
+{
+    return *(const int *)rank - ((const pexch_message *)message)->rank;
+}
+
+pexch_message pexch_received_from(const pexch_channel *channel, int rank)
+{
+    const pexch_message *found = channel && channel->n_messages > 0 && rank >= 0
+                                     ? bsearch(&rank, channel->messages, channel->n_messages,
+                                               sizeof *found, compare_with_message)
+                                     : NULL;
+    return found ? *found : (pexch_message){.rank = rank};
+}
+
+pexch_status pexch_received_copy(const pexch_channel *channel, void *data, size_t capacity,
+                                 size_t *count)
+{
+    if (!channel)
+        return px_refuse(__func__, PEXCH_ERR_ARGUMENT, "the channel is NULL");
+    size_t total = 0;
+    for (size_t i = 0; i < channel->n_messages; i++)
+        total += channel->messages[i].count;
+    if (count)
+        *count = total;
+    if (total == 0 || (!data && capacity == 0))
+        return PEXCH_OK;
+    if (!data)
+        return px_refuse(__func__, PEXCH_ERR_ARGUMENT, "data is NULL, but its capacity is %zu",
+                         capacity);
+    if (channel->elem_size == 0)
+        return px_refuse(__func__, PEXCH_ERR_STATE, "only sizes were exchanged, which have no data");
+    if (capacity < total)
+        return px_refuse(__func__, PEXCH_ERR_ARGUMENT,
+                         "data has room for %zu elements, but %zu were received", capacity, total);
+    unsigned char *at = data;
+    for (size_t i = 0; i < channel->n_messages; i++) {
+        const size_t bytes = channel->messages[i].count * channel->elem_size;
+        memcpy(at, channel->messages[i].data, bytes);
+        at += bytes;
+    }
+    return PEXCH_OK;
+}

@@ -1,0 +1,141 @@
+#include "discovery/cargo.h"
+
+#include "base/sort.h"
+
+static bool add(px_engine *engine, px_cargo *cargo, px_label label, const void *data,
+                px_parcel *holder)
+{
+    const size_t bytes = (cargo->count + 1) * sizeof(px_item);
+    px_item *items = px_pool_grow(&engine->pool, cargo->items, bytes);
+    if (!items) {
+        px_engine_starved(engine, bytes);
+        return false;
+    }
+    cargo->items = items;
+    items[cargo->count++] = (px_item){engine->rank, label, data, holder};
+    return true;
+}
+
+void px_cargo_load(pexch_request *request, px_cargo *cargo, px_outgoing *sends, size_t n_sends,
+                   bool near_goes_straight)
+{
+    px_engine *engine = request->engine;
+    const px_nodes *nodes = &engine->nodes;
+    size_t n_straight = 0;
+    for (size_t i = 0; i < n_sends; i++) {
+        const px_outgoing send = sends[i];
+        const bool straight = send.bytes > PX_MOST_BUNDLED || send.rank == engine->rank ||
+                              (near_goes_straight && nodes->node_of[send.rank] == nodes->mine);
+        px_label label = {.source = engine->rank, .destination = send.rank};
+        if (straight) {
+            sends[n_straight++] = send;
+        } else {
+            label.bytes = (uint32_t)send.bytes;
+            label.elem_size = (uint32_t)request->elem_size;
+        }
+        add(engine, cargo, label, send.data, straight ? NULL : send.parcel);
+    }
+    px_exchange_buf(request, 0, sends, n_straight, NULL, 0);
+}
+
+static size_t packed_bytes(const px_label *label)
+{
+    return sizeof *label + px_aligned(label->bytes);
+}
+
+/* Takes over items that have one hop. If NULL, the context is broken. */
+static px_parcel *pack(px_engine *engine, const px_item *items, size_t count)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < count; i++)
+        bytes += packed_bytes(&items[i].label);
+    px_parcel *bundle = px_parcel_new(engine, items->hop, bytes);
+    if (!bundle) {
+        px_engine_starved(engine, bytes);
+        return NULL;
+    }
+    unsigned char *at = bundle->data;
+    for (const px_item *item = items; item < items + count; item++) {
+        const px_label *label = &item->label;
+        memcpy(at, label, sizeof *label);
+        if (label->bytes > 0)
+            memcpy(at + sizeof *label, item->data, label->bytes);
+        memset(at + sizeof *label + label->bytes, 0, px_aligned(label->bytes) - label->bytes);
+        at += packed_bytes(label);
+        px_parcel_release(engine, item->holder);
+    }
+    return bundle;
+}
+
+static size_t count_with_one_hop(const px_item *items, size_t count)
+{
+    size_t run = 1;
+    while (run < count && items[run].hop == items->hop)
+        run++;
+    return run;
+}
+
+void px_cargo_ship(pexch_request *request, px_cargo *cargo, unsigned lane, px_ranks expectant)
+{
+    px_engine *engine = request->engine;
+    px_item *items = cargo->items;
+    px_sort(items, cargo->count, sizeof *items, px_has_lower_rank);
+    size_t n_hops = 0;
+    for (size_t at = 0; at < cargo->count; n_hops++)
+        at += count_with_one_hop(items + at, cargo->count - at);
+    px_outgoing *sends = px_scratch(request, n_hops, sizeof *sends);
+    if (!sends)
+        return;
+
+    size_t n_sends = 0;
+    size_t n_kept = 0;
+    for (size_t at = 0, run = 0; at < cargo->count; at += run) {
+        run = count_with_one_hop(items + at, cargo->count - at);
+        if (items[at].hop == engine->rank) {
+            memmove(items, items + at, run * sizeof *items);
+            n_kept = run;
+            continue;
+        }
+        px_parcel *bundle = pack(engine, items + at, run);
+        if (!bundle)
+            return;
+        sends[n_sends] = px_outgoing_parcel(items[at].hop, bundle);
+        sends[n_sends++].flags = PX_RAW;
+    }
+    cargo->count = n_kept;
+    px_meet_send(request, lane, sends, n_sends, expectant);
+}
+
+void px_cargo_take(pexch_request *request, px_cargo *cargo)
+{
+    px_engine *engine = request->engine;
+    for (px_parcel *bundle = request->arrived; bundle; bundle = bundle->next) {
+        px_label label;
+        for (size_t at = 0; at < bundle->bytes; at += packed_bytes(&label)) {
+            memcpy(&label, bundle->data + at, sizeof label);
+            if (!add(engine, cargo, label, bundle->data + at + sizeof label,
+                     px_parcel_retain(bundle)))
+                return;
+        }
+    }
+    px_parcel_release_list(engine, &request->arrived);
+}
+
+void px_cargo_unload(pexch_request *request, px_cargo *cargo)
+{
+    px_engine *engine = request->engine;
+    for (size_t i = 0; i < cargo->count; i++) {
+        const px_item *item = &cargo->items[i];
+        const px_label *label = &item->label;
+        if (label->bytes == 0)
+            px_receive(request, 0, &(px_incoming){.rank = label->source, .bytes = PX_ANY_SIZE});
+        else if (label->elem_size != request->elem_size)
+            px_fail_elements(request, label->source, label->bytes, label->elem_size);
+        else
+            px_deliver(request, px_parcel_slice(engine, item->holder, label->source, item->data,
+                                                label->bytes));
+        px_parcel_release(engine, item->holder);
+    }
+    px_pool_give(&engine->pool, cargo->items);
+    *cargo = (px_cargo){0};
+}

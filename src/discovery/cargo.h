@@ -1,0 +1,47 @@
+/* Messages that other ranks carry part of the way, in bundles. One that is not worth copying goes
+ * straight to its destination, and only a notice of it is carried, so that it is expected there. */
+#ifndef PX_DISCOVERY_CARGO_H
+#define PX_DISCOVERY_CARGO_H
+
+#include "discovery/meet.h"
+
+enum { PX_MOST_BUNDLED = 16 * 1024 };
+
+/* Lane 0 is for the messages that go straight. */
+enum { PX_LANE_TO_RELAY = 1, PX_LANE_CARRIED, PX_LANE_FROM_RELAY };
+
+/* In a bundle, each label is followed by its payload, padded to the alignment of malloc. */
+typedef struct px_label {
+    alignas(max_align_t) int source;
+    int destination;
+    uint32_t bytes; /* 0 for a notice */
+    uint32_t elem_size;
+} px_label;
+
+typedef struct px_item {
+    int hop; /* the rank that it goes to next, which may be this one */
+    px_label label;
+    const void *data;
+    px_parcel *holder; /* of data, with a hold for this item; NULL if data is lent */
+} px_item;
+
+/* What this rank carries at the moment. */
+typedef struct px_cargo {
+    px_item *items;
+    size_t count;
+} px_cargo;
+
+/* Takes over the sends. Those within the node go straight if near_goes_straight. */
+void px_cargo_load(pexch_request *request, px_cargo *cargo, px_outgoing *sends, size_t n_sends,
+                   bool near_goes_straight);
+
+/* Sends each item on to its hop, in one bundle for each; see px_meet_send. */
+void px_cargo_ship(pexch_request *request, px_cargo *cargo, unsigned lane, px_ranks expectant);
+
+/* Adds the items of the bundles in request->arrived. */
+void px_cargo_take(pexch_request *request, px_cargo *cargo);
+
+/* For cargo that has reached its destination: delivers it, and receives what it gives notice of. */
+void px_cargo_unload(pexch_request *request, px_cargo *cargo);
+
+#endif

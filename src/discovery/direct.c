@@ -1,0 +1,11 @@
+/* One trip: every rank sends every other its message, or an empty one. So each hears from all, and
+ * that is the consensus. */
+#include "discovery/algorithms.h"
+
+void px_direct(pexch_request *request)
+{
+    px_round *round = (px_round *)request;
+    px_meet_send(request, 0, round->sends, round->n_sends, px_everybody(request->engine));
+    px_meet_receive(request, 0, px_everybody(request->engine), 0);
+    px_then(request, px_round_end);
+}
