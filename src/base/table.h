@@ -5,6 +5,11 @@
 /* After an insertion that found no memory, the item's hh.tbl is NULL. */
 #define HASH_NONFATAL_OOM 1
 
+/* utlist asserts its arguments, and a library must not abort. */
+#ifndef NDEBUG
+#define NDEBUG
+#endif
+
 #include <uthash.h>
 #include <utlist.h>
 

@@ -117,27 +117,21 @@ static pexch_status check_communicator(MPI_Comm comm)
                          finalized ? "has been finalized" : "has not been initialized");
     int between_groups = 0;
     if (MPI_Comm_test_inter(comm, &between_groups) != MPI_SUCCESS || between_groups)
-        return px_refuse(create_call, PEXCH_ERR_ARGUMENT, "comm is not an intracommunicator");
+        return px_refuse(create_call, PEXCH_ERR_ARGUMENT, "comm is an intercommunicator, or not valid");
     return PEXCH_OK;
 }
 
 static bool make_communicators(pexch_context *context, MPI_Comm comm)
 {
     px_engine *engine = &context->engine;
-    int *largest_tag = NULL;
-    int known = 0;
     if (!PX_MPI(engine, MPI_Comm_rank, comm, &engine->rank))
         return false;
     engine->failure.rank = engine->rank;
-    const bool made = PX_MPI(engine, MPI_Comm_size, comm, &engine->size) &&
-                      PX_MPI(engine, MPI_Comm_dup, comm, &engine->comm) &&
-                      PX_MPI(engine, MPI_Comm_set_errhandler, engine->comm, MPI_ERRORS_RETURN) &&
-                      PX_MPI(engine, MPI_Comm_split_type, engine->comm, MPI_COMM_TYPE_SHARED, 0,
-                             MPI_INFO_NULL, &context->host) &&
-                      PX_MPI(engine, MPI_Comm_get_attr, MPI_COMM_WORLD, MPI_TAG_UB, &largest_tag,
-                             &known);
-    context->links.largest_tag = known ? *largest_tag : 32767;
-    return made;
+    return PX_MPI(engine, MPI_Comm_size, comm, &engine->size) &&
+           PX_MPI(engine, MPI_Comm_dup, comm, &engine->comm) &&
+           PX_MPI(engine, MPI_Comm_set_errhandler, engine->comm, MPI_ERRORS_RETURN) &&
+           PX_MPI(engine, MPI_Comm_split_type, engine->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL,
+                  &context->host);
 }
 
 /* Gives every rank the error of the lowest rank that has one. It blocks, and so needs no memory. */

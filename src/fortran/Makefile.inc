@@ -23,7 +23,8 @@ libpexch_fortran_la_SOURCES = $(fortran_sources)
 # ISO_Fortran_binding.h comes with the Fortran compiler, where another C compiler does not look.
 libpexch_fortran_la_CPPFLAGS = $(AM_CPPFLAGS) -idirafter "`$(FC) -print-file-name=include`"
 libpexch_fortran_la_CFLAGS = $(AM_CFLAGS) $(LIBRARY_CFLAGS)
-libpexch_fortran_la_LDFLAGS = -version-info $(LIBRARY_VERSION) -no-undefined
+# A program's own run path does not lead from this library to libpexch.
+libpexch_fortran_la_LDFLAGS = -version-info $(LIBRARY_VERSION) -no-undefined -Wl,-rpath,'$$ORIGIN'
 libpexch_fortran_la_LIBADD = libpexch.la
 src/fortran/pexch.lo: $(fortran_includes)
 

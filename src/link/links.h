@@ -8,8 +8,8 @@
 
 #include "base/table.h"
 
-/* Every other tag is for chunks. */
-enum { PX_TAG_ENVELOPE = 0 };
+/* Chunks take the tags from 1 up to the last that every MPI has. */
+enum { PX_TAG_ENVELOPE = 0, PX_CHUNK_TAGS = 32767 };
 
 /* Made on first contact, so that a sparse exchange costs by its partners. */
 typedef struct px_peer {
@@ -45,7 +45,6 @@ typedef struct px_links {
     px_segment segment;
     px_arena arena;
 
-    int largest_tag;
     px_parcel *landing;          /* envelopes that MPI is delivering, in order */
     uint64_t n_probed, n_landed; /* how many have ever entered and left that list */
     struct {

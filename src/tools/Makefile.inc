@@ -1,6 +1,6 @@
 # pexch-info, pexch-report and pexch-bench, their man pages and the sample data.
 
-EXTRA_PROGRAMS += pexch-info pexch-report pexch-bench
+bin_PROGRAMS += pexch-info pexch-report pexch-bench
 
 noinst_LTLIBRARIES += libpxtools.la
 libpxtools_la_SOURCES = \

@@ -83,14 +83,14 @@ static void on_all_sent(px_engine *engine, px_flow *flow)
 }
 
 /* Tags are dealt in a circle, so one can be taken only if the oldest flow is a whole lap behind. */
-static bool deal_tag(px_flow *flow, int n_tags)
+static bool deal_tag(px_flow *flow)
 {
     px_peer *peer = flow->peer;
-    for (int tries = 0; tries < n_tags; tries++) {
+    for (int tries = 0; tries < PX_CHUNK_TAGS; tries++) {
         flow->serial = peer->n_outflows_ever++;
-        flow->tag = 1 + (int)(flow->serial % (uint64_t)n_tags);
+        flow->tag = 1 + (int)(flow->serial % PX_CHUNK_TAGS);
         const px_flow *older = peer->outflows;
-        while (older && flow->serial - older->serial >= (uint64_t)n_tags && older->tag != flow->tag)
+        while (older && flow->serial - older->serial >= PX_CHUNK_TAGS && older->tag != flow->tag)
             older = older->next;
         if (!older || older->tag != flow->tag)
             return true;
@@ -110,10 +110,10 @@ px_flow *px_flow_to(pexch_request *request, px_peer *peer, const void *data, px_
                       .data = (unsigned char *)data,
                       .parcel = parcel,
                       .ended = on_all_sent};
-    if (!deal_tag(flow, engine->links->largest_tag)) {
+    if (!deal_tag(flow)) {
         px_engine_break(engine, PEXCH_ERR_MPI,
-                        "more messages are under way to rank %d than MPI has tags, which is %d",
-                        peer->rank, engine->links->largest_tag);
+                        "more than %d chunked messages are under way to rank %d",
+                        PX_CHUNK_TAGS, peer->rank);
         return NULL;
     }
     DL_APPEND(peer->outflows, flow);

@@ -16,6 +16,7 @@ exchange_tests = \
 	tests/exchange/shared_memory \
 	tests/exchange/statistics \
 	tests/exchange/threads \
+	tests/exchange/timing \
 	tests/exchange/trace
 
 check_PROGRAMS += $(exchange_tests) tests/exchange/large tests/exchange/victim
@@ -93,6 +94,9 @@ tests_exchange_statistics_LDADD = $(exchange_spy_ldadd)
 tests_exchange_threads_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_exchange_threads_LDADD = $(exchange_ldadd)
 tests_exchange_threads_LDFLAGS = -pthread
+
+tests_exchange_timing_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_exchange_timing_LDADD = $(exchange_ldadd)
 
 tests_exchange_trace_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_exchange_trace_LDADD = libpxtools.la $(exchange_ldadd)

@@ -13,6 +13,7 @@ typedef struct trial {
     pexch_channel *channels[N_CHANNELS];
     const char *algorithm;
     const traffic_script *script, *neighbor_script;
+    bool checked;
     int position;
     uint64_t common, own; /* random states: the same on every rank, and not */
 } trial;
@@ -170,7 +171,7 @@ static void unequal_element_sizes(trial *t)
         const pexch_message send = {last, data, bytes / elem_size};
         const pexch_status status =
             pexch_exchange(t->channels[0], &send, test_rank == 0, elem_size, NULL);
-        if (test_rank == last)
+        if (test_rank == last || t->checked)
             ASSERT_ERROR(status, PEXCH_ERR_MISMATCH, "rank 0", "12", "8");
         else
             ASSERT_OK(status);
@@ -186,11 +187,12 @@ static void run_trial(int algorithm, int link)
     trial t = {.algorithm = traffic_algorithms[algorithm],
                .script = &scripts[small],
                .neighbor_script = &neighbor_scripts[small],
+               .checked = (algorithm + link) % 3 == 2,
                .position = 7 * algorithm + 13 * link,
                .common = test_seed(algorithm, link, test_size),
                .own = test_seed(algorithm, link, test_rank)};
     t.context = test_context("algorithm=%s,%s,check=%s,send_order=%s", t.algorithm,
-                             test_links[link], (algorithm + link) % 3 == 2 ? "on" : "off",
+                             test_links[link], t.checked ? "on" : "off",
                              (algorithm + link) % 4 == 3 ? "rank" : "size");
     for (int c = 0; c < N_CHANNELS; c++)
         t.channels[c] = traffic_channel(t.context, names[c]);

@@ -38,7 +38,6 @@ static const struct {
     {"MPI_Comm_dup", EVERY_RANK},
     {"MPI_Comm_set_errhandler", EVERY_RANK},
     {"MPI_Comm_split_type", EVERY_RANK},
-    {"MPI_Comm_get_attr", EVERY_RANK},
     {"MPI_Allreduce", EVERY_RANK},
     {"MPI_Ibcast", 0},
     {"MPI_Iallgather", 0},

@@ -49,8 +49,6 @@ FAILING(MPI_Comm_create_keyval,
         (MPI_Comm_copy_attr_function *copy, MPI_Comm_delete_attr_function *end, int *key, void *user),
         (copy, end, key, user))
 FAILING(MPI_Comm_free_keyval, (int *key), (key))
-FAILING(MPI_Comm_get_attr, (MPI_Comm comm, int key, void *value, int *flag),
-        (comm, key, value, flag))
 FAILING(MPI_Comm_set_attr, (MPI_Comm comm, int key, void *value), (comm, key, value))
 FAILING(MPI_Comm_delete_attr, (MPI_Comm comm, int key), (comm, key))
 /* clang-format on */
