@@ -57,7 +57,8 @@ void px_round_end(pexch_request *request)
 {
     px_habits *habits = ((px_round *)request)->habits;
     if (request->facts & PX_FACT_TROUBLE) {
-        px_explain(request);
+        /* Explaining changes the signature, by which a late message would be refused. */
+        px_then_settled(request, px_explain);
         return;
     }
     habits->facts = request->facts;
