@@ -36,6 +36,8 @@ libpexch_la_SOURCES += \
 	src/link/rings.c \
 	src/link/segment.c \
 	src/link/segment.h \
+	src/link/shared.c \
+	src/link/shared.h \
 	src/link/wire.c \
 	src/transfer/accept.c \
 	src/transfer/agree.c \

@@ -11,7 +11,7 @@ struct pexch_channel {
 
     px_parcel *parcels;      /* hold the received messages */
     pexch_message *messages; /* from the pool */
-    size_t n_messages;
+    size_t n_messages, list_capacity;
     size_t elem_size; /* of the messages; 0 if they are sizes alone */
 
     struct px_stream *streams;     /* a table by destination */
@@ -35,10 +35,23 @@ static inline bool px_channel_may_send(const pexch_channel *channel, int rank)
 
 #define PX_UNDECLARED "destination %d is not among the neighbours that this rank declared"
 
+/* Makes request->arrived, at most one parcel for each source, what pexch_received returns, counted
+ * in the request's element size. Empty ones are left out, and all if the request has failed. An
+ * operation with a finish of its own calls this last. */
+void px_channel_publish(pexch_request *request);
+
 /* px_call_begin for an operation that delivers to the channel call->handle. It hides the messages
  * received before, but keeps their memory until the end, since the operation may send them on. Its
  * finish is px_channel_publish. */
-void *px_channel_begin(px_call *call, size_t size);
+static inline void *px_channel_begin(px_call *call, size_t size)
+{
+    pexch_request *request = px_call_begin(call, size);
+    if (request) {
+        px_channel_of(request)->n_messages = 0;
+        request->finish = px_channel_publish;
+    }
+    return request;
+}
 
 /* The same for a collective of unknown size, with px_call_collective. A neighbour channel is
  * refused with PEXCH_ERR_ARGUMENT. */
@@ -47,11 +60,6 @@ void *px_channel_begin_collective(px_call *call, size_t size);
 /* Releases the messages received before, apart from those that these sends read, so that their
  * memory can take the new ones. */
 void px_channel_make_room(pexch_channel *channel, const px_outgoing *sends, size_t n_sends);
-
-/* Makes request->arrived, at most one parcel for each source, what pexch_received returns, counted
- * in the request's element size. Empty ones are left out, and all if the request has failed. An
- * operation with a finish of its own calls this last. */
-void px_channel_publish(pexch_request *request);
 
 /* An any-to-any channel for the library's own use, to be given to the public calls: its errors
  * name call, and no table or trace shows it. Made as by px_handle_create, without communication. If

@@ -36,7 +36,7 @@ PX_COLD static void compare_calls(pexch_request *request)
     px_vote_on_facts(request, NULL, judge_call);
 }
 
-static inline pexch_status run(px_call *call, px_round *round)
+PX_INLINE pexch_status run(px_call *call, px_round *round)
 {
     pexch_request *request = &round->request;
     pexch_channel *channel = px_channel_of(request);

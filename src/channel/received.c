@@ -5,16 +5,6 @@
 
 #include <stdlib.h>
 
-void *px_channel_begin(px_call *call, size_t size)
-{
-    pexch_request *request = px_call_begin(call, size);
-    if (request) {
-        px_channel_of(request)->n_messages = 0;
-        request->finish = px_channel_publish;
-    }
-    return request;
-}
-
 void *px_channel_begin_collective(px_call *call, size_t size)
 {
     const pexch_channel *channel = (const pexch_channel *)call->handle;
@@ -56,18 +46,24 @@ void px_channel_make_room(pexch_channel *channel, const px_outgoing *sends, size
     }
 }
 
-static bool reserve_messages(pexch_request *request, size_t count)
+PX_COLD static bool lengthen_list(pexch_request *request)
 {
     pexch_channel *channel = px_channel_of(request);
-    const size_t bytes = count * sizeof(pexch_message);
-    if (bytes <= px_pool_capacity(channel->messages))
-        return true;
-    pexch_message *messages = px_pool_grow(&request->engine->pool, channel->messages, bytes);
-    if (messages)
-        channel->messages = messages;
-    else
+    const size_t count = px_parcel_count(request->arrived);
+    pexch_message *messages =
+        px_pool_grow(&request->engine->pool, channel->messages, count * sizeof *messages);
+    if (!messages) {
         px_fail(request, PEXCH_ERR_MEMORY, "out of memory for a list of %zu messages", count);
-    return messages != NULL;
+        return false;
+    }
+    channel->messages = messages;
+    channel->list_capacity = px_pool_capacity(messages) / sizeof *messages;
+    return true;
+}
+
+PX_ASIDE static void sort_list(pexch_channel *channel)
+{
+    px_sort(channel->messages, channel->n_messages, sizeof(pexch_message), px_has_lower_rank);
 }
 
 void px_channel_publish(pexch_request *request)
@@ -75,18 +71,23 @@ void px_channel_publish(pexch_request *request)
     pexch_channel *channel = px_channel_of(request);
     const size_t elem_size = request->elem_size;
     px_parcel_release_list(request->engine, &channel->parcels);
-    if (px_failed(request) || !reserve_messages(request, px_parcel_count(request->arrived)))
+    if (px_failed(request))
         return;
     size_t count = 0;
-    for (const px_parcel *parcel = request->arrived; parcel; parcel = parcel->next)
-        if (parcel->bytes > 0)
-            channel->messages[count++] = (pexch_message){
-                parcel->rank, parcel->data, elem_size == 1 ? parcel->bytes : parcel->bytes / elem_size};
-    px_sort(channel->messages, count, sizeof(pexch_message), px_has_lower_rank);
+    for (const px_parcel *parcel = request->arrived; parcel; parcel = parcel->next) {
+        if (parcel->bytes == 0)
+            continue;
+        if (count == channel->list_capacity && !lengthen_list(request))
+            return;
+        channel->messages[count++] =
+            (pexch_message){parcel->rank, parcel->data, parcel->bytes / elem_size};
+    }
     channel->n_messages = count;
     channel->elem_size = elem_size;
     channel->parcels = request->arrived;
     request->arrived = NULL;
+    if (count > 1)
+        sort_list(channel);
 }
 
 size_t pexch_received(const pexch_channel *channel, const pexch_message **messages)

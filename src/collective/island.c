@@ -18,7 +18,7 @@ void px_island_share(pexch_request *request, px_parcel *parcel, const void *sour
     const int island = px_island_of(engine, engine->rank);
     const bool fills = source && !px_failed(request);
     /* If shared memory had no room, MPI can read the source while this rank makes its own copy. */
-    const bool sends_source = fills && !parcel->block;
+    const bool sends_source = fills && !px_is_shared(parcel);
 
     if (fills && !sends_source)
         memcpy(parcel->data, source, parcel->bytes);

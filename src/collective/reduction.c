@@ -29,7 +29,7 @@ void px_reduction_choose(px_reduction *self, pexch_type type, pexch_op op)
     }
 }
 
-bool px_reduction_check(px_reduction *self, const void *in, const void *out, size_t count)
+inline bool px_reduction_check(px_reduction *self, const void *in, const void *out, size_t count)
 {
     pexch_request *request = &self->request;
     if (px_failed(request) || !px_check_array(request, "in", in, count, self->value_size))
@@ -72,11 +72,10 @@ void *px_reduction_stage(px_reduction *self, size_t count)
     return self->out;
 }
 
-static void combine_ballots(pexch_request *request, void *into, const void *from, size_t bytes)
+static void combine_ballots(pexch_request *request, void *out, const void *left, const void *right)
 {
-    (void)bytes;
     const px_reduction *self = (const px_reduction *)request;
-    self->operate(into, into, from, self->count);
+    self->operate(out, left, right, self->count);
 }
 
 static void copy_outcome(pexch_request *request)
@@ -84,7 +83,7 @@ static void copy_outcome(pexch_request *request)
     const px_reduction *self = (const px_reduction *)request;
     const px_parcel *outcome = px_outcome(request);
     if (outcome && self->out)
-        memcpy(self->out, outcome->data, outcome->bytes);
+        px_copy_short(self->out, outcome->data, outcome->bytes);
 }
 
 pexch_status px_reduction_run(px_call *call, px_reduction *self)

@@ -2,24 +2,15 @@
 
 #include "context/call.h"
 
-static inline bool is_countable(size_t count, size_t elem_size)
-{
-    size_t bytes = 0;
-    return !__builtin_mul_overflow(count, elem_size, &bytes) && bytes <= PTRDIFF_MAX;
-}
-
-bool px_check_array(pexch_request *request, const char *what, const void *data, size_t count,
-                    size_t elem_size)
+void px_fail_array(pexch_request *request, const char *what, const void *data, size_t count,
+                   size_t elem_size)
 {
     if (!data && count > 0)
         px_fail(request, PEXCH_ERR_ARGUMENT, "%s is NULL, but its count is %zu", what, count);
-    else if (!is_countable(count, elem_size))
+    else
         px_fail(request, PEXCH_ERR_ARGUMENT,
                 "%s has %zu elements of %zu bytes, which is more than memory can hold", what, count,
                 elem_size);
-    else
-        return true;
-    return false;
 }
 
 PX_COLD static void fault_payload(pexch_request *request, const char *role, int rank,
@@ -27,20 +18,20 @@ PX_COLD static void fault_payload(pexch_request *request, const char *role, int 
 {
     char what[64];
     snprintf(what, sizeof what, "the data of %s %d", role, rank);
-    px_check_array(request, what, data, count, request->elem_size);
+    px_fail_array(request, what, data, count, request->elem_size);
 }
 
 static inline bool check_payload(pexch_request *request, const char *role, int rank,
                                  const void *data, size_t count)
 {
-    if (data && is_countable(count, request->elem_size))
+    if (data && px_is_countable(count, request->elem_size))
         return true;
     fault_payload(request, role, rank, data, count);
     return false;
 }
 
 /* Keeps the first entry of each rank in a sorted list, whose entries start with their rank. */
-static size_t check_distinct(pexch_request *request, const char *role, void *list, size_t count,
+PX_ASIDE static size_t check_distinct(pexch_request *request, const char *role, void *list, size_t count,
                              size_t size)
 {
     char *entries = list;

@@ -33,9 +33,24 @@ static inline bool px_check_elem_size(pexch_request *request, size_t elem_size)
     return elem_size != 0;
 }
 
+static inline bool px_is_countable(size_t count, size_t elem_size)
+{
+    ptrdiff_t bytes = 0;
+    return !__builtin_mul_overflow(count, elem_size, &bytes);
+}
+
+PX_COLD void px_fail_array(pexch_request *request, const char *what, const void *data, size_t count,
+                           size_t elem_size);
+
 /* That what (such as "data" or "sends") is there, and that its size in bytes can be counted. */
-bool px_check_array(pexch_request *request, const char *what, const void *data, size_t count,
-                    size_t elem_size);
+static inline bool px_check_array(pexch_request *request, const char *what, const void *data,
+                                  size_t count, size_t elem_size)
+{
+    const bool sound = (data || count == 0) && px_is_countable(count, elem_size);
+    if (!sound)
+        px_fail_array(request, what, data, count, elem_size);
+    return sound;
+}
 
 /* Checks a list of messages with the request's element size, and copies those that are not empty
  * to scratch memory, by ascending rank, lent, with these px_send_flags. Sets *n_sends to their

@@ -70,8 +70,12 @@ void *px_call_begin(px_call *call, size_t size)
 void px_call_collective(pexch_request *request)
 {
     px_call_take_key(request);
-    request->signature = px_hash_add(px_hash_bytes(request->call, strlen(request->call)),
-                                     request->handle ? request->handle->id : 0);
+    pexch_context *context = px_context_of(request);
+    if (context->hashed_name != request->call) {
+        context->hashed_name = request->call;
+        context->name_hash = px_hash_bytes(request->call, strlen(request->call));
+    }
+    request->signature = px_hash_add(context->name_hash, request->handle ? request->handle->id : 0);
 }
 
 void px_call_note_loan(pexch_request *request, int rank, const void *data, size_t bytes)
@@ -98,7 +102,7 @@ PX_COLD static void inspect_loans(pexch_request *request)
 }
 
 /* For a request that is over. */
-static inline pexch_status conclude(pexch_request *request)
+PX_INLINE pexch_status conclude(pexch_request *request)
 {
     pexch_context *context = px_context_of(request);
     px_handle *handle = request->handle;
@@ -124,7 +128,7 @@ static inline pexch_status conclude(pexch_request *request)
     return status;
 }
 
-static pexch_status complete(pexch_request *request)
+PX_INLINE pexch_status complete(pexch_request *request)
 {
     px_enter_phase(request, PX_WAIT);
     px_wait(request);

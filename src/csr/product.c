@@ -34,7 +34,7 @@ static void find_ghosts(px_setup *setup, const pexch_csr *part, numbering *x)
     for (size_t i = 0; x->remote && i < n_entries; i++)
         if (!owns(x, part->columns[i]))
             x->remote[x->n_remote++] = (px_pair){(uint64_t)part->columns[i], i};
-    px_sort(setup, x->remote, x->n_remote);
+    px_sort_pairs(setup, x->remote, x->n_remote);
     x->ghost_ids = px_setup_take(setup, x->n_remote, sizeof *x->ghost_ids);
     for (size_t i = 0; x->ghost_ids && i < x->n_remote; i = px_group_end(x->remote, x->n_remote, i))
         x->ghost_ids[x->n_ghosts++] = (int64_t)x->remote[i].key;

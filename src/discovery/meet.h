@@ -27,12 +27,49 @@ bool px_ranks_contain(px_ranks set, int rank);
 /* Sorts a list, and keeps each rank once. */
 void px_ranks_tidy(px_ranks *list);
 
+PX_INLINE void px_meet_send_empty(pexch_request *request, unsigned lane, int rank)
+{
+    if (rank != request->engine->rank)
+        px_send(request, lane, &(px_outgoing){.rank = rank});
+}
+
 /* Posts sends, which come by ascending rank and are left in the order of posting. Each rank in
  * expectant gets a message, if only an empty one; a send to any other is synchronous. */
-void px_meet_send(pexch_request *request, unsigned lane, px_outgoing *sends, size_t n_sends,
-                  px_ranks expectant);
+PX_INLINE void px_meet_send(pexch_request *request, unsigned lane, px_outgoing *sends,
+                            size_t n_sends, px_ranks expectant)
+{
+    const int me = request->engine->rank;
+    bool to_self = false;
+    size_t at = 0;
+    for (size_t i = 0; i < n_sends; i++) {
+        for (; at < expectant.count && px_rank_at(expectant, at) < sends[i].rank; at++)
+            px_meet_send_empty(request, lane, px_rank_at(expectant, at));
+        if (at < expectant.count && px_rank_at(expectant, at) == sends[i].rank)
+            at++;
+        else
+            sends[i].flags |= PX_SYNCHRONOUS;
+        to_self |= sends[i].rank == me;
+    }
+    for (; at < expectant.count; at++)
+        px_meet_send_empty(request, lane, px_rank_at(expectant, at));
+
+    if (n_sends == 1)
+        px_send(request, lane, sends);
+    else if (n_sends > 1)
+        px_exchange_buf(request, lane, sends, n_sends, NULL, 0);
+    if (to_self)
+        px_receive(request, lane, &(px_incoming){.rank = me, .bytes = PX_ANY_SIZE});
+}
 
 /* Receives a message from each of the other ranks in the set. flags are px_receive_flags. */
-void px_meet_receive(pexch_request *request, unsigned lane, px_ranks sources, unsigned flags);
+PX_INLINE void px_meet_receive(pexch_request *request, unsigned lane, px_ranks sources,
+                               unsigned flags)
+{
+    const int me = request->engine->rank;
+    for (size_t i = 0; i < sources.count; i++)
+        if (px_rank_at(sources, i) != me)
+            px_receive(request, lane,
+                       &(px_incoming){px_rank_at(sources, i), flags, PX_ANY_SIZE, NULL, NULL});
+}
 
 #endif

@@ -16,7 +16,9 @@ void px_round_prepare(px_round *round, px_habits *habits)
 {
     pexch_request *request = &round->request;
     round->habits = habits;
-    habits->algorithm = px_choose(request->engine, habits, &habits->reason);
+    if (!habits->choice_holds)
+        habits->algorithm = px_choose(request->engine, habits, &habits->reason);
+    habits->choice_holds = true;
     habits->facts = 0;
     habits->needs_vote = false;
     request->counters->algorithms |= 1U << habits->algorithm;
@@ -63,6 +65,8 @@ void px_round_end(pexch_request *request)
     }
     habits->facts = request->facts;
     habits->needs_vote = habits->algorithm == PX_NBX;
-    if (request->facts & PX_FACT_SENT)
+    if (request->facts & PX_FACT_SENT && request->facts != habits->lessons) {
         habits->lessons = request->facts;
+        habits->choice_holds = false;
+    }
 }

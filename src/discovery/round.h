@@ -19,6 +19,7 @@ enum px_fact {
 typedef struct px_habits {
     px_algorithm algorithm; /* of the last round; PX_AUTO before the first */
     const char *reason;
+    bool choice_holds; /* nothing has been learnt since it was made */
     bool neighbors_only;
     bool needs_vote; /* the facts of the last round are not yet those of all ranks */
     uint8_t facts;   /* of the last round */

@@ -154,3 +154,14 @@ px_block *px_arena_take(px_arena *arena, size_t bytes)
         block->held = true;
     return block;
 }
+
+const px_block *px_arena_foresee(px_arena *arena, unsigned size_class)
+{
+    px_block *newest = arena->newest[size_class];
+    if (!newest)
+        return NULL;
+    /* A reader holds a block until its next call, so it takes a third to have one free by now. */
+    if (newest->next->next == newest && cut(arena, size_class))
+        arena->newest[size_class] = newest;
+    return is_free(newest->next) ? newest->next : NULL;
+}

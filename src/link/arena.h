@@ -3,7 +3,9 @@
  * Why it is correct: only the owner allocates, and its books are private. It counts how often it
  * has lent a block; each reader, when done, adds one to the block's returns, with release. The
  * owner reuses the block only after loading, with acquire, as many returns as loans. It never
- * waits: if nothing is free, the message goes another way. */
+ * waits: if nothing is free, the message goes another way.
+ *
+ * A loan may change hands before it is returned; see shared.h. */
 #ifndef PX_LINK_ARENA_H
 #define PX_LINK_ARENA_H
 
@@ -37,9 +39,17 @@ typedef struct px_arena {
 /* A held block, or NULL if none is free and none fits. */
 px_block *px_arena_take(px_arena *arena, size_t bytes);
 
+/* The block of the class that will be taken next, if that is already certain. */
+const px_block *px_arena_foresee(px_arena *arena, unsigned size_class);
+
 static inline _Atomic uint32_t *px_arena_returns(unsigned char *data)
 {
     return (_Atomic uint32_t *)(void *)(data - PX_LINE_BYTES);
+}
+
+static inline unsigned char *px_arena_data(_Atomic uint32_t *returns)
+{
+    return (unsigned char *)returns + PX_LINE_BYTES;
 }
 
 static inline void px_arena_return(_Atomic uint32_t *returns)

@@ -28,6 +28,7 @@ typedef struct px_envelope {
 /* Offsets in the node's shared file. */
 typedef struct px_location {
     uint64_t block, data;
+    uint64_t size_class; /* of the block if the receiver alone has it; else 0 */
 } px_location;
 
 #endif

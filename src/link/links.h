@@ -4,6 +4,7 @@
 
 #include "link/parcel.h"
 #include "link/segment.h"
+#include "link/shared.h"
 #include "progress/request.h"
 
 #include "base/table.h"
@@ -44,6 +45,7 @@ typedef struct px_links {
     px_inlet *inlets; /* by ascending rank */
     px_segment segment;
     px_arena arena;
+    px_spares spares;
 
     px_parcel *landing;          /* envelopes that MPI is delivering, in order */
     uint64_t n_probed, n_landed; /* how many have ever entered and left that list */
@@ -68,7 +70,7 @@ px_peer *px_peer_look_up(px_engine *engine, int rank);
 static inline px_peer *px_peer_of(px_engine *engine, int rank)
 {
     px_peer *recent = engine->links->recent;
-    return recent && recent->rank == rank ? recent : px_peer_look_up(engine, rank);
+    return __builtin_expect(recent && recent->rank == rank, 1) ? recent : px_peer_look_up(engine, rank);
 }
 
 void px_peers_destroy(px_links *links);
@@ -76,14 +78,13 @@ void px_peers_destroy(px_links *links);
 /* ---- Envelopes that wait ---- */
 
 /* A parcel with a copy of an envelope and its body. If NULL, the context is broken. */
-static inline px_parcel *px_link_wrap(px_engine *engine, const px_envelope *envelope,
+PX_INLINE px_parcel *px_link_wrap(px_engine *engine, const px_envelope *envelope,
                                       const void *body, size_t body_bytes)
 {
     px_parcel *parcel = px_parcel_new_vital(engine, body_bytes);
     if (parcel) {
         parcel->envelope = *envelope;
-        if (body_bytes > 0)
-            memcpy(parcel->body, body, body_bytes);
+        px_copy_short(parcel->body, body, body_bytes);
     }
     return parcel;
 }
@@ -117,8 +118,7 @@ static inline bool px_ring_write(px_ring_end *ring, const px_envelope *envelope,
     px_slot *slot = px_ring_claim(ring);
     if (!slot)
         return false;
-    if (body_bytes > 0)
-        memcpy(slot->body, body, body_bytes);
+    px_copy_short(slot->body, body, body_bytes);
     slot->envelope = *envelope;
     px_ring_publish(ring, slot);
     return true;

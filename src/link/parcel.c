@@ -13,19 +13,10 @@ static bool reads_my_memory(px_engine *engine, int rank)
 px_parcel *px_parcel_new(px_engine *engine, int rank, size_t bytes)
 {
     /* What fits a ring's slot is quicker there, even though it is copied. */
-    px_block *block = bytes > PX_SLOT_BODY_BYTES && reads_my_memory(engine, rank)
-                          ? px_arena_take(&engine->links->arena, bytes)
-                          : NULL;
-    if (!block)
-        return px_parcel_new_private(engine, bytes);
-    px_parcel *parcel = px_parcel_new_private(engine, 0);
-    block->held = parcel != NULL;
-    if (parcel) {
-        parcel->block = block;
-        parcel->data = block->data;
-        parcel->bytes = bytes;
-    }
-    return parcel;
+    px_parcel *shared = bytes > PX_SLOT_BODY_BYTES && reads_my_memory(engine, rank)
+                            ? px_shared_new(engine, bytes)
+                            : NULL;
+    return shared ? shared : px_parcel_new_private(engine, bytes);
 }
 
 px_parcel *px_parcel_slice(px_engine *engine, px_parcel *whole, int rank, const void *data,
@@ -44,7 +35,7 @@ px_parcel *px_parcel_slice(px_engine *engine, px_parcel *whole, int rank, const 
 
 size_t px_parcel_capacity(const px_parcel *parcel)
 {
-    if (parcel->block)
-        return (size_t)1 << parcel->block->size_class;
+    if (parcel->block || parcel->returns)
+        return parcel->size_class ? (size_t)1 << parcel->size_class : parcel->bytes;
     return parcel->data == parcel->body ? px_pool_capacity(parcel) - sizeof *parcel : parcel->bytes;
 }

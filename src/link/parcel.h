@@ -18,8 +18,9 @@ typedef struct px_parcel {
 
     /* The rest is private to link/ and transfer/. */
     struct px_parcel *prev, *next_of_peer, *prev_of_peer;
-    struct px_block *block;    /* of this rank's shared memory */
-    _Atomic uint32_t *returns; /* of the block in the sender's */
+    struct px_block *block;    /* that it holds in this rank's arena */
+    _Atomic uint32_t *returns; /* of the block that it has on loan */
+    unsigned size_class;       /* of either block, while no other rank has it; else 0 */
     struct px_parcel *whole;   /* of which this is a slice */
     struct px_peer *peer;
     pexch_request *request; /* that waits until it is sent, or NULL */
@@ -66,12 +67,6 @@ static inline px_parcel *px_parcel_new_vital(px_engine *engine, size_t bytes)
 px_parcel *px_parcel_slice(px_engine *engine, px_parcel *whole, int rank, const void *data,
                            size_t bytes);
 
-/* The block of this rank's shared memory in which a parcel lies, or NULL. */
-static inline struct px_block *px_parcel_block(const px_parcel *parcel)
-{
-    return (parcel->whole ? parcel->whole : parcel)->block;
-}
-
 /* How far bytes may grow. */
 size_t px_parcel_capacity(const px_parcel *parcel);
 
@@ -82,16 +77,18 @@ static inline px_parcel *px_parcel_retain(px_parcel *parcel)
     return parcel;
 }
 
+/* Ends a parcel that lies in shared memory and has no holder left. */
+void px_shared_release(px_engine *engine, px_parcel *parcel);
+
 /* Drops a holder. Accepts NULL. */
 static inline void px_parcel_release(px_engine *engine, px_parcel *parcel)
 {
     while (parcel && --parcel->holders == 0) {
-        if (parcel->block)
-            parcel->block->held = false;
-        if (parcel->returns)
-            px_arena_return(parcel->returns);
         px_parcel *whole = parcel->whole;
-        px_pool_give(&engine->pool, parcel);
+        if (parcel->block || parcel->returns)
+            px_shared_release(engine, parcel);
+        else
+            px_pool_give(&engine->pool, parcel);
         parcel = whole;
     }
 }

@@ -12,9 +12,11 @@
 #include <stdalign.h>
 #include <stdatomic.h>
 #include <stddef.h>
+#include <string.h>
 
-/* Two cache lines, since processors fetch them in pairs. */
-enum { PX_LINE_BYTES = 128, PX_SLOT_BODY_BYTES = 216 };
+/* What is written apart lies two cache lines apart, since processors fetch them in pairs. */
+enum { PX_CACHE_LINE_BYTES = 64, PX_LINE_BYTES = 2 * PX_CACHE_LINE_BYTES };
+enum { PX_SLOT_BODY_BYTES = 216 };
 
 /* The turn, the envelope and 24 bytes of body share one cache line. */
 typedef struct px_slot {
@@ -46,6 +48,29 @@ static inline px_slot *px_ring_slot(const px_ring_end *end)
     return &end->ring->slots[end->position & (end->n_slots - 1)];
 }
 
+/* memcpy, without the call for the few words that most bodies are. */
+static inline void px_copy_short(unsigned char *to, const void *from, size_t bytes)
+{
+    const size_t word = sizeof(uint64_t);
+    if (bytes >= word && bytes <= 2 * word) {
+        memcpy(to, from, word);
+        memcpy(to + bytes - word, (const unsigned char *)from + bytes - word, word);
+    } else if (bytes > 0) {
+        memcpy(to, from, bytes);
+    }
+}
+
+/* Asks for a line that is about to be written, so that the wait for it overlaps other work. */
+static inline void px_prefetch_to_write(const void *address)
+{
+#ifdef __x86_64__
+    /* Compilers emit it only for a named processor, though every x86-64 accepts it. */
+    __asm__("prefetchw %0" : : "m"(*(const char *)address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
 /* The slot to fill next, or NULL if the ring is full. */
 static inline px_slot *px_ring_claim(px_ring_end *writer)
 {
@@ -58,6 +83,7 @@ static inline px_slot *px_ring_claim(px_ring_end *writer)
 static inline void px_ring_publish(px_ring_end *writer, px_slot *slot)
 {
     atomic_store_explicit(&slot->turn, ++writer->position, memory_order_release);
+    px_prefetch_to_write(px_ring_slot(writer));
 }
 
 /* The oldest slot not yet consumed, or NULL. */

@@ -167,16 +167,16 @@ static bool order_moves(px_setup *setup, const px_moves *moves, px_side side, px
 {
     for (size_t i = 0; i < moves->count; i++)
         order[i] = (px_pair){moves->list[i].place[side].first, i};
-    if (!px_sort(setup, order, moves->count))
+    if (!px_sort_pairs(setup, order, moves->count))
         return false;
     for (size_t i = 0; i < moves->count; i++)
         order[i].key = hash_shape(&moves->list[order[i].value], side);
-    if (!px_sort(setup, order, moves->count))
+    if (!px_sort_pairs(setup, order, moves->count))
         return false;
     /* A block's moves stay together, while its array is in the cache. */
     for (size_t i = 0; i < moves->count; i++)
         order[i].key = moves->list[order[i].value].place[side].array;
-    return px_sort(setup, order, moves->count);
+    return px_sort_pairs(setup, order, moves->count);
 }
 
 void px_build_twins(px_builder *builder, px_moves *moves, px_side side)

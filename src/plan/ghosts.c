@@ -54,7 +54,7 @@ void px_build_origins(px_builder *builder, size_t n_owned, const px_origin *orig
     for (size_t i = 0; order && i < n_ghosts; i++)
         order[i] = (px_pair){(uint64_t)origins[i].rank, i};
     size_t n_recvs = 0;
-    if (px_sort(setup, order, n_ghosts))
+    if (px_sort_pairs(setup, order, n_ghosts))
         for (size_t i = 0; i < n_ghosts; i++)
             n_recvs += i == 0 || order[i].key != order[i - 1].key;
     int64_t *indices = px_setup_take(setup, n_ghosts, sizeof *indices);

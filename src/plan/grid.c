@@ -97,13 +97,13 @@ static bool order_contacts(px_setup *setup, const px_contact *contacts, px_pair 
         order[i] =
             (px_pair){contacts[i].side == PX_GHOST ? own << 32 | other : other << 32 | own, i};
     }
-    if (!px_sort(setup, order, count))
+    if (!px_sort_pairs(setup, order, count))
         return false;
     for (size_t i = 0; i < count; i++) {
         const px_contact *contact = &contacts[order[i].value];
         order[i].key = (uint64_t)contact->other.rank << 1 | contact->side;
     }
-    return px_sort(setup, order, count);
+    return px_sort_pairs(setup, order, count);
 }
 
 static bool same_contact(const px_contact *a, const px_contact *b)

@@ -130,7 +130,7 @@ static void keep_tiles(px_setup *setup, const pexch_grid *grid)
     px_pair *order = px_setup_take(setup, count, sizeof *order);
     for (size_t i = 0; order && i < count; i++)
         order[i] = (px_pair){visits[i].tile, i};
-    if (px_sort(setup, order, count))
+    if (px_sort_pairs(setup, order, count))
         for (size_t start = 0, end; start < count; start = end) {
             end = px_group_end(order, count, start);
             keep_tile(setup, grid, visits, order + start, end - start);

@@ -19,7 +19,8 @@ typedef struct answer {
     int64_t rank, index;
 } answer;
 
-/* A notice is known by its message's number and its position there, in one word. */
+/* A notice is known by its message's number and its position there, in one word. Its lowest bit is
+ * set for a ghost, so that the many ids that are only owned need no look at their notice. */
 typedef struct inbox {
     const pexch_message *messages;
     int position_bits;
@@ -27,6 +28,7 @@ typedef struct inbox {
 
 static const notice *notice_at(const inbox *box, uint64_t where, int *sender)
 {
+    where >>= 1;
     const pexch_message *message = &box->messages[where >> box->position_bits];
     *sender = message->rank;
     return (const notice *)message->data + (where & ((UINT64_C(1) << box->position_bits) - 1));
@@ -75,20 +77,23 @@ static void keep_ids(px_setup *setup)
 {
     inbox box;
     const size_t n_messages = px_setup_deliver(setup, &box.messages);
-    box.position_bits = __builtin_clzll(n_messages | 1);
+    box.position_bits = __builtin_clzll(n_messages | 1) - 1;
     size_t count = 0;
     for (size_t i = 0; i < n_messages; i++)
         count += box.messages[i].count / sizeof(notice);
     px_pair *order = px_setup_take(setup, count, sizeof *order), *next = order;
     for (size_t i = 0; order && i < n_messages; i++) {
         const notice *notices = box.messages[i].data;
-        for (size_t k = 0; k < box.messages[i].count / sizeof *notices; k++)
-            *next++ = (px_pair){(uint64_t)notices[k].id, (uint64_t)i << box.position_bits | k};
+        for (size_t k = 0; k < box.messages[i].count / sizeof *notices; k++) {
+            const uint64_t where = (uint64_t)i << box.position_bits | k;
+            *next++ = (px_pair){(uint64_t)notices[k].id, where << 1 | (notices[k].index < 0)};
+        }
     }
-    bool matched = px_sort(setup, order, count);
+    bool matched = px_sort_pairs(setup, order, count);
     for (size_t start = 0, end; matched && start < count; start = end) {
         end = px_group_end(order, count, start);
-        matched = match(setup, &box, order + start, end - start);
+        if (end - start > 1 || order[start].value & 1)
+            matched = match(setup, &box, order + start, end - start);
     }
     free(order);
 }

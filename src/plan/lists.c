@@ -55,7 +55,7 @@ static void sort_lists(px_builder *builder, const pexch_index_list *lists, size_
     for (size_t i = 0; i < n_lists && px_setup_ok(setup); i++)
         if (lists[i].count > 0 && check_list(builder, &lists[i], name))
             order[count++] = (px_pair){(uint64_t)lists[i].rank, i};
-    px_sort(setup, order, count);
+    px_sort_pairs(setup, order, count);
     for (size_t i = 0; i < count && px_setup_ok(setup); i++) {
         const pexch_index_list *list = &lists[order[i].value];
         if (i > 0 && order[i].key == order[i - 1].key)
@@ -128,7 +128,7 @@ static bool indices_repeat(px_setup *setup, const sorted_lists *sorted)
     for (size_t i = 0; all && i < sorted->count; i++)
         for (size_t k = 0; k < sorted->lists[i].count; k++)
             all[count++] = (px_pair){.key = (uint64_t)sorted->lists[i].indices[k]};
-    bool repeat = !px_sort(setup, all, count);
+    bool repeat = !px_sort_pairs(setup, all, count);
     for (size_t i = 1; i < count && !repeat; i++)
         repeat = all[i].key == all[i - 1].key;
     free(all);

@@ -9,7 +9,7 @@ typedef struct px_pair {
 } px_pair;
 
 /* By ascending key. False if this rank has failed, now or before; pairs may then be NULL. */
-bool px_sort(px_setup *setup, px_pair *pairs, size_t count);
+bool px_sort_pairs(px_setup *setup, px_pair *pairs, size_t count);
 
 /* Where the pairs end that share the key of the one at start. */
 static inline size_t px_group_end(const px_pair *pairs, size_t count, size_t start)

@@ -5,30 +5,9 @@
 
 #include <inttypes.h>
 
-/* Enough for the lists of an operation with a few peers. */
-enum { SPARE_BYTES = 512 };
-
 typedef struct px_scratch {
     alignas(max_align_t) struct px_scratch *next;
 } scratch;
-
-pexch_request *px_request_open(px_engine *engine, const char *call, size_t size)
-{
-    pexch_request *request = px_engine_take(engine, px_aligned(size) + SPARE_BYTES);
-    if (!request)
-        return NULL;
-    memset(request, 0, offsetof(pexch_request, terms));
-    memset(request + 1, 0, size - sizeof *request);
-    request->engine = engine;
-    request->call = call;
-    request->elem_size = 1;
-    request->queued = true; /* the caller advances it first */
-    request->spare = (unsigned char *)request + px_aligned(size);
-    request->spare_bytes = SPARE_BYTES;
-    request->error.status = PEXCH_OK;
-    DL_APPEND(engine->open, request);
-    return request;
-}
 
 void px_request_advance(pexch_request *request)
 {

@@ -6,6 +6,7 @@
 #define PX_PROGRESS_REQUEST_H
 
 #include "base/hash.h"
+#include "base/table.h"
 #include "progress/engine.h"
 
 typedef void px_stage(pexch_request *request);
@@ -20,6 +21,11 @@ typedef struct px_term {
 enum { PX_MAX_TERMS = 6 };
 
 struct pexch_request {
+    /* Only the error's status is cleared at the start. These come first, so that one memset clears
+     * the rest of the request and the operation's own state. */
+    px_error error;
+    px_term terms[PX_MAX_TERMS];
+
     px_engine *engine;
     const char *call;
     const char *label; /* the handle's name, or NULL */
@@ -48,14 +54,29 @@ struct pexch_request {
     unsigned char *spare; /* scratch memory that came with the request */
     size_t spare_bytes;
     unsigned n_terms;
-
-    /* From here on nothing is cleared at the start but the error's status. */
-    px_term terms[PX_MAX_TERMS];
-    px_error error;
 };
 
+/* Enough for the lists of an operation with a few peers. */
+enum { PX_SPARE_BYTES = 512 };
+
 /* size is that of the operation's struct, which starts zeroed. NULL if the context is broken. */
-pexch_request *px_request_open(px_engine *engine, const char *call, size_t size);
+static inline pexch_request *px_request_open(px_engine *engine, const char *call, size_t size)
+{
+    pexch_request *request = px_engine_take(engine, px_aligned(size) + PX_SPARE_BYTES);
+    if (!request)
+        return NULL;
+    memset((char *)request + offsetof(pexch_request, engine), 0,
+           size - offsetof(pexch_request, engine));
+    request->engine = engine;
+    request->call = call;
+    request->elem_size = 1;
+    request->queued = true; /* the caller advances it first */
+    request->spare = (unsigned char *)request + px_aligned(size);
+    request->spare_bytes = PX_SPARE_BYTES;
+    request->error.status = PEXCH_OK;
+    DL_APPEND(engine->open, request);
+    return request;
+}
 
 /* Runs stages for as long as nothing has to be waited for. */
 void px_request_advance(pexch_request *request);

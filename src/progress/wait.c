@@ -9,10 +9,10 @@
 enum {
     /* MPI is asked now and then even if pexch expects nothing of it: the solver's own messages
      * need the progress, and a rank that gives up says so there. */
-    POLLS_PER_MPI_CALL = 1024,
+    POLLS_PER_MPI_CALL = 256,
     /* Some tens of microseconds, against which one needless system call is small. */
-    SPINS_PER_YIELD = 8192,
-    SPINS_PER_MPI_POLL = 16,
+    SPINS_PER_YIELD = 2048,
+    SPINS_PER_MPI_POLL = 4,
     YIELDS_PER_LOOK = 64
 };
 
@@ -21,7 +21,7 @@ static bool uses_mpi(const px_engine *engine)
     return engine->n_watched > 0 || engine->mpi_expected > 0;
 }
 
-static inline bool poll(px_engine *engine, bool ask_mpi)
+PX_INLINE bool poll(px_engine *engine, bool ask_mpi)
 {
     bool moved = engine->n_watched > 0 && px_engine_test_all(engine);
     if (engine->driver && !px_engine_broken(engine))
@@ -48,12 +48,25 @@ static void yield(px_engine *engine)
     engine->switches = usage.ru_nivcsw;
 }
 
+/* Loads in close succession keep taking a cache line from the rank that is about to write it. */
+static inline void relax(void)
+{
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("isb");
+#endif
+}
+
 /* After a poll that found nothing. Returns whether it yielded. */
 static inline bool idle(px_engine *engine, bool asked_mpi)
 {
     engine->spins += asked_mpi ? SPINS_PER_MPI_POLL : 1;
-    if (!engine->crowded && engine->spins < SPINS_PER_YIELD)
+    if (!engine->crowded && engine->spins < SPINS_PER_YIELD) {
+        if (!asked_mpi)
+            relax();
         return false;
+    }
     engine->spins = 0;
     engine->polls += SPINS_PER_MPI_POLL;
     yield(engine);

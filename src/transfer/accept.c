@@ -96,7 +96,7 @@ static inline void hand_over(pexch_request *request, const px_incoming *recv, px
 }
 
 /* Who has sent something must be known even so, or ranks would remember different partners. */
-static void drop(pexch_request *request, const px_incoming *recv, px_parcel *parcel)
+PX_ASIDE static void drop(pexch_request *request, const px_incoming *recv, px_parcel *parcel)
 {
     if (!recv->data && !recv->parcel && !(recv->flags & PX_DISCARD) && parcel->envelope.bytes > 0) {
         parcel->bytes = 0;
@@ -132,7 +132,7 @@ static px_parcel *room_for(pexch_request *request, const px_incoming *recv, cons
     return room;
 }
 
-static void receive_chunks(pexch_request *request, const px_incoming *recv, px_peer *peer,
+PX_ASIDE static void receive_chunks(pexch_request *request, const px_incoming *recv, px_peer *peer,
                            px_parcel *head, bool welcome)
 {
     px_engine *engine = request->engine;

@@ -37,8 +37,19 @@ static inline void await_ballot(pexch_request *request, int rank, px_parcel **ba
                &(px_incoming){.rank = rank, .bytes = PX_ANY_SIZE, .parcel = ballot});
 }
 
-static px_parcel *join(px_engine *engine, px_parcel *const *ballots, int count, size_t bytes)
+/* The ballots one after the other; NULL if all are empty. */
+static px_parcel *join(px_engine *engine, px_parcel *const *ballots, int count)
 {
+    size_t bytes = 0;
+    px_parcel *last = NULL;
+    for (int i = 0; i < count; i++) {
+        if (ballots[i] && ballots[i]->bytes > 0) {
+            bytes += ballots[i]->bytes;
+            last = ballots[i];
+        }
+    }
+    if (!last || last->bytes == bytes)
+        return last ? px_parcel_retain(last) : NULL;
     px_parcel *joined = px_parcel_new_vital(engine, bytes);
     size_t at = 0;
     for (int i = 0; joined && i < count; i++) {
@@ -50,37 +61,31 @@ static px_parcel *join(px_engine *engine, px_parcel *const *ballots, int count, 
     return joined;
 }
 
-static px_parcel *combine(pexch_request *request, px_parcel *const *ballots, int count,
-                          size_t total)
+PX_INLINE px_parcel *combine(pexch_request *request, px_parcel *const *ballots, int count)
 {
-    const size_t bytes = ballots[0] ? ballots[0]->bytes : 0;
+    px_parcel *first = ballots[0];
     for (int i = 0; i < count; i++)
-        request->disagreed |= !ballots[i] || ballots[i]->bytes * (size_t)count != total;
-    px_parcel *sum = troubled(request) ? NULL : join(request->engine, ballots, 1, bytes);
+        request->disagreed |= !first || !ballots[i] || ballots[i]->bytes != first->bytes;
+    if (troubled(request) || !first)
+        return NULL;
+    const bool is_mine_alone = first->holders == 1 && first->data == first->body;
+    px_parcel *sum = is_mine_alone || count == 1 ? px_parcel_retain(first)
+                                                 : px_parcel_new_vital(request->engine, first->bytes);
     for (int i = 1; sum && i < count; i++)
-        request->poll->combine(request, sum->data, ballots[i]->data, bytes);
+        request->poll->combine(request, sum->data, (i == 1 ? first : sum)->data, ballots[i]->data);
     return sum;
 }
 
 /* Makes the first count ballots the tally. */
-static void fold(pexch_request *request, int count)
+PX_INLINE void fold(pexch_request *request, int count)
 {
     px_poll *poll = request->poll;
-    size_t total = 0;
-    px_parcel *largest = NULL;
-    for (int i = 0; i < count; i++) {
-        px_parcel *ballot = poll->ballots[i];
-        total += ballot ? ballot->bytes : 0;
-        largest = ballot && ballot->bytes > 0 ? ballot : largest;
-    }
-    if (troubled(request) || !largest)
+    if (troubled(request))
         poll->tally = NULL;
     else if (poll->combine)
-        poll->tally = combine(request, poll->ballots, count, total);
-    else if (largest->bytes == total)
-        poll->tally = px_parcel_retain(largest);
+        poll->tally = combine(request, poll->ballots, count);
     else
-        poll->tally = join(request->engine, poll->ballots, count, total);
+        poll->tally = join(request->engine, poll->ballots, count);
     for (int i = 0; i < count; i++)
         px_parcel_release(request->engine, poll->ballots[i]);
 }
@@ -123,12 +128,15 @@ static void pass_up(pexch_request *request)
 static px_parcel *copy_ballot(px_engine *engine, const px_ballot *ballot)
 {
     const px_tree *tree = &engine->tree;
-    int reader = tree->parent;
-    if (tree->n_roots > 1)
-        reader = tree->roots[tree->roots[0] == engine->rank];
-    px_parcel *parcel = px_parcel_new(engine, tree->n_children ? -1 : reader, ballot->bytes);
+    px_parcel *parcel = NULL;
+    if (ballot->bytes <= PX_SLOT_BODY_BYTES || tree->n_children > 0)
+        parcel = px_parcel_new_private(engine, ballot->bytes);
+    else if (tree->n_roots > 1)
+        parcel = px_parcel_new(engine, tree->roots[tree->roots[0] == engine->rank], ballot->bytes);
+    else
+        parcel = px_parcel_new(engine, tree->parent, ballot->bytes);
     if (parcel)
-        memcpy(parcel->data, ballot->data, ballot->bytes);
+        px_copy_short(parcel->data, ballot->data, ballot->bytes);
     else
         px_engine_starved(engine, ballot->bytes);
     return parcel;
@@ -146,7 +154,7 @@ void px_vote_on_facts(pexch_request *request, const px_ballot *ballot, px_stage 
     px_poll *poll = request->poll;
     if (!poll)
         return;
-    poll->combine = ballot ? ballot->combine : NULL;
+    poll->combine = own ? ballot->combine : NULL;
     poll->then = then;
     poll->tally = own;
     if (engine->tree.n_children == 0) {

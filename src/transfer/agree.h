@@ -8,8 +8,9 @@
 /* The one fact that belongs to this layer; operations may define the other seven. */
 enum { PX_FACT_TROUBLE = 0x80 };
 
-/* Folds from into into. Ballots meet in an order that is fixed by the ranks and nodes. */
-typedef void px_combine(pexch_request *request, void *into, const void *from, size_t bytes);
+/* Makes one ballot of two; out may be left. They meet in an order that is fixed by the ranks and
+ * nodes. */
+typedef void px_combine(pexch_request *request, void *out, const void *left, const void *right);
 
 typedef struct px_ballot {
     const void *data; /* copied by the call; meant for a few KiB at most */

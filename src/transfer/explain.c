@@ -15,12 +15,11 @@ typedef struct verdict {
     witness first, dissent; /* the lowest rank, and the lowest with another signature */
 } verdict;
 
-static void merge_verdicts(pexch_request *request, void *into, const void *from, size_t bytes)
+static void merge_verdicts(pexch_request *request, void *out, const void *left, const void *right)
 {
     (void)request;
-    (void)bytes;
-    verdict *ours = into;
-    const verdict *theirs = from;
+    verdict *ours = memmove(out, left, sizeof *ours);
+    const verdict *theirs = right;
     if (theirs->error.rank < ours->error.rank)
         ours->error = theirs->error;
 

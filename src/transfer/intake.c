@@ -16,16 +16,7 @@ PX_COLD static void give_up_too(px_engine *engine, const px_parcel *notice)
     px_engine_break(engine, error.status, "%s", error.text);
 }
 
-static inline void open_shared(const px_links *links, px_parcel *parcel)
-{
-    px_location location;
-    memcpy(&location, parcel->body, sizeof location);
-    atomic_thread_fence(memory_order_acquire);
-    parcel->data = links->segment.mapping + location.data;
-    parcel->returns = px_arena_returns(links->segment.mapping + location.block);
-}
-
-static inline void open_envelope(px_engine *engine, px_peer *peer, px_parcel *parcel)
+PX_INLINE void open_envelope(px_engine *engine, px_peer *peer, px_parcel *parcel)
 {
     const px_form form = parcel->envelope.form;
     if (form == PX_FORM_CREDIT || form == PX_FORM_ABANDON) {
@@ -36,7 +27,7 @@ static inline void open_envelope(px_engine *engine, px_peer *peer, px_parcel *pa
         return;
     }
     if (form == PX_FORM_SHARED)
-        open_shared(engine->links, parcel);
+        px_shared_open(engine, parcel);
     parcel->rank = peer->rank;
     parcel->bytes = parcel->envelope.bytes;
     px_match_arrive(engine, peer, parcel);
@@ -49,7 +40,7 @@ static inline size_t body_bytes(const px_envelope *envelope)
     return envelope->form == PX_FORM_FAILURE ? PX_SLOT_BODY_BYTES : sizeof(px_location);
 }
 
-static void read_slot(px_engine *engine, px_inlet *inlet, const px_slot *slot)
+PX_INLINE void read_slot(px_engine *engine, px_inlet *inlet, const px_slot *slot)
 {
     if (!inlet->peer)
         inlet->peer = px_peer_of(engine, inlet->rank);
@@ -61,7 +52,7 @@ static void read_slot(px_engine *engine, px_inlet *inlet, const px_slot *slot)
 }
 
 /* One slot from each: looking at the next would fetch a line that its writer is about to need. */
-static inline bool read_rings(px_engine *engine)
+PX_INLINE bool read_rings(px_engine *engine)
 {
     px_links *links = engine->links;
     bool moved = false;
@@ -75,7 +66,7 @@ static inline bool read_rings(px_engine *engine)
     return moved;
 }
 
-static bool read_wire(px_engine *engine)
+PX_ASIDE static bool read_wire(px_engine *engine)
 {
     px_links *links = engine->links;
     bool moved = px_wire_probe(engine);

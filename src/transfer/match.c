@@ -7,14 +7,14 @@ static px_posting *first_with_key(px_posting *posting, uint64_t key)
     return posting;
 }
 
-px_posting *px_match_find(const px_links *links, const px_peer *peer, uint64_t key)
+inline px_posting *px_match_find(const px_links *links, const px_peer *peer, uint64_t key)
 {
     px_posting *named = first_with_key(peer->postings, key);
     px_posting *wildcard = first_with_key(links->wildcards, key);
     return named && (!wildcard || named->serial < wildcard->serial) ? named : wildcard;
 }
 
-static void withdraw(px_engine *engine, px_posting **list, px_posting *posting)
+PX_INLINE void withdraw(px_engine *engine, px_posting **list, px_posting *posting)
 {
     DL_DELETE(*list, posting);
     engine->mpi_expected -= posting->expects_mpi;
@@ -39,7 +39,7 @@ void px_match_arrive(px_engine *engine, px_peer *peer, px_parcel *parcel)
                  posting);
 }
 
-static void accept_early(pexch_request *request, const px_incoming *recv, px_parcel *parcel)
+PX_ASIDE static void accept_early(pexch_request *request, const px_incoming *recv, px_parcel *parcel)
 {
     px_peer *peer = parcel->peer;
     DL_DELETE(request->engine->links->early, parcel);
@@ -47,7 +47,7 @@ static void accept_early(pexch_request *request, const px_incoming *recv, px_par
     px_accept(request, recv, peer, parcel);
 }
 
-static inline void enlist(pexch_request *request, px_posting **list, uint64_t key,
+PX_INLINE void enlist(pexch_request *request, px_posting **list, uint64_t key,
                           const px_incoming *recv, bool expects_mpi)
 {
     px_engine *engine = request->engine;
@@ -65,7 +65,7 @@ static inline void enlist(pexch_request *request, px_posting **list, uint64_t ke
         px_request_hold(request, !(recv->flags & PX_BACKGROUND));
 }
 
-static void receive_from_any(pexch_request *request, uint64_t key, const px_incoming *recv)
+PX_ASIDE static void receive_from_any(pexch_request *request, uint64_t key, const px_incoming *recv)
 {
     px_links *links = request->engine->links;
     px_parcel *parcel = NULL;

@@ -68,24 +68,21 @@ static void send_to_self(letter *letter, const px_outgoing *send)
 
 static inline bool send_shared(letter *letter, const px_outgoing *send)
 {
-    px_arena *arena = &letter->request->engine->links->arena;
-    const unsigned char *data = send->data;
-    px_block *block = send->parcel ? px_parcel_block(send->parcel) : NULL;
-    if (!block) {
-        if (send->flags & PX_TO_SLOT && send->bytes > MOST_COPIED_TWICE)
+    px_engine *engine = letter->request->engine;
+    px_location location;
+    if (send->parcel && px_is_shared(send->parcel)) {
+        location = px_shared_lend(engine, send->parcel, send->data);
+    } else {
+        px_parcel *copy = send->flags & PX_TO_SLOT && send->bytes > MOST_COPIED_TWICE
+                              ? NULL
+                              : px_shared_new(engine, send->bytes);
+        if (!copy)
             return false;
-        block = px_arena_take(arena, send->bytes);
-        if (!block)
-            return false;
-        data = memcpy(block->data, data, send->bytes);
-        block->held = false;
+        location = px_shared_lend(engine, copy, memcpy(copy->data, send->data, send->bytes));
+        px_parcel_release(engine, copy);
     }
-    block->loans++;
-    const px_location location = {(uint64_t)(block->data - arena->mapping),
-                                  (uint64_t)(data - arena->mapping)};
-    /* For an envelope that goes over MPI, which promises nothing about other memory. */
-    atomic_thread_fence(memory_order_release);
     post(letter, PX_FORM_SHARED, &location, sizeof location);
+    px_shared_prepare(engine, send->bytes);
     return true;
 }
 
@@ -142,22 +139,25 @@ static inline px_route send_payload(letter *letter, const px_outgoing *send, px_
     return PX_VIA_MPI;
 }
 
-void px_send(pexch_request *request, unsigned lane, const px_outgoing *send)
+static inline px_envelope envelope_of(const pexch_request *request, unsigned lane,
+                                      const px_outgoing *send)
+{
+    const bool has_elements = send->bytes > 0 && !(send->flags & PX_RAW);
+    return (px_envelope){.key = request->key | lane,
+                         .bytes = send->bytes,
+                         .elem_size = has_elements ? px_elem_stamp(request) : 0,
+                         .signature = px_stamp(request->signature),
+                         .facts = request->facts,
+                         .form = PX_FORM_INLINE};
+}
+
+PX_ASIDE static void send_any_way(pexch_request *request, unsigned lane, const px_outgoing *send)
 {
     px_engine *engine = request->engine;
     px_peer *peer = px_engine_broken(engine) ? NULL : px_peer_of(engine, send->rank);
     if (!peer)
         return;
-    const bool has_elements = send->bytes > 0 && !(send->flags & PX_RAW);
-    letter letter = {request,
-                     peer,
-                     send->flags,
-                     {.key = request->key | lane,
-                      .bytes = send->bytes,
-                      .elem_size = has_elements ? px_elem_stamp(request) : 0,
-                      .signature = px_stamp(request->signature),
-                      .facts = request->facts,
-                      .form = PX_FORM_INLINE}};
+    letter letter = {request, peer, send->flags, envelope_of(request, lane, send)};
     if (engine->settings.check && !(send->flags & PX_FAILURE))
         letter.envelope.checksum = px_stamp(px_hash_bytes(send->data, send->bytes));
 
@@ -174,4 +174,30 @@ void px_send(pexch_request *request, unsigned lane, const px_outgoing *send)
     counters->messages[route]++;
     peer->debt += px_cost(&letter.envelope);
     px_parcel_release(engine, send->parcel);
+}
+
+/* Where the whole message can go if nothing about it is special; else NULL. */
+static inline px_slot *slot_for(const pexch_request *request, px_peer *peer, const px_outgoing *send)
+{
+    const px_engine *engine = request->engine;
+    if (send->bytes > PX_SLOT_BODY_BYTES || send->flags & (PX_FAILURE | PX_THROUGH_MPI) ||
+        px_is_paced(request->key) || engine->settings.check || px_engine_broken(engine))
+        return NULL;
+    return peer && peer->ring.ring && !peer->backlog ? px_ring_claim(&peer->ring) : NULL;
+}
+
+void px_send(pexch_request *request, unsigned lane, const px_outgoing *send)
+{
+    px_peer *peer = px_peer_of(request->engine, send->rank);
+    px_slot *slot = slot_for(request, peer, send);
+    if (!slot) {
+        send_any_way(request, lane, send);
+        return;
+    }
+    px_copy_short(slot->body, send->data, send->bytes);
+    slot->envelope = envelope_of(request, lane, send);
+    px_ring_publish(&peer->ring, slot);
+    request->counters->messages[PX_VIA_SHM]++;
+    request->counters->bytes[PX_VIA_SHM] += send->bytes;
+    px_parcel_release(request->engine, send->parcel);
 }

@@ -6,6 +6,9 @@
 
 #include <math.h>
 #include <stdlib.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 static const double growth_limit = 12;
 
@@ -154,6 +157,11 @@ void px_time_building(px_bench *bench, pexch_context *context, size_t n_ghosts)
                                         {"limit", "limit", 6},
                                         {0}};
     px_sheet *sheet = &bench->sheet;
+#ifdef __GLIBC__
+    /* A solver builds a plan once, in fresh pages. Left to adapt, malloc would recycle those of the
+     * smaller problem alone. */
+    mallopt(M_MMAP_THRESHOLD, 128 * 1024);
+#endif
     problem few = make_problem(bench, context, n_ghosts);
     problem many = make_problem(bench, context, 10 * n_ghosts);
     px_sheet_table(sheet, "building", columns);

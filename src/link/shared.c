@@ -1,0 +1,138 @@
+#include "link/shared.h"
+
+#include "link/links.h"
+
+/* What a rank keeps is missing from its lenders' arenas, so it is a small part of one. */
+enum { MOST_WANTED = 64, ARENA_PER_SPARES = 8 };
+
+/* Beyond these the processor finds the pattern by itself. */
+enum { MOST_PREFETCHED = 2048, MOST_PREPARED = 8192 };
+
+static px_parcel *take_spare(px_spares *spares, unsigned size_class)
+{
+    if (size_class > PX_LARGEST_SPARE_CLASS)
+        return NULL;
+    if (spares->wanted[size_class] < MOST_WANTED)
+        spares->wanted[size_class]++;
+    px_parcel *spare = spares->kept[size_class];
+    if (spare) {
+        spares->kept[size_class] = spare->next;
+        spares->bytes -= (size_t)1 << size_class;
+        spare->data = px_arena_data(spare->returns);
+        spare->holders = 1;
+        spare->next = NULL;
+    }
+    return spare;
+}
+
+static px_parcel *take_block(px_engine *engine, size_t bytes)
+{
+    px_block *block = px_arena_take(&engine->links->arena, bytes);
+    if (!block)
+        return NULL;
+    px_parcel *parcel = px_parcel_new_private(engine, 0);
+    block->held = parcel != NULL;
+    if (parcel) {
+        parcel->block = block;
+        parcel->size_class = block->size_class;
+        parcel->data = block->data;
+    }
+    return parcel;
+}
+
+px_parcel *px_shared_new(px_engine *engine, size_t bytes)
+{
+    px_parcel *parcel = take_spare(&engine->links->spares, px_size_class(bytes));
+    if (!parcel)
+        parcel = take_block(engine, bytes);
+    if (parcel) {
+        parcel->bytes = bytes;
+        parcel->rank = engine->rank;
+    }
+    return parcel;
+}
+
+px_location px_shared_lend(px_engine *engine, px_parcel *parcel, const void *data)
+{
+    const unsigned char *mapping = engine->links->segment.mapping;
+    px_parcel *whole = parcel->whole ? parcel->whole : parcel;
+    const bool is_last_use = parcel->holders == 1 && whole->holders == 1;
+    const unsigned char *block = whole->block ? whole->block->data : px_arena_data(whole->returns);
+    const px_location location = {(uint64_t)(block - mapping),
+                                  (uint64_t)((const unsigned char *)data - mapping),
+                                  is_last_use ? whole->size_class : 0};
+    whole->size_class = 0;
+    if (whole->block)
+        whole->block->loans++;
+    else if (is_last_use)
+        whole->returns = NULL;
+    else
+        atomic_fetch_sub_explicit(whole->returns, 1, memory_order_relaxed);
+    /* For an envelope that goes over MPI, which promises nothing about other memory. */
+    atomic_thread_fence(memory_order_release);
+    return location;
+}
+
+void px_shared_prepare(px_engine *engine, size_t bytes)
+{
+    const unsigned size_class = px_size_class(bytes);
+    if (bytes > MOST_PREPARED || engine->links->spares.wanted[size_class] < MOST_WANTED)
+        return;
+    const px_block *next = px_arena_foresee(&engine->links->arena, size_class);
+    for (size_t at = 0; next && at < bytes; at += PX_CACHE_LINE_BYTES)
+        px_prefetch_to_write(next->data + at);
+}
+
+void px_shared_open(const px_engine *engine, px_parcel *parcel)
+{
+    unsigned char *mapping = engine->links->segment.mapping;
+    px_location location;
+    memcpy(&location, parcel->body, sizeof location);
+    atomic_thread_fence(memory_order_acquire);
+    parcel->data = mapping + location.data;
+    parcel->returns = px_arena_returns(mapping + location.block);
+    parcel->size_class = (unsigned)location.size_class;
+    /* These then arrive while the request is being completed. */
+    const size_t bytes = parcel->envelope.bytes;
+    for (size_t at = 0; at < bytes && at < MOST_PREFETCHED; at += PX_CACHE_LINE_BYTES)
+        __builtin_prefetch(parcel->data + at);
+    px_prefetch_to_write(parcel->returns);
+}
+
+static void give_back(px_engine *engine, px_parcel *parcel)
+{
+    if (parcel->block)
+        parcel->block->held = false;
+    else
+        px_arena_return(parcel->returns);
+    px_pool_give(&engine->pool, parcel);
+}
+
+PX_COLD static void give_spares_back(px_engine *engine)
+{
+    px_spares *spares = &engine->links->spares;
+    for (unsigned size_class = 0; size_class <= PX_LARGEST_SPARE_CLASS; size_class++) {
+        for (px_parcel *spare = NULL; (spare = spares->kept[size_class]);) {
+            spares->kept[size_class] = spare->next;
+            give_back(engine, spare);
+        }
+    }
+    *spares = (px_spares){0};
+}
+
+void px_shared_release(px_engine *engine, px_parcel *parcel)
+{
+    px_spares *spares = &engine->links->spares;
+    const unsigned size_class = parcel->size_class;
+    if (parcel->block || size_class > PX_LARGEST_SPARE_CLASS || spares->wanted[size_class] == 0) {
+        give_back(engine, parcel);
+        return;
+    }
+    spares->wanted[size_class]--;
+    parcel->next = spares->kept[size_class];
+    spares->kept[size_class] = parcel;
+    spares->bytes += (size_t)1 << size_class;
+    /* Starting afresh also sheds the sizes that are no longer in use. */
+    if (spares->bytes > engine->links->segment.part_bytes / ARENA_PER_SPARES)
+        give_spares_back(engine);
+}
