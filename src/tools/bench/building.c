@@ -158,9 +158,10 @@ void px_time_building(px_bench *bench, pexch_context *context, size_t n_ghosts)
                                         {0}};
     px_sheet *sheet = &bench->sheet;
 #ifdef __GLIBC__
-    /* A solver builds a plan once, in fresh pages. Left to adapt, malloc would recycle those of the
-     * smaller problem alone. */
-    mallopt(M_MMAP_THRESHOLD, 128 * 1024);
+    /* Both sizes reuse their pages. Left to adapt, malloc lets only the smaller do so, and the
+     * factor would be that of page faults. */
+    mallopt(M_MMAP_MAX, 0);
+    mallopt(M_TRIM_THRESHOLD, INT32_MAX);
 #endif
     problem few = make_problem(bench, context, n_ghosts);
     problem many = make_problem(bench, context, 10 * n_ghosts);
