@@ -42,9 +42,23 @@ static void free_idle_large(px_pool *pool, size_t bytes)
         px_piece *piece = pool->idle_large;
         pool->idle_large = piece->next_idle;
         freed += piece->capacity;
-        DL_DELETE(pool->pieces, piece);
-        free(piece);
+        px_piece *allocation = piece->prev;
+        DL_DELETE(pool->pieces, allocation);
+        free(allocation);
     }
+}
+
+/* In the middle of a page. A copy is slow when its target lies just after its source within their
+ * pages, and most large sources start near the top of one. */
+static void *new_large(px_pool *pool, size_t capacity)
+{
+    px_piece *allocation = allocate(pool, sizeof(px_piece) + PAGE_BYTES + capacity);
+    if (!allocation)
+        return NULL;
+    unsigned char *memory = (unsigned char *)(allocation + 2);
+    memory += (PAGE_BYTES / 2 - (uintptr_t)memory) % PAGE_BYTES;
+    ((px_piece *)(void *)memory)[-1] = (px_piece){.prev = allocation, .capacity = capacity};
+    return memory;
 }
 
 static void *take_large(px_pool *pool, size_t bytes)
@@ -60,8 +74,7 @@ static void *take_large(px_pool *pool, size_t bytes)
     }
     /* All idle pieces are too small. The new one replaces some, so that growth hoards nothing. */
     free_idle_large(pool, bytes);
-    px_piece *piece = allocate(pool, (bytes + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES);
-    return piece ? piece + 1 : NULL;
+    return new_large(pool, (bytes + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES);
 }
 
 void *px_pool_take_slowly(px_pool *pool, size_t bytes)

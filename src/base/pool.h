@@ -10,7 +10,7 @@
 enum { PX_POOL_SMALLEST_CLASS = 6, PX_POOL_LARGEST_CLASS = 15 };
 
 typedef struct px_piece {
-    alignas(max_align_t) struct px_piece *prev;
+    alignas(max_align_t) struct px_piece *prev; /* of a large piece, the allocation that holds it */
     struct px_piece *next, *next_idle;
     size_t capacity;
 } px_piece;

@@ -20,10 +20,12 @@ typedef struct px_parcel {
     struct px_parcel *prev, *next_of_peer, *prev_of_peer;
     struct px_block *block;    /* that it holds in this rank's arena */
     _Atomic uint32_t *returns; /* of the block that it has on loan */
-    unsigned size_class;       /* of either block, while no other rank has it; else 0 */
     struct px_parcel *whole;   /* of which this is a slice */
-    struct px_peer *peer;
-    pexch_request *request; /* that waits until it is sent, or NULL */
+    union {
+        struct px_peer *peer;   /* from which it came early */
+        pexch_request *request; /* that waits until it is sent, or NULL */
+    };
+    unsigned size_class; /* of either block, while no other rank has it; else 0 */
     bool synchronous, landed;
 
     /* Adjacent, so that MPI moves both as one message without a copy. */

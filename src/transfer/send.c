@@ -66,6 +66,16 @@ static void send_to_self(letter *letter, const px_outgoing *send)
     }
 }
 
+/* Of a message too large for the cache, the end is what its writer has left there, and the start is
+ * what its reader will want first. */
+static inline void copy_from_the_end(unsigned char *to, const unsigned char *from, size_t bytes)
+{
+    enum { STEP = 1024 * 1024 };
+    for (; bytes > STEP; bytes -= STEP)
+        memcpy(to + bytes - STEP, from + bytes - STEP, STEP);
+    memcpy(to, from, bytes);
+}
+
 static inline bool send_shared(letter *letter, const px_outgoing *send)
 {
     px_engine *engine = letter->request->engine;
@@ -78,7 +88,8 @@ static inline bool send_shared(letter *letter, const px_outgoing *send)
                               : px_shared_new(engine, send->bytes);
         if (!copy)
             return false;
-        location = px_shared_lend(engine, copy, memcpy(copy->data, send->data, send->bytes));
+        copy_from_the_end(copy->data, send->data, send->bytes);
+        location = px_shared_lend(engine, copy, copy->data);
         px_parcel_release(engine, copy);
     }
     post(letter, PX_FORM_SHARED, &location, sizeof location);
