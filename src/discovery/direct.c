@@ -2,10 +2,19 @@
  * that is the consensus. */
 #include "discovery/algorithms.h"
 
+static void post_chunks(pexch_request *request)
+{
+    request->withholds = false;
+    if (request->withheld)
+        px_post_chunks(request);
+    px_round_end(request);
+}
+
 void px_direct(pexch_request *request)
 {
     px_round *round = (px_round *)request;
+    request->withholds = true;
     px_meet_send(request, 0, round->sends, round->n_sends, px_everybody(request->engine));
     px_meet_receive(request, 0, px_everybody(request->engine), 0);
-    px_then(request, px_round_end);
+    px_then(request, post_chunks);
 }

@@ -46,6 +46,8 @@ struct pexch_request {
     uint8_t facts;      /* each receiver adds them to its own, by a bitwise or */
 
     bool disagreed;            /* a message came with another signature */
+    bool withholds;            /* see px_post_chunks */
+    struct px_flow *withheld;  /* the latest first */
     size_t bytes_in_flight;    /* against the window */
     struct px_parcel *arrived; /* released after finish, unless it takes them */
     struct px_poll *poll;      /* the latest vote */

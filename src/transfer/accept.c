@@ -154,7 +154,9 @@ PX_ASIDE static void receive_chunks(pexch_request *request, const px_incoming *r
                    .recv = *recv};
     memcpy(&in->flow.tag, head->body, sizeof in->flow.tag);
     px_parcel_release(engine, head);
-    px_request_hold(request, !(recv->flags & PX_BACKGROUND));
+    if (request->withholds)
+        in->recv.flags |= PX_BACKGROUND;
+    px_request_hold(request, !(in->recv.flags & PX_BACKGROUND));
     px_flow_start(&in->flow, &room->envelope);
 }
 

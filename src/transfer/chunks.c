@@ -1,5 +1,7 @@
 #include "transfer/chunks.h"
 
+#include "transfer/transfer.h"
+
 #include <limits.h>
 
 /* MPI searches its queues, so a window of many tiny chunks would only slow it. */
@@ -71,7 +73,21 @@ void px_flow_start(px_flow *flow, const px_envelope *envelope)
     flow->chunk = px_chunk_bytes(engine, envelope);
     flow->bytes_left = envelope->bytes;
     flow->chunks_left = flow->chunk < envelope->bytes ? (envelope->bytes - 1) / flow->chunk + 1 : 1;
-    fill_window(engine, flow);
+    if (flow->sending && flow->request->withholds)
+        LL_PREPEND2(flow->request->withheld, flow, next_withheld);
+    else
+        fill_window(engine, flow);
+}
+
+void px_post_chunks(pexch_request *request)
+{
+    px_flow *in_order = NULL;
+    for (px_flow *flow = NULL; (flow = request->withheld);) {
+        request->withheld = flow->next_withheld;
+        LL_PREPEND2(in_order, flow, next_withheld);
+    }
+    for (; in_order; in_order = in_order->next_withheld)
+        fill_window(request->engine, in_order);
 }
 
 static void on_all_sent(px_engine *engine, px_flow *flow)

@@ -24,7 +24,7 @@ struct px_flow {
     size_t chunk, bytes_left, chunks_left;
     unsigned under_way;
     uint64_t serial;
-    px_flow *prev, *next;
+    px_flow *prev, *next, *next_withheld;
 };
 
 /* The size of all but the last chunk of a payload. */

@@ -85,6 +85,11 @@ void px_sort_receives_by_rank(px_incoming *recvs, size_t n_recvs);
 void px_send(pexch_request *request, unsigned lane, const px_outgoing *send);
 void px_receive(pexch_request *request, unsigned lane, const px_incoming *recv);
 
+/* While request->withholds is set, only the envelope of a chunked message is sent, and only that is
+ * awaited. So all receives can be posted before this rank's own chunks, behind which MPI's
+ * handshakes would otherwise queue. This posts the chunks in request->withheld. */
+void px_post_chunks(pexch_request *request);
+
 /* The next stage runs once every synchronous send to this rank that has completed, anywhere, has
  * been matched or set aside here. */
 void px_take_in(pexch_request *request);
