@@ -19,19 +19,21 @@ static px_piece *allocate(px_pool *pool, size_t capacity)
 }
 
 /* Several at a time: how many a repeated operation needs varies a little with arrival order. */
-static void *take_small(px_pool *pool, size_t capacity)
+static void *take_small(px_pool *pool, unsigned size_class)
 {
+    const size_t capacity = (size_t)1 << size_class;
     const size_t count =
         capacity < SLAB_BYTES / MIN_SLAB_PIECES ? SLAB_BYTES / capacity : MIN_SLAB_PIECES;
     const size_t stride = sizeof(px_piece) + capacity;
     px_piece *first = allocate(pool, count * stride - sizeof(px_piece));
     if (!first)
         return NULL;
-    first->capacity = capacity;
-    for (size_t i = 1; i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         px_piece *piece = first + i * (stride / sizeof(px_piece));
         piece->capacity = capacity;
-        px_pool_give(pool, piece + 1);
+        piece->home = &pool->idle[size_class];
+        if (i > 0)
+            px_pool_give(piece + 1);
     }
     return first + 1;
 }
@@ -57,7 +59,8 @@ static void *new_large(px_pool *pool, size_t capacity)
         return NULL;
     unsigned char *memory = (unsigned char *)(allocation + 2);
     memory += (PAGE_BYTES / 2 - (uintptr_t)memory) % PAGE_BYTES;
-    ((px_piece *)(void *)memory)[-1] = (px_piece){.prev = allocation, .capacity = capacity};
+    ((px_piece *)(void *)memory)[-1] =
+        (px_piece){.prev = allocation, .home = &pool->idle_large, .capacity = capacity};
     return memory;
 }
 
@@ -70,6 +73,7 @@ static void *take_large(px_pool *pool, size_t bytes)
     if (best) {
         px_piece *piece = *best;
         *best = piece->next_idle;
+        piece->home = &pool->idle_large;
         return piece + 1;
     }
     /* All idle pieces are too small. The new one replaces some, so that growth hoards nothing. */
@@ -83,7 +87,7 @@ void *px_pool_take_slowly(px_pool *pool, size_t bytes)
         return NULL;
     const unsigned size_class = px_size_class(bytes);
     return size_class > PX_POOL_LARGEST_CLASS ? take_large(pool, bytes)
-                                              : take_small(pool, (size_t)1 << size_class);
+                                              : take_small(pool, size_class);
 }
 
 void *px_pool_grow(px_pool *pool, void *memory, size_t bytes)
@@ -94,7 +98,7 @@ void *px_pool_grow(px_pool *pool, void *memory, size_t bytes)
     void *grown = px_pool_take(pool, bytes > 2 * old_bytes ? bytes : 2 * old_bytes);
     if (grown && memory) {
         memcpy(grown, memory, old_bytes);
-        px_pool_give(pool, memory);
+        px_pool_give(memory);
     }
     return grown;
 }

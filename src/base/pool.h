@@ -11,7 +11,11 @@ enum { PX_POOL_SMALLEST_CLASS = 6, PX_POOL_LARGEST_CLASS = 15 };
 
 typedef struct px_piece {
     alignas(max_align_t) struct px_piece *prev; /* of a large piece, the allocation that holds it */
-    struct px_piece *next, *next_idle;
+    struct px_piece *next;
+    union {
+        struct px_piece *next_idle;
+        struct px_piece **home; /* while it is taken: the list that it goes back to */
+    };
     size_t capacity;
 } px_piece;
 
@@ -45,6 +49,7 @@ static inline void *px_pool_take(px_pool *pool, size_t bytes)
         return px_pool_take_slowly(pool, bytes);
     px_piece *piece = pool->idle[size_class];
     pool->idle[size_class] = piece->next_idle;
+    piece->home = &pool->idle[size_class];
     return piece + 1;
 }
 
@@ -54,16 +59,14 @@ static inline size_t px_pool_capacity(const void *memory)
 }
 
 /* Accepts NULL. */
-static inline void px_pool_give(px_pool *pool, void *memory)
+static inline void px_pool_give(void *memory)
 {
     if (!memory)
         return;
     px_piece *piece = (px_piece *)memory - 1;
-    const unsigned size_class = px_size_class(piece->capacity);
-    px_piece **idle =
-        size_class > PX_POOL_LARGEST_CLASS ? &pool->idle_large : &pool->idle[size_class];
-    piece->next_idle = *idle;
-    *idle = piece;
+    px_piece **home = piece->home;
+    piece->next_idle = *home;
+    *home = piece;
 }
 
 /* As realloc: memory may be NULL, and stays as it is if the result is NULL. */

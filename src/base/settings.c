@@ -169,7 +169,8 @@ static size_t edit_distance(px_span typed, const char *name)
     for (; *name; name++) {
         size_t diagonal = costs[0]++;
         for (size_t i = 1; i <= length; i++) {
-            const size_t replaced = diagonal + (tolower((unsigned char)typed.start[i - 1]) != *name);
+            const size_t replaced =
+                diagonal + (tolower((unsigned char)typed.start[i - 1]) != *name);
             const size_t skipped = 1 + (costs[i] < costs[i - 1] ? costs[i] : costs[i - 1]);
             diagonal = costs[i];
             costs[i] = replaced < skipped ? replaced : skipped;
@@ -239,13 +240,13 @@ bool px_settings_describe(const px_settings *settings, size_t index, pexch_setti
         return false;
     const row *row = &table[index];
     const bool is_path = row->kind == PATH || row->kind == ON_OR_PATH;
-    *setting = (pexch_setting){
-        .name = row->name,
-        .variable = row->variable,
-        .value = is_path ? (const char *)settings + row->offset : settings->shown[index],
-        .default_value = row->default_value,
-        .choices = row->choices,
-        .help = row->help};
+    *setting = (pexch_setting){.name = row->name,
+                               .variable = row->variable,
+                               .value = is_path ? (const char *)settings + row->offset
+                                                : settings->shown[index],
+                               .default_value = row->default_value,
+                               .choices = row->choices,
+                               .help = row->help};
     return true;
 }
 

@@ -8,9 +8,9 @@ static void clear(px_handle *handle)
     px_streams_destroy(channel);
     px_parcel_release_list(engine, &channel->parcels);
     px_parcel_release_list(engine, &channel->replica);
-    px_pool_give(&engine->pool, channel->messages);
-    px_pool_give(&engine->pool, channel->habits.destinations.ranks);
-    px_pool_give(&engine->pool, channel->habits.sources.ranks);
+    px_pool_give(channel->messages);
+    px_pool_give(channel->habits.destinations.ranks);
+    px_pool_give(channel->habits.sources.ranks);
 }
 
 static const px_handle_kind users_channel = {"channel", sizeof(pexch_channel), clear};
@@ -77,9 +77,8 @@ pexch_status pexch_channel_create(pexch_context *context, const char *name, pexc
 
 static void *take(creation *making, size_t count, size_t size)
 {
-    void *memory = count <= SIZE_MAX / size
-                       ? px_pool_take(&making->context->engine.pool, count * size)
-                       : NULL;
+    void *memory =
+        count <= SIZE_MAX / size ? px_pool_take(&making->context->engine.pool, count * size) : NULL;
     if (!memory)
         px_error_set(&making->error, PEXCH_ERR_MEMORY, "out of memory for %zu neighbours", count);
     return memory;
@@ -98,7 +97,8 @@ static void declare(creation *making, const int *destinations, size_t count)
     for (size_t i = 0; destinations && declared->ranks && i < count; i++) {
         if (destinations[i] < 0 || destinations[i] >= size)
             px_error_set(&making->error, PEXCH_ERR_ARGUMENT,
-                         "destination %d is not among the ranks 0 to %d", destinations[i], size - 1);
+                         "destination %d is not among the ranks 0 to %d", destinations[i],
+                         size - 1);
         declared->ranks[declared->count++] = destinations[i];
     }
     px_ranks_tidy(declared);

@@ -14,8 +14,8 @@ struct pexch_channel {
     size_t n_messages, list_capacity;
     size_t elem_size; /* of the messages; 0 if they are sizes alone */
 
-    struct px_stream *streams;     /* a table by destination */
-    struct px_stream *last_stream; /* most appends go where the one before went */
+    struct px_stream *streams;      /* a table by destination */
+    struct px_stream *last_stream;  /* most appends go where the one before went */
     struct px_stream *open_streams; /* those written to since the last flush */
 
     /* For pexch_allgather_changes: a list of parcels that lasts from call to call. */

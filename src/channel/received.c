@@ -127,7 +127,8 @@ pexch_status pexch_received_copy(const pexch_channel *channel, void *data, size_
         return px_refuse(__func__, PEXCH_ERR_ARGUMENT, "data is NULL, but its capacity is %zu",
                          capacity);
     if (channel->elem_size == 0)
-        return px_refuse(__func__, PEXCH_ERR_STATE, "only sizes were exchanged, which have no data");
+        return px_refuse(__func__, PEXCH_ERR_STATE,
+                         "only sizes were exchanged, which have no data");
     if (capacity < total)
         return px_refuse(__func__, PEXCH_ERR_ARGUMENT,
                          "data has room for %zu elements, but %zu were received", capacity, total);

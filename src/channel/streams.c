@@ -43,7 +43,7 @@ static px_stream *new_stream(pexch_channel *channel, int rank, px_error *error)
         if (stream->hh.tbl)
             return stream;
     }
-    px_pool_give(pool, stream);
+    px_pool_give(stream);
     px_error_set(error, PEXCH_ERR_MEMORY, "out of memory for a stream to rank %d", rank);
     return NULL;
 }
@@ -157,7 +157,7 @@ void px_streams_destroy(pexch_channel *channel)
     while (stream) {
         px_stream *next = stream->hh.next;
         px_parcel_release(engine, stream->parcel);
-        px_pool_give(&engine->pool, stream);
+        px_pool_give(stream);
         stream = next;
     }
     channel->last_stream = channel->open_streams = NULL;

@@ -31,8 +31,8 @@ static inline bool check_payload(pexch_request *request, const char *role, int r
 }
 
 /* Keeps the first entry of each rank in a sorted list, whose entries start with their rank. */
-PX_ASIDE static size_t check_distinct(pexch_request *request, const char *role, void *list, size_t count,
-                             size_t size)
+PX_ASIDE static size_t check_distinct(pexch_request *request, const char *role, void *list,
+                                      size_t count, size_t size)
 {
     char *entries = list;
     size_t kept = 1;

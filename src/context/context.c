@@ -117,7 +117,8 @@ static pexch_status check_communicator(MPI_Comm comm)
                          finalized ? "has been finalized" : "has not been initialized");
     int between_groups = 0;
     if (MPI_Comm_test_inter(comm, &between_groups) != MPI_SUCCESS || between_groups)
-        return px_refuse(create_call, PEXCH_ERR_ARGUMENT, "comm is an intercommunicator, or not valid");
+        return px_refuse(create_call, PEXCH_ERR_ARGUMENT,
+                         "comm is an intercommunicator, or not valid");
     return PEXCH_OK;
 }
 

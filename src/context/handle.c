@@ -33,7 +33,7 @@ void px_handle_destroy(px_handle *handle)
     if (handle->kind->clear)
         handle->kind->clear(handle);
     DL_DELETE(context->handles, handle);
-    px_pool_give(&context->engine.pool, handle);
+    px_pool_give(handle);
     if (!px_engine_broken(&context->engine))
         px_pool_trim(&context->engine.pool);
     px_context_release(context);

@@ -136,6 +136,6 @@ void px_cargo_unload(pexch_request *request, px_cargo *cargo)
                                                 label->bytes));
         px_parcel_release(engine, item->holder);
     }
-    px_pool_give(&engine->pool, cargo->items);
+    px_pool_give(cargo->items);
     *cargo = (px_cargo){0};
 }

@@ -38,11 +38,11 @@ static uint8_t own_facts(const px_round *round)
         bytes += send->bytes;
         bundled += send->bytes <= PX_MOST_BUNDLED ? send->bytes : 0;
     }
-    return (uint8_t)((round->n_sends > 0 ? PX_FACT_SENT : 0) |
-                     (2 * round->n_sends < (size_t)round->request.engine->size ? PX_FACT_SPARSE
-                                                                               : 0) |
-                     (bytes > MOST_SMALL_ON_AVERAGE * round->n_sends ? PX_FACT_LARGE : 0) |
-                     (moved ? PX_FACT_MOVED : 0) | (bundled > MOST_LIGHT ? PX_FACT_HEAVY : 0));
+    return (
+        uint8_t)((round->n_sends > 0 ? PX_FACT_SENT : 0) |
+                 (2 * round->n_sends < (size_t)round->request.engine->size ? PX_FACT_SPARSE : 0) |
+                 (bytes > MOST_SMALL_ON_AVERAGE * round->n_sends ? PX_FACT_LARGE : 0) |
+                 (moved ? PX_FACT_MOVED : 0) | (bundled > MOST_LIGHT ? PX_FACT_HEAVY : 0));
 }
 
 void px_round_run(pexch_request *request)

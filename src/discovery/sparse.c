@@ -34,7 +34,7 @@ void px_listen_until_agreed(px_round *round, unsigned lane, unsigned flags, px_s
 /* Empties the set, and makes room in it. */
 static bool renew(px_engine *engine, px_ranks *set, size_t count)
 {
-    px_pool_give(&engine->pool, set->ranks);
+    px_pool_give(set->ranks);
     *set = (px_ranks){px_engine_take(engine, count * sizeof(int)), 0};
     return set->ranks != NULL;
 }

@@ -88,7 +88,7 @@ static px_block *drop_free_blocks(px_arena *arena)
             px_block *block = next;
             next = block->next;
             if (is_free(block))
-                px_pool_give(arena->pool, block);
+                px_pool_give(block);
             else
                 LL_PREPEND(busy, block);
         }

@@ -70,7 +70,8 @@ px_peer *px_peer_look_up(px_engine *engine, int rank);
 static inline px_peer *px_peer_of(px_engine *engine, int rank)
 {
     px_peer *recent = engine->links->recent;
-    return __builtin_expect(recent && recent->rank == rank, 1) ? recent : px_peer_look_up(engine, rank);
+    return __builtin_expect(recent && recent->rank == rank, 1) ? recent
+                                                               : px_peer_look_up(engine, rank);
 }
 
 void px_peers_destroy(px_links *links);
@@ -78,8 +79,8 @@ void px_peers_destroy(px_links *links);
 /* ---- Envelopes that wait ---- */
 
 /* A parcel with a copy of an envelope and its body. If NULL, the context is broken. */
-PX_INLINE px_parcel *px_link_wrap(px_engine *engine, const px_envelope *envelope,
-                                      const void *body, size_t body_bytes)
+PX_INLINE px_parcel *px_link_wrap(px_engine *engine, const px_envelope *envelope, const void *body,
+                                  size_t body_bytes)
 {
     px_parcel *parcel = px_parcel_new_vital(engine, body_bytes);
     if (parcel) {

@@ -90,7 +90,7 @@ static inline void px_parcel_release(px_engine *engine, px_parcel *parcel)
         if (parcel->block || parcel->returns)
             px_shared_release(engine, parcel);
         else
-            px_pool_give(&engine->pool, parcel);
+            px_pool_give(parcel);
         parcel = whole;
     }
 }

@@ -68,7 +68,8 @@ bool px_segment_join(px_segment *segment, const px_address *address, int index)
     if (segment->file < 0)
         segment->file = open_leaders_file(address);
     const size_t start = (size_t)index * segment->part_bytes;
-    if (segment->file < 0 || !px_segment_reserve(segment->file, start, start + segment->rings_bytes))
+    if (segment->file < 0 ||
+        !px_segment_reserve(segment->file, start, start + segment->rings_bytes))
         return false;
     void *mapping =
         mmap(NULL, segment->bytes, PROT_READ | PROT_WRITE, MAP_SHARED, segment->file, 0);

@@ -99,13 +99,13 @@ void px_shared_open(const px_engine *engine, px_parcel *parcel)
     px_prefetch_to_write(parcel->returns);
 }
 
-static void give_back(px_engine *engine, px_parcel *parcel)
+static void give_back(px_parcel *parcel)
 {
     if (parcel->block)
         parcel->block->held = false;
     else
         px_arena_return(parcel->returns);
-    px_pool_give(&engine->pool, parcel);
+    px_pool_give(parcel);
 }
 
 PX_COLD static void give_spares_back(px_engine *engine)
@@ -114,7 +114,7 @@ PX_COLD static void give_spares_back(px_engine *engine)
     for (unsigned size_class = 0; size_class <= PX_LARGEST_SPARE_CLASS; size_class++) {
         for (px_parcel *spare = NULL; (spare = spares->kept[size_class]);) {
             spares->kept[size_class] = spare->next;
-            give_back(engine, spare);
+            give_back(spare);
         }
     }
     *spares = (px_spares){0};
@@ -125,7 +125,7 @@ void px_shared_release(px_engine *engine, px_parcel *parcel)
     px_spares *spares = &engine->links->spares;
     const unsigned size_class = parcel->size_class;
     if (parcel->block || size_class > PX_LARGEST_SPARE_CLASS || spares->wanted[size_class] == 0) {
-        give_back(engine, parcel);
+        give_back(parcel);
         return;
     }
     spares->wanted[size_class]--;

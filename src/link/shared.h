@@ -4,9 +4,9 @@
  * just read oneself. So a rank that alone has a block on loan may keep it when it has read it, and
  * send its own next message in it.
  *
- * Why it is correct: a loan is a token, which travels with an envelope and is returned once. A block
- * is written only by a rank that has its only token. A rank that lends on while it keeps its own
- * token takes one from the block's returns, which cannot meanwhile reach the owner's count. */
+ * Why it is correct: a loan is a token, which travels with an envelope and is returned once. A
+ * block is written only by a rank that has its only token. A rank that lends on while it keeps its
+ * own token takes one from the block's returns, which cannot meanwhile reach the owner's count. */
 #ifndef PX_LINK_SHARED_H
 #define PX_LINK_SHARED_H
 

@@ -40,7 +40,7 @@ typedef struct px_driver {
 
 struct px_engine {
     MPI_Comm comm;
-    int rank, size; /* size is 0 for MPI_COMM_NULL */
+    int rank, size;          /* size is 0 for MPI_COMM_NULL */
     const px_driver *driver; /* NULL until the links are ready */
     struct px_links *links;
     px_pool pool;

@@ -20,7 +20,8 @@ void px_request_advance(pexch_request *request)
             stage(request);
         } else {
             request->over = true;
-            px_turn_pass(request);
+            if (request->prev_turn)
+                px_turn_pass(request);
         }
     }
     request->queued = request->over;
@@ -36,9 +37,9 @@ void px_request_close(pexch_request *request)
     while (request->scratch) {
         scratch *piece = request->scratch;
         request->scratch = piece->next;
-        px_pool_give(&engine->pool, piece);
+        px_pool_give(piece);
     }
-    px_pool_give(&engine->pool, request);
+    px_pool_give(request);
 }
 
 void *px_scratch_from_pool(pexch_request *request, size_t count, size_t size)
@@ -82,8 +83,6 @@ void px_turn_await(pexch_request *request, px_stage *stage)
 
 void px_turn_pass(pexch_request *request)
 {
-    if (!request->prev_turn)
-        return;
     px_engine *engine = request->engine;
     DL_DELETE2(engine->turns, request, prev_turn, next_turn);
     request->prev_turn = NULL;

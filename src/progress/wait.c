@@ -86,7 +86,10 @@ PX_COLD static void time_out(px_engine *engine, const pexch_request *request)
 
     char whom[200] = "";
     for (size_t i = 0; i < suspects.count; i++)
-        px_text_append(whom, sizeof whom, "%s %d", i ? "," : suspects.count > 1 ? "ranks" : "rank",
+        px_text_append(whom, sizeof whom, "%s %d",
+                       i                    ? ","
+                       : suspects.count > 1 ? "ranks"
+                                            : "rank",
                        suspects.ranks[i]);
     if (suspects.more)
         px_text_append(whom, sizeof whom, " and more");

@@ -111,12 +111,12 @@ typedef struct inflow {
     px_incoming recv;
 } inflow;
 
-static void on_all_received(px_engine *engine, px_flow *flow)
+static void on_all_received(px_flow *flow)
 {
     const px_incoming *recv = &((inflow *)flow)->recv;
     (flow->draining ? drop : hand_over)(flow->request, recv, flow->parcel);
     px_request_resume(flow->request, !(recv->flags & PX_BACKGROUND));
-    px_pool_give(&engine->pool, flow);
+    px_pool_give(flow);
 }
 
 /* Room for all of a chunked payload, or NULL if it must be refused after all. */
@@ -133,7 +133,7 @@ static px_parcel *room_for(pexch_request *request, const px_incoming *recv, cons
 }
 
 PX_ASIDE static void receive_chunks(pexch_request *request, const px_incoming *recv, px_peer *peer,
-                           px_parcel *head, bool welcome)
+                                    px_parcel *head, bool welcome)
 {
     px_engine *engine = request->engine;
     px_parcel *room = welcome ? room_for(request, recv, head) : NULL;

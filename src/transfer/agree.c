@@ -69,8 +69,9 @@ PX_INLINE px_parcel *combine(pexch_request *request, px_parcel *const *ballots, 
     if (troubled(request) || !first)
         return NULL;
     const bool is_mine_alone = first->holders == 1 && first->data == first->body;
-    px_parcel *sum = is_mine_alone || count == 1 ? px_parcel_retain(first)
-                                                 : px_parcel_new_vital(request->engine, first->bytes);
+    px_parcel *sum = is_mine_alone || count == 1
+                         ? px_parcel_retain(first)
+                         : px_parcel_new_vital(request->engine, first->bytes);
     for (int i = 1; sum && i < count; i++)
         request->poll->combine(request, sum->data, (i == 1 ? first : sum)->data, ballots[i]->data);
     return sum;

@@ -62,7 +62,7 @@ static void on_chunk_done(px_engine *engine, void *subject)
     flow->under_way--;
     flow->request->bytes_in_flight -= flow->chunk;
     if (flow->under_way == 0 && flow->chunks_left == 0)
-        flow->ended(engine, flow);
+        flow->ended(flow);
     else
         fill_window(engine, flow);
 }
@@ -90,12 +90,12 @@ void px_post_chunks(pexch_request *request)
         fill_window(request->engine, in_order);
 }
 
-static void on_all_sent(px_engine *engine, px_flow *flow)
+static void on_all_sent(px_flow *flow)
 {
     DL_DELETE(flow->peer->outflows, flow);
     px_request_resume(flow->request, false);
-    px_parcel_release(engine, flow->parcel);
-    px_pool_give(&engine->pool, flow);
+    px_parcel_release(flow->request->engine, flow->parcel);
+    px_pool_give(flow);
 }
 
 /* Tags are dealt in a circle, so one can be taken only if the oldest flow is a whole lap behind. */
@@ -128,8 +128,8 @@ px_flow *px_flow_to(pexch_request *request, px_peer *peer, const void *data, px_
                       .ended = on_all_sent};
     if (!deal_tag(flow)) {
         px_engine_break(engine, PEXCH_ERR_MPI,
-                        "more than %d chunked messages are under way to rank %d",
-                        PX_CHUNK_TAGS, peer->rank);
+                        "more than %d chunked messages are under way to rank %d", PX_CHUNK_TAGS,
+                        peer->rank);
         return NULL;
     }
     DL_APPEND(peer->outflows, flow);

@@ -19,7 +19,7 @@ struct px_flow {
     bool draining; /* every chunk is received into the start of data */
     unsigned char *data;
     px_parcel *parcel; /* that holds data, or NULL */
-    void (*ended)(px_engine *engine, px_flow *flow);
+    void (*ended)(px_flow *flow);
 
     size_t chunk, bytes_left, chunks_left;
     unsigned under_way;

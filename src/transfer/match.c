@@ -20,7 +20,7 @@ PX_INLINE void withdraw(px_engine *engine, px_posting **list, px_posting *postin
     engine->mpi_expected -= posting->expects_mpi;
     if (!(posting->recv.flags & PX_LISTEN))
         px_request_resume(posting->request, !(posting->recv.flags & PX_BACKGROUND));
-    px_pool_give(&engine->pool, posting);
+    px_pool_give(posting);
 }
 
 void px_match_arrive(px_engine *engine, px_peer *peer, px_parcel *parcel)
@@ -39,7 +39,8 @@ void px_match_arrive(px_engine *engine, px_peer *peer, px_parcel *parcel)
                  posting);
 }
 
-PX_ASIDE static void accept_early(pexch_request *request, const px_incoming *recv, px_parcel *parcel)
+PX_ASIDE static void accept_early(pexch_request *request, const px_incoming *recv,
+                                  px_parcel *parcel)
 {
     px_peer *peer = parcel->peer;
     DL_DELETE(request->engine->links->early, parcel);
@@ -48,7 +49,7 @@ PX_ASIDE static void accept_early(pexch_request *request, const px_incoming *rec
 }
 
 PX_INLINE void enlist(pexch_request *request, px_posting **list, uint64_t key,
-                          const px_incoming *recv, bool expects_mpi)
+                      const px_incoming *recv, bool expects_mpi)
 {
     px_engine *engine = request->engine;
     px_posting *posting = px_engine_take(engine, sizeof *posting);
@@ -57,7 +58,12 @@ PX_INLINE void enlist(pexch_request *request, px_posting **list, uint64_t key,
     posting->request = request;
     posting->key = key;
     posting->serial = engine->links->n_postings_ever++;
-    posting->recv = *recv;
+    posting->recv.rank =
+        recv->rank; /* one by one, or the load would stall on the caller's stores */
+    posting->recv.flags = recv->flags;
+    posting->recv.bytes = recv->bytes;
+    posting->recv.data = recv->data;
+    posting->recv.parcel = recv->parcel;
     posting->expects_mpi = expects_mpi;
     DL_APPEND(*list, posting);
     engine->mpi_expected += expects_mpi;

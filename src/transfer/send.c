@@ -150,16 +150,18 @@ static inline px_route send_payload(letter *letter, const px_outgoing *send, px_
     return PX_VIA_MPI;
 }
 
-static inline px_envelope envelope_of(const pexch_request *request, unsigned lane,
-                                      const px_outgoing *send)
+/* Field by field, as a struct would be built on the stack and stall the copy from there. */
+PX_INLINE void address(px_envelope *envelope, const pexch_request *request, unsigned lane,
+                       const px_outgoing *send)
 {
     const bool has_elements = send->bytes > 0 && !(send->flags & PX_RAW);
-    return (px_envelope){.key = request->key | lane,
-                         .bytes = send->bytes,
-                         .elem_size = has_elements ? px_elem_stamp(request) : 0,
-                         .signature = px_stamp(request->signature),
-                         .facts = request->facts,
-                         .form = PX_FORM_INLINE};
+    envelope->key = request->key | lane;
+    envelope->bytes = send->bytes;
+    envelope->elem_size = has_elements ? px_elem_stamp(request) : 0;
+    envelope->signature = px_stamp(request->signature);
+    envelope->checksum = 0;
+    envelope->facts = request->facts;
+    envelope->form = PX_FORM_INLINE;
 }
 
 PX_ASIDE static void send_any_way(pexch_request *request, unsigned lane, const px_outgoing *send)
@@ -168,11 +170,13 @@ PX_ASIDE static void send_any_way(pexch_request *request, unsigned lane, const p
     px_peer *peer = px_engine_broken(engine) ? NULL : px_peer_of(engine, send->rank);
     if (!peer)
         return;
-    letter letter = {request, peer, send->flags, envelope_of(request, lane, send)};
+    letter letter = {.request = request, .peer = peer, .flags = send->flags};
+    address(&letter.envelope, request, lane, send);
     if (engine->settings.check && !(send->flags & PX_FAILURE))
         letter.envelope.checksum = px_stamp(px_hash_bytes(send->data, send->bytes));
 
-    const px_route route = send->rank == engine->rank ? PX_VIA_SELF : px_route_to(peer, send->flags);
+    const px_route route =
+        send->rank == engine->rank ? PX_VIA_SELF : px_route_to(peer, send->flags);
     px_counters *counters = request->counters;
     if (send->flags & PX_FAILURE) {
         send_failure(&letter);
@@ -188,7 +192,8 @@ PX_ASIDE static void send_any_way(pexch_request *request, unsigned lane, const p
 }
 
 /* Where the whole message can go if nothing about it is special; else NULL. */
-static inline px_slot *slot_for(const pexch_request *request, px_peer *peer, const px_outgoing *send)
+static inline px_slot *slot_for(const pexch_request *request, px_peer *peer,
+                                const px_outgoing *send)
 {
     const px_engine *engine = request->engine;
     if (send->bytes > PX_SLOT_BODY_BYTES || send->flags & (PX_FAILURE | PX_THROUGH_MPI) ||
@@ -206,7 +211,7 @@ void px_send(pexch_request *request, unsigned lane, const px_outgoing *send)
         return;
     }
     px_copy_short(slot->body, send->data, send->bytes);
-    slot->envelope = envelope_of(request, lane, send);
+    address(&slot->envelope, request, lane, send);
     px_ring_publish(&peer->ring, slot);
     request->counters->messages[PX_VIA_SHM]++;
     request->counters->bytes[PX_VIA_SHM] += send->bytes;

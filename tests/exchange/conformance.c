@@ -191,9 +191,9 @@ static void run_trial(int algorithm, int link)
                .position = 7 * algorithm + 13 * link,
                .common = test_seed(algorithm, link, test_size),
                .own = test_seed(algorithm, link, test_rank)};
-    t.context = test_context("algorithm=%s,%s,check=%s,send_order=%s", t.algorithm,
-                             test_links[link], t.checked ? "on" : "off",
-                             (algorithm + link) % 4 == 3 ? "rank" : "size");
+    t.context =
+        test_context("algorithm=%s,%s,check=%s,send_order=%s", t.algorithm, test_links[link],
+                     t.checked ? "on" : "off", (algorithm + link) % 4 == 3 ? "rank" : "size");
     for (int c = 0; c < N_CHANNELS; c++)
         t.channels[c] = traffic_channel(t.context, names[c]);
 

@@ -74,7 +74,8 @@ START_TEST(mpi_messages_are_those_that_mpi_sees)
     ck_assert_uint_eq(stats.mpi_messages, spy.sends.count);
     ck_assert_uint_le(stats.mpi_bytes, spy.sends.bytes);
     /* An envelope may be followed by the place of a payload that goes another way. */
-    ck_assert_uint_ge(stats.mpi_bytes + spy.sends.count * (SPY_ENVELOPE_BYTES + 24), spy.sends.bytes);
+    ck_assert_uint_ge(stats.mpi_bytes + spy.sends.count * (SPY_ENVELOPE_BYTES + 24),
+                      spy.sends.bytes);
     pexch_channel_destroy(channel);
     pexch_context_destroy(context);
 }
