@@ -42,14 +42,16 @@ build_and_check() {
 # each_c_file COMMAND...: runs the command on each file named on standard input, which takes the
 # place of {}, with the flags that compile it added.
 each_c_file() {
-    local common file mpich petsc
+    local common file fortran mpich petsc
     common="-std=c11 -D_GNU_SOURCE -DPACKAGE_VERSION=\\\"0\\\" -Iinclude -Isrc -Itests -fopenmp"
-    common+=" -idirafter $(gfortran -print-file-name=include)"
+    fortran="-idirafter $(gfortran -print-file-name=include)"
     mpich=$(pkg-config --cflags-only-I mpich)
     petsc="-DHAVE_PETSC $(pkg-config --cflags-only-I PETSc ompi-c)"
     while read -r file; do
         if grep -q '^#include <petsc' "$file"; then
             echo "${*//\{\}/$file} $common ${petsc//-I/-isystem}"
+        elif [[ $file == src/fortran/* ]]; then
+            echo "${*//\{\}/$file} $common ${mpich//-I/-isystem} $fortran"
         else
             echo "${*//\{\}/$file} $common ${mpich//-I/-isystem}"
         fi

@@ -45,7 +45,7 @@ static void free_idle_large(px_pool *pool, size_t bytes)
         pool->idle_large = piece->next_idle;
         freed += piece->capacity;
         px_piece *allocation = piece->prev;
-        DL_DELETE(pool->pieces, allocation);
+        DL_DELETE(pool->pieces, allocation); /* NOLINT(*NullDereference): it is in the list */
         free(allocation);
     }
 }

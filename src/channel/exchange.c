@@ -167,7 +167,9 @@ static void note_facts(pexch_request *request)
 pexch_status pexch_any_sent(pexch_channel *channel, bool *any)
 {
     px_call call = {.name = __func__, .handle = (px_handle *)channel};
-    if (channel && channel->habits.neighbors_only)
+    if (!channel)
+        return px_call_check(&call);
+    if (channel->habits.neighbors_only)
         return px_refuse(__func__, PEXCH_ERR_ARGUMENT,
                          "\"%.200s\" is a neighbour channel, whose ranks do not hear of all others",
                          channel->handle.name ? channel->handle.name : "");

@@ -70,7 +70,7 @@ static void keep(px_setup *setup, pexch_csr *matrix, array which)
         join_rows(setup, matrix);
         return;
     }
-    const size_t count = px_csr_entries(matrix);
+    const size_t count = matrix->row_start ? px_csr_entries(matrix) : 0;
     void *data = px_setup_take(setup, count, VALUE_BYTES);
     if (data)
         px_setup_step(setup, pexch_received_copy(setup->channel, data, count, NULL));
@@ -148,13 +148,14 @@ pexch_status pexch_csr_scatter(pexch_context *context, int root, const pexch_csr
 /* Collective. */
 static void gather(px_setup *setup, int root, const pexch_csr *part, pexch_csr *whole)
 {
+    const bool is_root = setup->rank == root;
     whole->global_rows = whole->n_rows = part->global_rows;
     whole->global_columns = part->global_columns;
     for (array which = ROW_STARTS; which <= VALUES && setup->status == PEXCH_OK; which++) {
         const pexch_message own = slice(part, which, 0, part->n_rows, root);
         px_setup_step(setup,
                       pexch_gather(setup->channel, root, own.data, own.count, VALUE_BYTES, NULL));
-        if (setup->rank == root)
+        if (is_root)
             keep(setup, whole, which);
     }
 }

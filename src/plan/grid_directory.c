@@ -72,7 +72,7 @@ static size_t tiles_along(const tiling *tiles, const px_box *box, int axis, int6
 static void post_visits(px_setup *setup, const tiling *tiles, const px_site *site)
 {
     const pexch_grid *grid = tiles->grid;
-    int64_t along[PEXCH_MAX_DIMS][5], choice[PEXCH_MAX_DIMS] = {0};
+    int64_t along[PEXCH_MAX_DIMS][5] = {{0}}, choice[PEXCH_MAX_DIMS] = {0};
     px_images choices = {{0}, {0}};
     for (int axis = 0; axis < grid->dims; axis++)
         choices.last[axis] = (int64_t)tiles_along(tiles, &site->box, axis, along[axis]) - 1;
@@ -130,7 +130,7 @@ static void keep_tiles(px_setup *setup, const pexch_grid *grid)
     px_pair *order = px_setup_take(setup, count, sizeof *order);
     for (size_t i = 0; order && i < count; i++)
         order[i] = (px_pair){visits[i].tile, i};
-    if (px_sort_pairs(setup, order, count))
+    if (order && px_sort_pairs(setup, order, count))
         for (size_t start = 0, end; start < count; start = end) {
             end = px_group_end(order, count, start);
             keep_tile(setup, grid, visits, order + start, end - start);

@@ -73,6 +73,7 @@ pexch_status pexch_grid_split(const pexch_grid *grid, int n_ranks, int rank, pex
     const split best = best_split(grid, n_ranks);
     *block = (pexch_block){{0}, {0}, {0}, {0}};
     for (int axis = 0; axis < grid->dims; rank /= best.parts[axis++]) {
+        /* NOLINTNEXTLINE(*DivideZero): the parts of a split multiply to n_ranks */
         const int parts = best.parts[axis], part = rank % parts;
         block->start[axis] = px_share_start(grid->extent[axis], parts, part);
         block->extent[axis] =

@@ -89,7 +89,7 @@ static void keep_ids(px_setup *setup)
             *next++ = (px_pair){(uint64_t)notices[k].id, where << 1 | (notices[k].index < 0)};
         }
     }
-    bool matched = px_sort_pairs(setup, order, count);
+    bool matched = order && px_sort_pairs(setup, order, count);
     for (size_t start = 0, end; matched && start < count; start = end) {
         end = px_group_end(order, count, start);
         if (end - start > 1 || order[start].value & 1)

@@ -117,7 +117,9 @@ void px_build_lists(px_builder *builder, const pexch_index_list *const lists[2],
         } else {
             const px_side side =
                 !ghosts || (owned && owned->rank <= ghosts->rank) ? PX_OWNER : PX_GHOST;
-            add_remote(builder, &lists[side][next[side]++], side);
+            if (list[side])
+                add_remote(builder, list[side], side);
+            next[side]++;
         }
     }
 }

@@ -111,6 +111,7 @@ typedef struct kernel {
     void (*picks)(const px_picks *picks);
 } kernel;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): attributes cannot stand in any */
 #define DEFINE_KERNEL(name, shape, width, ATTRIBUTES)                                              \
     ATTRIBUTES static void name##_rows(const px_rows *rows)                                        \
     {                                                                                              \
@@ -121,6 +122,7 @@ typedef struct kernel {
         walk_picks((row_class){shape, width}, picks);                                              \
     }                                                                                              \
     static const kernel name = {name##_rows, name##_picks};
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define PORTABLE
 DEFINE_KERNEL(exactly_1, EXACT, 1, PORTABLE)

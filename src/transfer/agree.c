@@ -64,10 +64,13 @@ static px_parcel *join(px_engine *engine, px_parcel *const *ballots, int count)
 PX_INLINE px_parcel *combine(pexch_request *request, px_parcel *const *ballots, int count)
 {
     px_parcel *first = ballots[0];
-    for (int i = 0; i < count; i++)
-        request->disagreed |= !first || !ballots[i] || ballots[i]->bytes != first->bytes;
-    if (troubled(request) || !first)
+    int n_alike = 0;
+    while (first && n_alike < count && ballots[n_alike] && ballots[n_alike]->bytes == first->bytes)
+        n_alike++;
+    if (!first || n_alike < count) {
+        request->facts |= PX_FACT_TROUBLE;
         return NULL;
+    }
     const bool is_mine_alone = first->holders == 1 && first->data == first->body;
     px_parcel *sum = is_mine_alone || count == 1
                          ? px_parcel_retain(first)

@@ -16,7 +16,7 @@ inline px_posting *px_match_find(const px_links *links, const px_peer *peer, uin
 
 PX_INLINE void withdraw(px_engine *engine, px_posting **list, px_posting *posting)
 {
-    DL_DELETE(*list, posting);
+    DL_DELETE(*list, posting); /* NOLINT(*NullDereference): it is in the list */
     engine->mpi_expected -= posting->expects_mpi;
     if (!(posting->recv.flags & PX_LISTEN))
         px_request_resume(posting->request, !(posting->recv.flags & PX_BACKGROUND));

@@ -22,7 +22,8 @@ expect_heat 3
 header=$includedir/pexch.h
 names=$(grep -v '^ *\(/\?\*\|#\)' "$header" | grep -o 'pexch_[a-z0-9_]*' | sort -u |
     grep -Ev 'csr|^pexch_(status|type|op)$')
-constants=$(grep -o 'PEXCH_[A-Z0-9_]*' "$header" | sort -u | grep -Ev '^PEXCH_(H|STATS|API)$')
+constants=$(sed 's|/\*.*||; /^ *\*/d' "$header" | grep -o 'PEXCH_[A-Z0-9_]*' | sort -u |
+    grep -vx PEXCH_H)
 {
     printf 'use pexch, only: %s\n' $names $constants
     printf "print '(i0)', %s\n" $constants

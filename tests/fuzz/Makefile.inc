@@ -13,7 +13,7 @@ FUZZ = MPICC='$(MPICC)' FUZZ_CC='$(FUZZ_CC)' $(SHELL) $(top_srcdir)/tests/fuzz/r
 PHONY_TARGETS += fuzz fuzz-settings fuzz-pattern fuzz-matrix
 fuzz: fuzz-settings fuzz-pattern fuzz-matrix
 fuzz-settings:
-	@$(FUZZ) settings base/settings.c base/error.c
+	@$(FUZZ) settings base/settings.c base/values.c base/error.c
 fuzz-pattern:
 	@$(FUZZ) pattern tools/common/pattern.c tools/common/lines.c tools/common/problem.c
 fuzz-matrix:

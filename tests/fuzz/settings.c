@@ -47,10 +47,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     environ = variables;
     px_settings settings;
     px_error error = {0};
-    char warning[256];
     pexch_status status = px_settings_parse(&settings, options, &error);
-    if (px_settings_find_unknown(warning, sizeof warning))
-        REQUIRE(strlen(warning) < sizeof warning);
+    REQUIRE(px_settings_find_unknown(true) <= MOST_VARIABLES);
     environ = inherited;
 
     REQUIRE(status == PEXCH_OK || (status == PEXCH_ERR_CONFIG && error.text[0] != '\0'));

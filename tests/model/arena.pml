@@ -1,4 +1,4 @@
-/* src/link/arena.h: a reader sees the message that it was lent, however late it looks, and every
+/* src/link/arena.h and shared.h: a reader sees the message that it was lent, however late it looks, and every
  * block comes back. The rings, which ring.pml proves, are channels here.
  *
  * REUSE and RETURN are the memory orders of the owner's load and of the readers' addition. */
@@ -15,14 +15,23 @@
 #endif
 
 byte data[BLOCKS], returns[BLOCKS];
-chan ring[READERS] = [MESSAGES + 1] of { byte, byte };
+bool reused;
+/* A block, the message in it, and whether the receiver alone has it. */
+chan ring[READERS] = [MESSAGES + 3] of { byte, byte, bool };
+
+#ifdef ALWAYS_SOLE
+#define SHARED true
+#else
+#define SHARED false
+#endif
 
 inline lend()
 {
     if
-    :: loans[block]++; ring[0] ! block, message
-    :: loans[block]++; ring[1] ! block, message
-    :: loans[block] = loans[block] + 2; ring[0] ! block, message; ring[1] ! block, message
+    :: loans[block]++; ring[0] ! block, message, true
+    :: loans[block]++; ring[1] ! block, message, true
+    :: loans[block] = loans[block] + 2; ring[0] ! block, message, SHARED;
+        ring[1] ! block, message, SHARED
     fi
 }
 
@@ -32,21 +41,40 @@ inline give_back()
     byte before = returns[block];
     returns[block] = before + 1
 #else
-    returns[block]++
+    returns[block] = (returns[block] + 1) % 256
 #endif
+}
+
+/* Sends a message of its own in a block that it has read: for good, or while it still reads it. */
+inline reuse()
+{
+    reused = true;
+    message = MESSAGES + 1;
+    data[block] = message;
+    if
+    :: ring[1 - _pid] ! block, message, false
+    ::
+#ifndef FREE_LOAN
+        returns[block] = (returns[block] + 255) % 256;
+#endif
+        ring[1 - _pid] ! block, message, false;
+        ring[_pid] ! block, message, false
+    fi
 }
 
 active [READERS] proctype reader()
 {
     byte block, message, seen;
+    bool sole;
 end:
     do
-    :: ring[_pid] ? block, message ->
+    :: ring[_pid] ? block, message, sole ->
         /* The views of different channels end in any order, so it may put this one off. */
         if
         :: true -> ordered(skip, acquire, seen = data[block], give_back(), RETURN);
             assert(seen == message)
-        :: true -> ring[_pid] ! block, message
+        :: true -> ring[_pid] ! block, message, sole
+        :: sole && !reused -> reuse()
         fi
     od
 }

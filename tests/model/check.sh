@@ -71,6 +71,8 @@ for step in REUSE RETURN; do
 done
 expect fails arena "reuse with a loan open" "$@" ONE_RETURN
 expect fails arena "returns not added atomically" "$@" SPLIT_ADDITION
+expect fails arena "a block with two readers is reused" "$@" ALWAYS_SOLE
+expect fails arena "a loan is doubled without account" "$@" FREE_LOAN
 
 expect holds nbx "3 ranks, 2 rounds at once" RANKS=3 ROUNDS=2 CHANNELS=2
 expect holds nbx "3 ranks, 2 rounds back to back" RANKS=3 ROUNDS=2 CHANNELS=1

@@ -39,7 +39,7 @@ static bool is_owned(const layout *all, const int64_t *cell)
 static model_entry entry_at(const layout *all, const pexch_block *block, const int64_t *offset)
 {
     const pexch_grid *grid = &all->grid;
-    int64_t cell[PEXCH_MAX_DIMS];
+    int64_t cell[PEXCH_MAX_DIMS] = {0};
     int outside = 0;
     size_t id = 0;
     for (int axis = grid->dims - 1; axis >= 0; axis--) {
@@ -61,7 +61,7 @@ static model_entry entry_at(const layout *all, const pexch_block *block, const i
 static void model_block(model *expected, const layout *all, const pexch_block *block)
 {
     const pexch_grid *grid = &all->grid;
-    int64_t size[PEXCH_MAX_DIMS], origin[PEXCH_MAX_DIMS], offset[PEXCH_MAX_DIMS];
+    int64_t size[PEXCH_MAX_DIMS], origin[PEXCH_MAX_DIMS], offset[PEXCH_MAX_DIMS] = {0};
     for (int axis = 0; axis < grid->dims; axis++) {
         const bool padded = block->allocated[axis] != 0;
         origin[axis] = padded ? block->origin[axis] : grid->ghost_low[axis];

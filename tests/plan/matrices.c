@@ -87,7 +87,8 @@ START_TEST(scatter_multiply_and_gather)
         const int64_t rows = shapes[i][0];
         const int root = i % test_size, gatherer = (i + _i) % test_size;
         test_note("shape %d", i);
-        pexch_csr whole = random_matrix(rows, shapes[i][1], (uint64_t)i + (uint64_t)_i), part, back;
+        pexch_csr whole = random_matrix(rows, shapes[i][1], (uint64_t)i + (uint64_t)_i);
+        pexch_csr part = {0}, back = {0};
         ASSERT_OK(pexch_csr_scatter(context, root, test_rank == root ? &whole : NULL, &part));
         assert_rows_of(&whole, rows * test_rank / test_size, rows * (test_rank + 1) / test_size,
                        &part);

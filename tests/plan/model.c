@@ -89,6 +89,7 @@ static bool find_spot(const trial *self, spot *at)
 static const pexch_field *field_at(const trial *self, spot at, size_t *position)
 {
     const pexch_field *field = &self->fields[at.block * self->n_fields + at.field];
+    ASSERT(field->data, "a block with entries has no array");
     *position = at.index * (field->stride ? field->stride : field->components) + at.component;
     return field;
 }

@@ -26,7 +26,7 @@ matches 6 out '^  (exchange|replay FILE|tune FILE|halo|spmv FILE|collectives) '
 
 run 0 pexch-info
 has out PEXCH_ALGORITHM=auto PEXCH_MAX_COMMS_SIZE=8MiB 'auto|off'
-matches 1 out '^MPI +[A-Za-z].*[0-9]'
+matches 1 out '^MPI  +[A-Za-z].*[0-9]'
 run 0 env PEXCH_ALGORITHM=' NBX ' pexch-info --json
 has out '"variable": "PEXCH_ALGORITHM", "value": "nbx", "default": "auto"'
 run 1 env PEXCH_SHM=maybe pexch-info

@@ -1,0 +1,30 @@
+#!/bin/sh
+# Usage, in a configured copy of the tree that it may damage: run.sh
+set -eu
+
+passes() {
+    $MAKE -s check TESTS= >build.log 2>&1 || { cat build.log && exit 1; }
+    TEST_QUICK=1 TEST_TIMEOUT=90 $MAKE -s check TESTS="$1" >check.log 2>&1
+}
+
+# mutant FAULT FILE SED_COMMAND TEST: the test must pass without the fault, and fail with it.
+mutant() {
+    passes "$4" || { echo "FAIL: $4 fails without any fault" && exit 1; }
+    cp "$2" original
+    sed "$3" original >"$2"
+    ! cmp -s original "$2" || { echo "FAIL: $3 changes nothing in $2" && exit 1; }
+    ! passes "$4" || { echo "FAIL: $4 misses that $1" && exit 1; }
+    echo "$4 notices that $1:"
+    grep -E -m 1 'FAILED|WARNING|timeout' "${4%.sh}.log" | cut -c 1-200
+    cp original "$2"
+}
+
+mutant "NBX rounds share a key" src/channel/exchange.c \
+    's/px_call_take_key(request)/request->key = px_key(PX_KEY_CALL, 0)/' tests/exchange/timing
+mutant "a chunk starts a byte early" src/transfer/chunks.c \
+    's/flow->data += bytes;/flow->data += bytes - flow->sending;/' tests/exchange/conformance
+mutant "a slot is published without release" src/link/ring.h \
+    's/++writer->position, memory_order_release/++writer->position, memory_order_relaxed/' \
+    tests/exchange/ring_race.sh
+mutant "a reader reuses a block that others still read" src/link/shared.c \
+    's/is_last_use ? whole->size_class : 0/whole->size_class/' tests/stress/random
