@@ -48,7 +48,7 @@ struct pexch_request {
     bool disagreed;            /* a message came with another signature */
     bool withholds;            /* see px_post_chunks */
     struct px_flow *withheld;  /* the latest first */
-    size_t bytes_in_flight;    /* against the window */
+    size_t bytes_in_flight[2]; /* coming and going, against the window */
     struct px_parcel *arrived; /* released after finish, unless it takes them */
     struct px_poll *poll;      /* the latest vote */
     struct px_loan *loans;

@@ -16,13 +16,15 @@ size_t px_chunk_bytes(const px_engine *engine, const px_envelope *envelope)
     return chunk < envelope->bytes ? chunk : envelope->bytes;
 }
 
+/* Each direction has half of the window, or the one posted first would take it all. */
 static bool may_post(const px_flow *flow)
 {
     const pexch_request *request = flow->request;
     if (flow->chunks_left == 0 || flow->under_way == 0)
         return flow->chunks_left > 0;
     return !flow->draining && flow->under_way < MOST_CHUNKS_UNDER_WAY &&
-           request->bytes_in_flight + flow->chunk <= request->engine->settings.max_in_flight;
+           request->bytes_in_flight[flow->sending] + flow->chunk <=
+               request->engine->settings.max_in_flight / 2;
 }
 
 static void on_chunk_done(px_engine *engine, void *subject);
@@ -41,7 +43,7 @@ static bool post_chunk(px_engine *engine, px_flow *flow)
     flow->bytes_left -= bytes;
     flow->chunks_left--;
     flow->under_way++;
-    flow->request->bytes_in_flight += flow->chunk;
+    flow->request->bytes_in_flight[flow->sending] += flow->chunk;
     if (!flow->sending)
         return PX_MPI(engine, MPI_Irecv, data, (int)bytes, MPI_BYTE, rank, flow->tag, engine->comm,
                       handle);
@@ -60,7 +62,7 @@ static void on_chunk_done(px_engine *engine, void *subject)
 {
     px_flow *flow = subject;
     flow->under_way--;
-    flow->request->bytes_in_flight -= flow->chunk;
+    flow->request->bytes_in_flight[flow->sending] -= flow->chunk;
     if (flow->under_way == 0 && flow->chunks_left == 0)
         flow->ended(flow);
     else
