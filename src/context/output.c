@@ -68,8 +68,21 @@ static int claim(const char *path)
     }
 }
 
+static bool leads_to(const char *path, FILE *stream)
+{
+    struct stat named, opened;
+    return stat(path, &named) == 0 && fstat(fileno(stream), &opened) == 0 &&
+           named.st_dev == opened.st_dev && named.st_ino == opened.st_ino;
+}
+
 FILE *px_output_open(const char *path, const char *title, const char *variable, px_error *error)
 {
+    /* Opening the program's log a second time would empty it, and then write over it. */
+    if (strcmp(path, "-") == 0 || leads_to(path, stdout))
+        return stdout;
+    if (leads_to(path, stderr))
+        return stderr;
+
     const int descriptor = claim(path);
     FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "w");
     if (file && fprintf(file, "# %s%s%lld\n", title, stamp_label, microseconds_now()) > 0 &&
@@ -91,6 +104,6 @@ void px_output_close(FILE *file, const char *path)
     if (!file || file == stderr)
         return;
     const bool failed = ferror(file);
-    if (fclose(file) != 0 || failed)
+    if ((file == stdout ? fflush(file) : fclose(file)) != 0 || failed)
         px_warn("\"%s\" could not be written in full: %s", path, strerror(errno));
 }

@@ -102,8 +102,9 @@ static void print(FILE *file, const px_account *account)
     static const char *const phases[] = {"pack", "post", "wait", "unpack"};
     const px_counters *sum = &account->sum.counters;
     const pexch_stats stats = px_counters_publish(sum);
-    fprintf(file, "\n%s: %" PRIu64 " calls%s%s\n", account->sum.title, account->most_calls,
-            stats.algorithms[0] ? ", algorithms " : "", stats.algorithms);
+    fprintf(file, "\n%s: %" PRIu64 " call%s%s%s\n", account->sum.title, account->most_calls,
+            account->most_calls == 1 ? "" : "s", stats.algorithms[0] ? ", algorithms " : "",
+            stats.algorithms);
     fprintf(file, "  %-8s %14s %14s\n", "link", "messages", "bytes");
     for (int route = 0; route < PX_ROUTE_COUNT; route++)
         fprintf(file, "  %-8s %14" PRIu64 " %14" PRIu64 "\n", routes[route], sum->messages[route],
@@ -156,8 +157,8 @@ void px_stats_write(pexch_context *context)
     px_parcel_release_list(&context->engine, &parcels);
     if (context->stats_file)
         fprintf(context->stats_file,
-                "pexch statistics of %d ranks: messages and bytes as sent by all, times by rank\n",
-                context->engine.size);
+                "pexch statistics of %d rank%s: messages and bytes as sent by all, times by rank\n",
+                context->engine.size, context->engine.size == 1 ? "" : "s");
     for (const px_account *account = context->accounts; account; account = account->hh.next)
         print(context->stats_file, account);
     HASH_CLEAR(hh, context->accounts);
