@@ -13,6 +13,18 @@ static const px_usage usage = {
     "Print pexch's version, the MPI in use, and every setting with its value and meaning.",
     options};
 
+enum { TEXT_WIDTH = 76 };
+
+static void print_wrapped(px_sheet *sheet, const char *text)
+{
+    while (*text != '\0') {
+        const char *blank = strlen(text) > TEXT_WIDTH ? memrchr(text, ' ', TEXT_WIDTH + 1) : NULL;
+        const char *end = blank ? blank : text + strlen(text);
+        px_sheet_note(sheet, "    %.*s", (int)(end - text), text);
+        text = end + strspn(end, " ");
+    }
+}
+
 static void print_as_text(px_sheet *sheet, const pexch_setting *setting)
 {
     if (strcmp(setting->value, setting->default_value) == 0)
@@ -20,7 +32,7 @@ static void print_as_text(px_sheet *sheet, const pexch_setting *setting)
     else
         px_sheet_note(sheet, "\n%s=%s  (default: %s)", setting->variable, setting->value,
                       *setting->default_value != '\0' ? setting->default_value : "none");
-    px_sheet_note(sheet, "    %s", setting->help);
+    print_wrapped(sheet, setting->help);
     if (*setting->choices != '\0')
         px_sheet_note(sheet, "    One of %s", setting->choices);
 }

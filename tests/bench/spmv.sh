@@ -20,6 +20,8 @@ prints 1 "\"checksum\": $sum,"
 prints 1 '"rows": 12225, "columns": 12225, "entries": 48340, "ghosts": [1-9]'
 prints 1 '^  "saved_percent": [1-9][0-9]\.'
 prints 1 '"change": "[0-9.]+e-13"'
+bench 1 spmv "$mesh" --changes
+prints 1 '^ +1 .* 0\.0$' # a byte more than the vector, which is not -0.0 %
 
 # More ranks than rows or columns. x is (1, 2, 3), and then (1).
 matrix square 'integer symmetric' '3 3 4' '1 1 4' '2 1 -1' '3 2 25' '3 3 7'

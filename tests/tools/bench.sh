@@ -6,6 +6,7 @@
 run 0 "$LAUNCH" 2 pexch-bench exchange --quick --sizes 8,100,256k
 matches 1 out '^ +8 B( +[0-9.]+){6} +5\.0( +[0-9.]+){2} +-$'
 matches 1 out '^256 KiB( +[0-9.]+){6} +1\.1( +[0-9.]+){2} +1\.6$'
+has out 'the times mean nothing'
 matches 0 err .
 
 # On the rigged clock a time is a count of calls: two for three of the plain ways, and one for NBX
@@ -61,6 +62,7 @@ refuses 1 'bad: line 3: the number of bytes' replay --json bad
 refuses 1 'needs 3 ranks, and this job has 2' tune "$frozen"
 refuses 1 'empty holds no round' replay empty
 refuses 2 '--sizes must be a list' exchange --sizes 8,x
+refuses 2 'scatter or sum_exact, not "scan"' collectives --only scan
 refuses 2 'unknown command "replai"' replai small
 export PEXCH_TRACE=small
 refuses 1 'would be overwritten' replay ./small

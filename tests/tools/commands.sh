@@ -5,6 +5,8 @@
 for tool in pexch-info pexch-report pexch-bench; do
     run 0 $tool --version
     matches 1 out "^$tool [0-9]+\.[0-9]+\.[0-9]+$"
+    run 0 $tool -h
+    has out "Usage: $tool"
     run 2 $tool --nonsense
     has err 'unknown option "--nonsense"' "$tool --help"
 done
@@ -27,6 +29,7 @@ matches 6 out '^  (exchange|replay FILE|tune FILE|halo|spmv FILE|collectives) '
 run 0 pexch-info
 has out PEXCH_ALGORITHM=auto PEXCH_MAX_COMMS_SIZE=8MiB 'auto|off'
 matches 1 out '^MPI  +[A-Za-z].*[0-9]'
+matches 0 out '^    .{77}'
 run 0 env PEXCH_ALGORITHM=' NBX ' pexch-info --json
 has out '"variable": "PEXCH_ALGORITHM", "value": "nbx", "default": "auto"'
 run 1 env PEXCH_SHM=maybe pexch-info

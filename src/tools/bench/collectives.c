@@ -12,6 +12,7 @@
 #define MIB (1024 * KIB)
 
 static const char exact_sum_name[] = "sum_exact";
+static const char all_names[] = "allreduce, reduce, bcast, gather, allgather, scatter or sum_exact";
 static const double least_target = 0.9;
 
 typedef struct entrant {
@@ -127,7 +128,7 @@ static bool read_options(px_bench *bench, px_sizes *sizes)
     while (sizes->count > 1 && sizes->values[sizes->count - 1] > most)
         sizes->count--;
     if (!is_any_chosen(bench) && !is_chosen(bench, exact_sum_name))
-        return px_problem_set(&bench->problem, "--only knows no collective \"%s\"",
+        return px_problem_set(&bench->problem, "--only must be %s, not \"%s\"", all_names,
                               px_argument(&bench->arguments, "only"));
     return px_argument_sizes(&bench->arguments, "sizes", most, sizes, &bench->problem);
 }
@@ -151,7 +152,7 @@ static bool run(px_bench *bench)
 
 static const px_option options[] = {
     {"sizes", "LIST", "bytes a rank, rounded up to doubles (default 8 B to 16 MiB)"},
-    {"only", "NAME", "allreduce, reduce, bcast, gather, allgather, scatter or sum_exact"},
+    {"only", "NAME", all_names},
     {0}};
 
 const px_command px_collectives_command = {

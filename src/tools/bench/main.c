@@ -82,6 +82,8 @@ static bool run(px_bench *bench, const px_command *command)
     bench->sheet.out = bench->rank == 0 ? stdout : NULL;
     bench->sheet.json = px_argument(&bench->arguments, "json") != NULL;
     bool ok = command->run(bench);
+    if (ok && bench->quick)
+        px_sheet_note(&bench->sheet, "\nUnder --quick the times mean nothing.");
     px_sheet_end(&bench->sheet);
     return ok;
 }

@@ -35,6 +35,8 @@ static bool take(px_arguments *arguments, int found, const char *word, px_proble
 {
     if (found == OPERAND)
         return take_operand(arguments, optarg, problem);
+    if (found == 'h') /* the standard options come last, and help is their first */
+        found = FIRST_OPTION + (int)arguments->n_options - 2;
     if (found >= FIRST_OPTION) {
         arguments->values[found - FIRST_OPTION] = optarg ? optarg : "";
         return true;
@@ -62,7 +64,7 @@ bool px_arguments_parse(px_arguments *arguments, const px_usage *usage, const px
                                    NULL, FIRST_OPTION + (int)i};
     }
     int found = 0;
-    while ((found = getopt_long(argc, argv, "-:", table, NULL)) != -1)
+    while ((found = getopt_long(argc, argv, "-:h", table, NULL)) != -1)
         if (!take(arguments, found, argv[optind - 1], problem))
             return false;
     for (; optind < argc; optind++)

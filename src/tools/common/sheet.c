@@ -223,8 +223,9 @@ void px_sheet_real(px_sheet *sheet, double value, int decimals)
     px_short_text full;
     snprintf(rounded.text, sizeof rounded.text, "%.*f", decimals, value);
     snprintf(full.text, sizeof full.text, "%.17g", value);
+    bool is_minus_zero = rounded.text[0] == '-' && !strpbrk(rounded.text, "123456789");
     if (isfinite(value))
-        put_cell(sheet, rounded.text, full.text);
+        put_cell(sheet, is_minus_zero ? rounded.text + 1 : rounded.text, full.text);
     else
         px_sheet_blank(sheet);
 }
