@@ -18,5 +18,6 @@ CLEANFILES += cavity.svg
 
 PHONY_TARGETS += demo-cavity
 demo-cavity: doc/examples/cavity/cavity$(EXEEXT)
+	@echo; echo "== Solving the lid-driven cavity"
 	@MPIEXEC='$(MPIEXEC)' MPIEXEC_FLAGS='$(MPIEXEC_FLAGS)' \
 	    $(top_srcdir)/tests/support/launch 2 doc/examples/cavity/cavity$(EXEEXT)
