@@ -82,7 +82,8 @@ const char *pexch_version(void);
 pexch_status pexch_context_create(MPI_Comm comm, const char *options, pexch_context **context);
 
 /* Collective. Finishes the open requests, and writes the statistics and the trace if they were
- * asked for. MPI_Finalize does the same for a context that is still alive. */
+ * asked for. MPI_Finalize does the same for a context that is still alive, unless it was made at
+ * the same time as another thread's: such contexts must be destroyed before. */
 void pexch_context_destroy(pexch_context *context);
 
 /* One row of the table of settings. */
@@ -141,7 +142,7 @@ pexch_status pexch_channel_create(pexch_context *context, const char *name,
 
 /* Collective. Makes a channel that sends only to the ranks listed, and to itself. It finds its
  * sources once, waits only for sources and destinations, and offers exchange and flush, not the
- * collectives of unknown size. */
+ * collectives of unknown size. Under PEXCH_CHECK it waits for all ranks, to compare calls. */
 pexch_status pexch_channel_create_neighbors(pexch_context *context, const char *name,
                                             const int *destinations, size_t n_destinations,
                                             pexch_channel **channel);

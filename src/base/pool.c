@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PAGE_BYTES = 4096, SLAB_BYTES = 4096, MIN_SLAB_PIECES = 2 };
+enum { PAGE_BYTES = 4096, SLAB_BYTES = 4096, MIN_SLAB_PIECES = 2, MOST_WASTE = 4 };
 
 static px_piece *allocate(px_pool *pool, size_t capacity)
 {
@@ -38,11 +38,17 @@ static void *take_small(px_pool *pool, unsigned size_class)
     return first + 1;
 }
 
+/* Frees about bytes, in pieces that are smaller than that. */
 static void free_idle_large(px_pool *pool, size_t bytes)
 {
-    for (size_t freed = 0; pool->idle_large && freed < bytes;) {
-        px_piece *piece = pool->idle_large;
-        pool->idle_large = piece->next_idle;
+    size_t freed = 0;
+    for (px_piece **at = &pool->idle_large; *at && freed < bytes;) {
+        px_piece *piece = *at;
+        if (piece->capacity >= bytes) {
+            at = &piece->next_idle;
+            continue;
+        }
+        *at = piece->next_idle;
         freed += piece->capacity;
         px_piece *allocation = piece->prev;
         DL_DELETE(pool->pieces, allocation); /* NOLINT(*NullDereference): it is in the list */
@@ -70,13 +76,14 @@ static void *take_large(px_pool *pool, size_t bytes)
     for (px_piece **at = &pool->idle_large; *at; at = &(*at)->next_idle)
         if ((*at)->capacity >= bytes && (!best || (*at)->capacity < (*best)->capacity))
             best = at;
-    if (best) {
+    /* A small message may be held for long, and must not pin a huge piece. */
+    if (best && (*best)->capacity / MOST_WASTE <= bytes) {
         px_piece *piece = *best;
         *best = piece->next_idle;
         piece->home = &pool->idle_large;
         return piece + 1;
     }
-    /* All idle pieces are too small. The new one replaces some, so that growth hoards nothing. */
+    /* The new piece replaces smaller ones, so that growth hoards nothing. */
     free_idle_large(pool, bytes);
     return new_large(pool, (bytes + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES);
 }

@@ -23,15 +23,30 @@ bool pexch_context_setting(const pexch_context *context, size_t index, pexch_set
 
 /* ---- The end ---- */
 
+static const char destroy_call[] = "pexch_context_destroy";
+
+/* Answers whatever the others still call with a mismatch, until they too have come to the end. */
+static void compare_calls(pexch_context *context)
+{
+    for (bool warned = false; !px_engine_broken(&context->engine); warned = true) {
+        if (px_call_agree(context, destroy_call, NULL, NULL, NULL, 0) == PEXCH_OK)
+            return;
+        if (!warned)
+            px_warn("%s", pexch_last_error());
+    }
+}
+
 static void drain(pexch_context *context)
 {
     for (const pexch_request *request = context->engine.open; request; request = request->next)
         px_wait(request);
+    if (context->engine.settings.check)
+        compare_calls(context);
     px_stats_write(context);
     px_trace_write(context);
     if (px_engine_broken(&context->engine))
         return;
-    px_call call = {.name = "pexch_context_destroy", .context = context};
+    px_call call = {.name = destroy_call, .context = context};
     pexch_request *request = px_call_begin_unlisted(&call, sizeof *request);
     if (!request || px_call_run(&call, request, px_drain) != PEXCH_OK)
         px_warn("%s", pexch_last_error());

@@ -10,8 +10,7 @@
 struct pexch_context {
     px_engine engine; /* first, so that a request finds its context */
     px_links links;
-    uint64_t calls; /* collective ones so far, which is the same number on every rank */
-    uint64_t n_handles_ever;
+    uint64_t calls;          /* collective ones so far, which is the same number on every rank */
     const char *hashed_name; /* of the latest collective call, since most come in runs */
     uint64_t name_hash;
     size_t holders;  /* the user, handles and requests: any of them may be the last to end */

@@ -4,7 +4,9 @@
 
 px_handle *px_handle_create(pexch_context *context, const px_handle_kind *kind, const char *name)
 {
-    const uint64_t id = ++context->n_handles_ever;
+    /* The count of calls stays equal even where ranks made different ones. Between two of them
+     * comes at most one handle of the user's, and one of the library's. */
+    const uint64_t id = 2 * context->calls + (kind->noun != NULL);
     const size_t name_bytes = name ? strlen(name) + 1 : 0;
     px_handle *handle = px_pool_take(&context->engine.pool, kind->size + name_bytes);
     if (!handle)

@@ -24,7 +24,7 @@ struct px_handle {
     px_handle *prev, *next;
 };
 
-/* A zeroed struct of the kind, with the next id: every rank must call this at the same point,
+/* A zeroed struct of the kind, with a new id: every rank must call this at the same point,
  * though it does not communicate. NULL if memory has run out, which px_call_agree should then
  * spread. */
 px_handle *px_handle_create(pexch_context *context, const px_handle_kind *kind, const char *name);

@@ -19,12 +19,13 @@ typedef struct px_peer {
     px_ring_end ring;   /* to it; ring.ring is NULL if there is none */
     px_parcel *backlog; /* envelopes that wait for a slot */
     struct px_peer *next_backlogged;
+    uint64_t stalled_in; /* the latest scan that found an envelope from it still on its way */
 
     /* For transfer/. */
     struct px_posting *postings; /* receives that wait for a message */
     px_parcel *early;            /* messages that wait for a receive */
     struct px_flow *outflows;    /* oldest first */
-    uint64_t n_outflows_ever;
+    uint64_t n_outflows, n_outflows_ever;
     size_t debt, owed; /* see transfer/pace.h */
 
     UT_hash_handle hh;
@@ -47,8 +48,8 @@ typedef struct px_links {
     px_arena arena;
     px_spares spares;
 
-    px_parcel *landing;          /* envelopes that MPI is delivering, in order */
-    uint64_t n_probed, n_landed; /* how many have ever entered and left that list */
+    px_parcel *landing; /* envelopes that MPI is delivering, in order */
+    uint64_t n_scans;   /* of that list */
     struct {
         px_envelope envelope;
         unsigned char body[PX_SLOT_BODY_BYTES];
@@ -138,8 +139,8 @@ void px_wire_send(px_engine *engine, px_peer *peer, px_parcel *parcel);
 /* Starts to receive one envelope, if there is one. */
 bool px_wire_probe(px_engine *engine);
 
-/* The next envelope that has been received, or NULL. */
-px_parcel *px_wire_take(px_links *links);
+/* The first in links->landing that has been received and is its sender's next, or NULL. */
+px_parcel *px_wire_next(px_links *links);
 
 /* Tells every other rank that this one cannot go on. */
 void px_wire_abandon(px_engine *engine);

@@ -22,7 +22,7 @@ typedef struct px_parcel {
     _Atomic uint32_t *returns; /* of the block that it has on loan */
     struct px_parcel *whole;   /* of which this is a slice */
     union {
-        struct px_peer *peer;   /* from which it came early */
+        struct px_peer *peer;   /* from which it is coming, or came early */
         pexch_request *request; /* that waits until it is sent, or NULL */
     };
     unsigned size_class; /* of either block, while no other rank has it; else 0 */

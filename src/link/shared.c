@@ -122,6 +122,9 @@ PX_COLD static void give_spares_back(px_engine *engine)
 
 void px_shared_release(px_engine *engine, px_parcel *parcel)
 {
+    /* MPI may still be reading or writing it, so no other rank must get it. */
+    if (px_engine_broken(engine))
+        return;
     px_spares *spares = &engine->links->spares;
     const unsigned size_class = parcel->size_class;
     if (parcel->block || size_class > PX_LARGEST_SPARE_CLASS || spares->wanted[size_class] == 0) {

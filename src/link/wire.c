@@ -1,8 +1,8 @@
 /* The link over MPI.
  *
  * Why it is correct: all envelopes have one tag, so MPI keeps those of one sender in order, and
- * they are handed on in the order in which they were matched. Each is probed for first, so its
- * buffer has exactly its size and nothing is ever truncated. */
+ * they are handed on in that order, without waiting for any other sender. Each is probed for first,
+ * so its buffer has exactly its size and nothing is ever truncated. */
 #include "link/links.h"
 
 static void on_sent(px_engine *engine, void *parcel)
@@ -41,29 +41,32 @@ bool px_wire_probe(px_engine *engine)
                 &status) ||
         !found || !PX_MPI(engine, MPI_Get_count, &status, MPI_BYTE, &bytes))
         return false;
+    px_peer *peer = px_peer_of(engine, status.MPI_SOURCE);
     px_parcel *parcel = px_parcel_new_vital(engine, (size_t)bytes - sizeof(px_envelope));
     MPI_Request *handle =
         px_engine_watch(engine, (px_watch){on_landed, parcel, NULL, status.MPI_SOURCE, true});
     if (!parcel || !handle)
         return false;
     parcel->rank = status.MPI_SOURCE;
+    parcel->peer = peer;
     parcel->landed = false;
     DL_APPEND(engine->links->landing, parcel);
-    engine->links->n_probed++;
     if (PX_MPI(engine, MPI_Irecv, &parcel->envelope, bytes, MPI_BYTE, parcel->rank, PX_TAG_ENVELOPE,
                engine->comm, handle))
         px_engine_test_latest(engine);
     return true;
 }
 
-px_parcel *px_wire_take(px_links *links)
+px_parcel *px_wire_next(px_links *links)
 {
-    px_parcel *parcel = links->landing;
-    if (!parcel || !parcel->landed)
-        return NULL;
-    DL_DELETE(links->landing, parcel);
-    links->n_landed++;
-    return parcel;
+    const uint64_t scan = ++links->n_scans;
+    for (px_parcel *parcel = links->landing; parcel; parcel = parcel->next) {
+        if (!parcel->landed)
+            parcel->peer->stalled_in = scan;
+        else if (parcel->peer->stalled_in != scan)
+            return parcel;
+    }
+    return NULL;
 }
 
 void px_wire_abandon(px_engine *engine)

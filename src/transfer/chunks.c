@@ -95,6 +95,7 @@ void px_post_chunks(pexch_request *request)
 static void on_all_sent(px_flow *flow)
 {
     DL_DELETE(flow->peer->outflows, flow);
+    flow->peer->n_outflows--;
     px_request_resume(flow->request, false);
     px_parcel_release(flow->request->engine, flow->parcel);
     px_pool_give(flow);
@@ -135,6 +136,7 @@ px_flow *px_flow_to(pexch_request *request, px_peer *peer, const void *data, px_
         return NULL;
     }
     DL_APPEND(peer->outflows, flow);
+    peer->n_outflows++;
     px_request_hold(request, false);
     return flow;
 }

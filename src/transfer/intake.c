@@ -5,7 +5,7 @@
 /* A request that waits until MPI has delivered the envelopes matched so far. */
 typedef struct px_intake {
     pexch_request *request;
-    uint64_t n_probed;
+    const px_parcel *last; /* of those that are still landing */
     struct px_intake *next;
 } px_intake;
 
@@ -66,19 +66,31 @@ PX_INLINE bool read_rings(px_engine *engine)
     return moved;
 }
 
+/* For a parcel that is about to leave links->landing. */
+static void strike_off(px_links *links, const px_parcel *parcel)
+{
+    for (px_intake **at = &links->intakes; *at;) {
+        px_intake *intake = *at;
+        if (intake->last == parcel)
+            intake->last = parcel == links->landing ? NULL : parcel->prev;
+        if (intake->last) {
+            at = &intake->next;
+        } else {
+            px_request_resume(intake->request, true);
+            *at = intake->next;
+        }
+    }
+}
+
 PX_ASIDE static bool read_wire(px_engine *engine)
 {
     px_links *links = engine->links;
     bool moved = px_wire_probe(engine);
-    for (px_parcel *parcel = NULL; !px_engine_broken(engine) && (parcel = px_wire_take(links));) {
-        px_peer *peer = px_peer_of(engine, parcel->rank);
-        if (peer)
-            open_envelope(engine, peer, parcel);
+    for (px_parcel *parcel = NULL; !px_engine_broken(engine) && (parcel = px_wire_next(links));) {
+        strike_off(links, parcel);
+        DL_DELETE(links->landing, parcel);
+        open_envelope(engine, parcel->peer, parcel);
         moved = true;
-    }
-    while (links->intakes && links->intakes->n_probed <= links->n_landed) {
-        px_request_resume(links->intakes->request, true);
-        links->intakes = links->intakes->next;
     }
     return moved;
 }
@@ -100,11 +112,11 @@ void px_take_in(pexch_request *request)
     /* No ring can hold more than this of what was written before now. */
     for (size_t lap = 0; lap < links->segment.n_slots && read_rings(engine); lap++)
         ;
-    if (links->n_landed == links->n_probed)
+    if (!links->landing)
         return;
     px_intake *intake = px_scratch(request, 1, sizeof *intake);
     if (intake) {
-        *intake = (px_intake){request, links->n_probed, NULL};
+        *intake = (px_intake){request, links->landing->prev, NULL};
         LL_APPEND(links->intakes, intake);
         px_request_hold(request, true);
     }

@@ -11,6 +11,7 @@
 enum {
     PX_MOST_DEBT = 1024 * 1024,
     PX_CREDIT_LUMP = PX_MOST_DEBT / 4,
+    PX_MOST_PACED = 1024,
     PX_ENVELOPE_COST = 256,
     PX_MOST_COST = PX_MOST_DEBT / 8
 };
@@ -29,9 +30,10 @@ static inline size_t px_cost(const px_envelope *envelope)
     return PX_ENVELOPE_COST + (envelope->bytes < PX_MOST_COST ? envelope->bytes : PX_MOST_COST);
 }
 
+/* A caller that has this many sends open at once is not paced into running out of tags. */
 static inline bool px_has_credit(const px_peer *peer, uint64_t key)
 {
-    return peer->debt < PX_MOST_DEBT || !px_is_paced(key);
+    return peer->debt < PX_MOST_DEBT || !px_is_paced(key) || peer->n_outflows >= PX_MOST_PACED;
 }
 
 /* For the receiver of a message from another rank. */

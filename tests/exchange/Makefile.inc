@@ -14,6 +14,7 @@ exchange_tests = \
 	tests/exchange/protocol \
 	tests/exchange/settings \
 	tests/exchange/shared_memory \
+	tests/exchange/stalled \
 	tests/exchange/statistics \
 	tests/exchange/threads \
 	tests/exchange/timing \
@@ -87,6 +88,9 @@ tests_exchange_settings_LDADD = $(exchange_ldadd)
 
 tests_exchange_shared_memory_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_exchange_shared_memory_LDADD = $(exchange_ldadd)
+
+tests_exchange_stalled_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_exchange_stalled_LDADD = $(exchange_ldadd)
 
 tests_exchange_statistics_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_exchange_statistics_LDADD = $(exchange_spy_ldadd)

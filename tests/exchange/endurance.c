@@ -18,6 +18,28 @@ START_TEST(more_exchanges_than_tags)
 }
 END_TEST
 
+START_TEST(more_open_sends_than_tags)
+{
+    enum { N = 40000 };
+    static pexch_request *requests[N];
+    static int values[N];
+    pexch_context *context = test_context("%s", "");
+    pexch_channel *channel = traffic_channel(context, NULL);
+    for (int i = 0; i < N && test_rank == 0; i++) {
+        values[i] = i;
+        ASSERT_OK(pexch_send(context, 1, &values[i], 1, sizeof(int), 0, &requests[i]));
+    }
+    for (int i = 0; i < N && test_rank == 1; i++) {
+        ASSERT_OK(pexch_recv(channel, 0, sizeof(int), 0, NULL, NULL));
+        ASSERT(*(const int *)pexch_received_from(channel, 0).data == i, "message %d is another", i);
+    }
+    for (int i = 0; i < N; i++)
+        ASSERT_OK(pexch_wait(&requests[i]));
+    pexch_channel_destroy(channel);
+    pexch_context_destroy(context);
+}
+END_TEST
+
 /* A message whose receive is late keeps its tag while all the others come round again. */
 START_TEST(a_waiting_message_outlasts_the_tags)
 {
@@ -145,5 +167,6 @@ int main(int argc, char **argv)
     test_add_loop(more_channels_than_communicators, 2);
     test_add(more_contexts_than_communicators);
     test_add(a_million_small_messages);
+    test_add(more_open_sends_than_tags);
     return test_main(argc, argv, "2");
 }

@@ -1,10 +1,18 @@
 /* Mistakes that would hang or corrupt explain themselves: PEXCH_CHECK and PEXCH_TIMEOUT. */
 #include "context/context.h"
+#include "files.h"
 #include "traffic.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static char data[20000];
+
+/* For LeakSanitizer. MPI has no way to free a collective that a time-out has left behind. */
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:libmpi";
+}
 
 static pexch_context *checked_context(int case_number)
 {
@@ -30,6 +38,34 @@ START_TEST(ranks_that_disagree_are_named)
     pexch_channel_destroy(left);
     pexch_channel_destroy(right);
     pexch_context_destroy(context);
+}
+END_TEST
+
+START_TEST(handles_work_after_a_mismatched_create)
+{
+    pexch_context *context = test_context("check=on");
+    pexch_channel *channel = NULL;
+    ASSERT_ERROR(test_rank == 0 ? pexch_channel_create(context, "odd", &channel)
+                                : pexch_barrier(context, NULL),
+                 PEXCH_ERR_MISMATCH, "pexch_channel_create", "pexch_barrier");
+    channel = traffic_channel(context, NULL);
+    traffic_ring(channel, 100, 1);
+    pexch_channel_destroy(channel);
+    pexch_context_destroy(context);
+}
+END_TEST
+
+START_TEST(a_rank_that_leaves_early_is_named)
+{
+    pexch_context *context = test_context("check=on");
+    for (int call = 0; test_rank != 1 && call < 2; call++)
+        ASSERT_ERROR(pexch_barrier(context, NULL), PEXCH_ERR_MISMATCH, "rank 1",
+                     "pexch_context_destroy");
+    files_capture_begin();
+    pexch_context_destroy(context);
+    char *text = files_capture_end();
+    ASSERT(files_count(text, "pexch_barrier") == (test_rank == 1), "it printed: %s", text);
+    free(text);
 }
 END_TEST
 
@@ -126,6 +162,36 @@ START_TEST(a_timeout_names_every_awaited_rank)
 }
 END_TEST
 
+/* Rank 1 gives up while it forwards a view of rank 0's memory to rank 2, on another node. */
+START_TEST(a_timeout_leaves_forwarded_data_alone)
+{
+    static char large[1 << 20];
+    pexch_context *context = test_context("ranks_per_node=2");
+    pexch_channel *channel = NULL;
+    ASSERT_OK(pexch_channel_create_neighbors(context, NULL, &(int){2}, test_rank == 1, &channel));
+    const void *view = NULL;
+    test_fill(large, sizeof large, 1);
+    if (test_rank == 0)
+        ASSERT_OK(pexch_send(context, 1, large, sizeof large, 1, 0, NULL));
+    if (test_rank == 1) {
+        ASSERT_OK(pexch_recv(channel, 0, 1, 0, NULL, NULL));
+        view = pexch_received_from(channel, 0).data;
+        shorten_timeout(context, 0.05);
+        ASSERT_ERROR(pexch_exchange(channel, &(pexch_message){2, view, sizeof large}, 1, 1, NULL),
+                     PEXCH_ERR_TIMEOUT, "rank 2");
+    }
+    test_barrier();
+    test_fill(large, sizeof large, 2);
+    if (test_rank == 0)
+        ASSERT_OK(pexch_send(context, 1, large, sizeof large, 1, 1, NULL));
+    test_barrier();
+    ASSERT(!view || test_holds(view, sizeof large, 1), "what MPI may still read has changed");
+    shorten_timeout(context, 0.05);
+    pexch_channel_destroy(channel);
+    pexch_context_destroy(context);
+}
+END_TEST
+
 /* Time spent outside the library is not time without progress. */
 START_TEST(computing_does_not_time_out)
 {
@@ -147,8 +213,11 @@ int main(int argc, char **argv)
 {
     test_add_loop(ranks_that_disagree_are_named, 2 * TRAFFIC_N_ALGORITHMS);
     test_add_loop(a_changed_send_buffer_is_found, 2);
+    test_add(handles_work_after_a_mismatched_create);
+    test_add(a_rank_that_leaves_early_is_named);
     test_add(computing_does_not_time_out);
     test_add_loop(a_timeout_names_the_absent_rank, 4);
     test_add(a_timeout_names_every_awaited_rank);
+    test_add(a_timeout_leaves_forwarded_data_alone);
     return test_main(argc, argv, "3");
 }

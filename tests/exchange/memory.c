@@ -67,6 +67,28 @@ START_TEST(over_mpi_only_the_received_data_and_the_window_are_held)
 }
 END_TEST
 
+START_TEST(small_messages_pin_no_large_buffers)
+{
+    enum { N_CHANNELS = 4 };
+    pexch_context *context = test_context("shm=off");
+    pexch_channel *large = traffic_channel(context, NULL), *small[N_CHANNELS];
+    heap_reset();
+    for (int i = 0; i < N_CHANNELS; i++) {
+        small[i] = traffic_channel(context, NULL);
+        const pexch_message sends[] = {{traffic_next(), data, sizeof data},
+                                       {traffic_next(), data, 40000}};
+        ASSERT_OK(pexch_exchange(large, &sends[0], 1, 1, NULL));
+        ASSERT_OK(pexch_exchange(large, NULL, 0, 1, NULL));
+        ASSERT_OK(pexch_exchange(small[i], &sends[1], 1, 1, NULL));
+    }
+    ck_assert_int_lt(heap.peak_bytes, sizeof data + MIB);
+    for (int i = 0; i < N_CHANNELS; i++)
+        pexch_channel_destroy(small[i]);
+    pexch_channel_destroy(large);
+    pexch_context_destroy(context);
+}
+END_TEST
+
 /* The pages of the unnamed files in /dev/shm that this process has open. */
 static int64_t shared_bytes(void)
 {
@@ -127,6 +149,7 @@ int main(int argc, char **argv)
 {
     test_add_loop(a_repeated_exchange_allocates_nothing, 3 * TRAFFIC_N_ALGORITHMS);
     test_add_loop(over_mpi_only_the_received_data_and_the_window_are_held, TRAFFIC_N_ALGORITHMS);
+    test_add(small_messages_pin_no_large_buffers);
     test_add(an_idle_context_is_small_and_leaves_nothing);
     test_add(shared_memory_keeps_to_its_budget);
     test_add(a_trace_takes_bounded_memory);

@@ -234,7 +234,7 @@ START_TEST(a_split_covers_each_cell_once)
         }
         ASSERT(owned == n_cells, "round %d: %zu of %zu cells", round, owned, n_cells);
         for (size_t id = 0; id < n_cells; id++) {
-            int64_t cell[PEXCH_MAX_DIMS], rest = (int64_t)id;
+            int64_t cell[PEXCH_MAX_DIMS] = {0}, rest = (int64_t)id;
             for (int axis = 0; axis < grid.dims; rest /= grid.extent[axis++])
                 cell[axis] = rest % grid.extent[axis];
             ASSERT(is_owned(&all, cell), "round %d: nobody owns cell %zu", round, id);

@@ -25,7 +25,7 @@ tests/sim/libpexch.a: $(libpexch_la_SOURCES) include/pexch.h
 	    $(sim_compile) -fvisibility=hidden -fsanitize-coverage=trace-pc -c $(top_srcdir)/$$file \
 	        -o tests/sim/objects/$$(echo $${file%.c} | tr / -).o || exit 1; \
 	done
-	$(AM_V_AR)$(AR) $(AR_FLAGS) $@ tests/sim/objects/*.o
+	$(AM_V_AR)$(AR) cr $@ tests/sim/objects/*.o
 
 tests/sim/sim: tests/sim/libpexch.a $(sim_cases) $(sim_reader) tests/sim/sim.h
 	$(AM_V_CCLD)$(sim_compile) -o $@ \
