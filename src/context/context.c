@@ -23,33 +23,28 @@ bool pexch_context_setting(const pexch_context *context, size_t index, pexch_set
 
 /* ---- The end ---- */
 
-static const char destroy_call[] = "pexch_context_destroy";
-
 /* Answers whatever the others still call with a mismatch, until they too have come to the end. */
-static void compare_calls(pexch_context *context)
+static void drain(pexch_context *context)
 {
     for (bool warned = false; !px_engine_broken(&context->engine); warned = true) {
-        if (px_call_agree(context, destroy_call, NULL, NULL, NULL, 0) == PEXCH_OK)
+        px_call call = {.name = "pexch_context_destroy", .context = context};
+        pexch_request *request = px_call_begin_unlisted(&call, sizeof *request);
+        if (request)
+            px_call_collective(request);
+        if (request && px_call_run(&call, request, px_drain) == PEXCH_OK)
             return;
         if (!warned)
             px_warn("%s", pexch_last_error());
     }
 }
 
-static void drain(pexch_context *context)
+static void finish_communicating(pexch_context *context)
 {
     for (const pexch_request *request = context->engine.open; request; request = request->next)
         px_wait(request);
-    if (context->engine.settings.check)
-        compare_calls(context);
+    drain(context);
     px_stats_write(context);
     px_trace_write(context);
-    if (px_engine_broken(&context->engine))
-        return;
-    px_call call = {.name = destroy_call, .context = context};
-    pexch_request *request = px_call_begin_unlisted(&call, sizeof *request);
-    if (!request || px_call_run(&call, request, px_drain) != PEXCH_OK)
-        px_warn("%s", pexch_last_error());
     /* Only sends that have been matched can be left. */
     while (context->engine.n_watched > 0 && !px_engine_broken(&context->engine))
         px_poll_once(&context->engine);
@@ -61,7 +56,7 @@ static void close_down(pexch_context *context)
 {
     px_engine *engine = &context->engine;
     if (engine->driver)
-        drain(context);
+        finish_communicating(context);
     context->closed = true;
     if (px_engine_broken(engine))
         context->mpi_writes = !px_engine_cancel(engine) || context->links.last_words_pending;
@@ -102,7 +97,9 @@ void pexch_context_destroy(pexch_context *context)
     if (!context->closed) {
         close_down(context);
         if (context->finalize_key != MPI_KEYVAL_INVALID) {
-            MPI_Comm_delete_attr(MPI_COMM_SELF, context->finalize_key);
+            /* If the attribute stays, MPI_Finalize will still look at the context. */
+            if (MPI_Comm_delete_attr(MPI_COMM_SELF, context->finalize_key) != MPI_SUCCESS)
+                context->holders++;
             MPI_Comm_free_keyval(&context->finalize_key);
         }
     }
@@ -121,13 +118,18 @@ static void initialise(pexch_context *context)
     context->holders = 1;
 }
 
-static pexch_status check_communicator(MPI_Comm comm)
+static bool mpi_has_started(void)
 {
     int initialized = 0;
-    int finalized = 0;
     MPI_Initialized(&initialized);
+    return initialized;
+}
+
+static pexch_status check_communicator(MPI_Comm comm)
+{
+    int finalized = 0;
     MPI_Finalized(&finalized);
-    if (!initialized || finalized)
+    if (!mpi_has_started() || finalized)
         return px_refuse(create_call, PEXCH_ERR_STATE, "MPI %s",
                          finalized ? "has been finalized" : "has not been initialized");
     int between_groups = 0;
@@ -220,6 +222,8 @@ pexch_status pexch_context_create(MPI_Comm comm, const char *options, pexch_cont
     px_settings_parse(&made->engine.settings, options, &error);
     if (comm != MPI_COMM_NULL)
         connect(made, comm, &error);
+    else if (!mpi_has_started()) /* in a job, the ranks that have a communicator warn, once */
+        px_settings_find_unknown(true);
 
     if (px_engine_broken(&made->engine))
         error = made->engine.failure;

@@ -16,7 +16,7 @@ static const char stamp_label[] = ", begun at Unix time in microseconds ";
 static long long microseconds_now(void)
 {
     struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
+    timespec_get(&now, TIME_UTC);
     return now.tv_sec * 1000000LL + now.tv_nsec / 1000;
 }
 

@@ -23,14 +23,15 @@ tests/sim/libpexch.a: $(libpexch_la_SOURCES) include/pexch.h
 	$(AM_V_CC)for file in $(libpexch_la_SOURCES); do \
 	    case $$file in *.h) continue ;; esac; \
 	    $(sim_compile) -fvisibility=hidden -fsanitize-coverage=trace-pc -c $(top_srcdir)/$$file \
-	        -o tests/sim/objects/$$(echo $${file%.c} | tr / -).o || exit 1; \
+	        -o tests/sim/objects/$$(echo $${file%.c} | tr / -).o >/dev/null || exit 1; \
 	done
 	$(AM_V_AR)$(AR) cr $@ tests/sim/objects/*.o
 
 tests/sim/sim: tests/sim/libpexch.a $(sim_cases) $(sim_reader) tests/sim/sim.h
 	$(AM_V_CCLD)$(sim_compile) -o $@ \
 	    $$(for file in $(sim_cases) $(sim_reader); do echo $(top_srcdir)/$$file; done) \
-	    tests/sim/libpexch.a $$(for name in $(sim_metered); do echo -Wl,--wrap=$$name; done)
+	    tests/sim/libpexch.a $$(for name in $(sim_metered); do echo -Wl,--wrap=$$name; done) \
+	    >/dev/null
 
 PHONY_TARGETS += sim check-sim
 sim: tests/sim/sim

@@ -168,6 +168,9 @@ END_TEST
 
 START_TEST(each_mpi_call_fails)
 {
+    /* With the first setting, nothing goes over MPI. */
+    if (setting_of(_i) == 0)
+        return;
     const int stride = is_thorough() ? 1 : test_quick() ? 50 : 10;
     int count = 0;
     for (int i = 0; i < TEST_COUNT(calls_in_use); i++) {
@@ -191,7 +194,7 @@ END_TEST
 int main(int argc, char **argv)
 {
     test_add_loop(each_allocation_fails, is_thorough() ? 1 : 3);
-    test_add_loop(each_mpi_call_fails, is_thorough() ? 1 : 2);
+    test_add_loop(each_mpi_call_fails, is_thorough() ? 1 : 3);
     test_add(each_mpi_call_of_a_context_fails);
     return test_main(argc, argv, "2");
 }

@@ -7,6 +7,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { CACHE_LINE = 64 };
 
@@ -128,6 +129,8 @@ void px_bench_abort(const char *format, ...)
     vsnprintf(cause.text, sizeof cause.text, format, values);
     va_end(values);
     fprintf(stderr, "pexch-bench: %s\n", cause.text);
+    /* A launcher may drop what it has not yet passed on when the job ends. */
+    sleep(1);
     MPI_Abort(MPI_COMM_WORLD, PX_EXIT_FAILED);
     exit(PX_EXIT_FAILED);
 }
