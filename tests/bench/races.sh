@@ -32,7 +32,7 @@ divides factor pexch_us plain_us
 bench 3 collectives --sizes 20
 prints 6 '^[a-z]+ +24 B( +[0-9.]+){3} +-$'
 ends_with 2 1 collectives --only scan
-complains 'no collective "scan"'
+complains 'sum_exact, not "scan"'
 
 export PEXCH_SHM=off
 bench 2 collectives --only BCast --sizes 512,32k

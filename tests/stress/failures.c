@@ -72,10 +72,10 @@ static void arm(const trial *attempt)
     shim_arm(is_victim ? attempt->call : NULL, attempt->nth);
 }
 
-static pexch_status create(const trial *attempt, const char *timeout, pexch_context **context)
+static pexch_status create(const trial *attempt, const char *further, pexch_context **context)
 {
     char options[128];
-    (void)snprintf(options, sizeof options, "%s,timeout=%s", settings[attempt->setting], timeout);
+    (void)snprintf(options, sizeof options, "%s,%s", settings[attempt->setting], further);
     return pexch_context_create(MPI_COMM_WORLD, options, context);
 }
 
@@ -89,7 +89,9 @@ static bool run_program(const trial *attempt)
     program_begin(&run);
     if (of_memory)
         arm(attempt);
-    if (program_accept(&run, create(attempt, "30", &run.context))) {
+    /* Two ranks in shared memory would make no call to MPI that could fail. */
+    const char *further = of_memory ? "timeout=30" : "timeout=30,shm=off";
+    if (program_accept(&run, create(attempt, further, &run.context))) {
         if (!of_memory)
             arm(attempt);
         program_run_each_kind(&run);
@@ -119,7 +121,7 @@ static bool run_setup(const trial *attempt)
     bool fired;
     do {
         arm(attempt);
-        status = create(attempt, "0.2", &context);
+        status = create(attempt, "timeout=0.2", &context);
         ASSERT((status == PEXCH_OK) == (context != NULL), "status %d and the context differ",
                status);
         ASSERT(status != PEXCH_OK || !shim_fired(), "the error was not reported");
@@ -168,9 +170,6 @@ END_TEST
 
 START_TEST(each_mpi_call_fails)
 {
-    /* With the first setting, nothing goes over MPI. */
-    if (setting_of(_i) == 0)
-        return;
     const int stride = is_thorough() ? 1 : test_quick() ? 50 : 10;
     int count = 0;
     for (int i = 0; i < TEST_COUNT(calls_in_use); i++) {
@@ -194,7 +193,7 @@ END_TEST
 int main(int argc, char **argv)
 {
     test_add_loop(each_allocation_fails, is_thorough() ? 1 : 3);
-    test_add_loop(each_mpi_call_fails, is_thorough() ? 1 : 3);
+    test_add_loop(each_mpi_call_fails, is_thorough() ? 1 : 2);
     test_add(each_mpi_call_of_a_context_fails);
     return test_main(argc, argv, "2");
 }

@@ -172,6 +172,6 @@ pexch_context *test_context(const char *format, ...)
     (void)snprintf(options, sizeof options, "%s%s%s", own, *own && *timeout ? "," : "", timeout);
 
     pexch_context *context = NULL;
-    ASSERT_OK(pexch_context_create(MPI_COMM_WORLD, options, &context));
+    ASSERT_OK(test_create_politely(options, &context));
     return context;
 }

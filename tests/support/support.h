@@ -31,8 +31,8 @@
  * - A failed assertion names its rank and ends the job.
  * - Each ck_assert writes to a file even when it passes: in a loop, count mismatches and assert
  *   once. The ASSERT macros below are free when they pass.
- * - With more ranks than cores a blocking MPI call takes tens of milliseconds, and so does making a
- *   context. Make few, and wait for nonblocking MPI calls with test_wait.
+ * - With more ranks than cores a blocking MPI call takes tens of milliseconds. Make contexts with
+ *   test_context, and wait for nonblocking MPI calls with test_wait.
  * - The harness calls MPI by its PMPI names, so a test that interposes on MPI sees none of it.
  */
 #ifndef TEST_SUPPORT_H
@@ -105,6 +105,9 @@ extern const char *const test_links[TEST_N_LINKS];
 pexch_context *test_context(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* ---- Plain MPI that yields the core while it waits ---- */
+
+/* pexch_context_create on MPI_COMM_WORLD. */
+pexch_status test_create_politely(const char *options, pexch_context **context);
 
 void test_wait(MPI_Request *request);
 
