@@ -40,8 +40,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     char *variables[MOST_VARIABLES + 1] = {NULL};
     char *rest = options;
     strsep(&rest, "\n");
-    for (int i = 0; rest && i < MOST_VARIABLES; i++)
-        variables[i] = strsep(&rest, "\n");
+    /* An environment has no empty entries, and getenv reads past the end of one. */
+    for (int count = 0; rest && count < MOST_VARIABLES;) {
+        char *variable = strsep(&rest, "\n");
+        if (*variable)
+            variables[count++] = variable;
+    }
 
     char **inherited = environ;
     environ = variables;
