@@ -37,7 +37,8 @@ bool px_wire_probe(px_engine *engine)
     int found = 0;
     int bytes = 0;
     MPI_Status status;
-    if (!PX_MPI(engine, MPI_Iprobe, MPI_ANY_SOURCE, PX_TAG_ENVELOPE, engine->comm, &found,
+    if (px_engine_broken(engine) ||
+        !PX_MPI(engine, MPI_Iprobe, MPI_ANY_SOURCE, PX_TAG_ENVELOPE, engine->comm, &found,
                 &status) ||
         !found || !PX_MPI(engine, MPI_Get_count, &status, MPI_BYTE, &bytes))
         return false;

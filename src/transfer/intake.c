@@ -86,6 +86,9 @@ PX_ASIDE static bool read_wire(px_engine *engine)
 {
     px_links *links = engine->links;
     bool moved = px_wire_probe(engine);
+    /* A poll tests every operation under way, so with many of them it takes in as many. */
+    for (int more = moved ? engine->n_watched / 2 : 0; more > 1 && px_wire_probe(engine); more--)
+        ;
     for (px_parcel *parcel = NULL; !px_engine_broken(engine) && (parcel = px_wire_next(links));) {
         strike_off(links, parcel);
         DL_DELETE(links->landing, parcel);

@@ -11,7 +11,7 @@ sim_reader = src/tools/common/lines.c src/tools/common/pattern.c src/tools/commo
 SMPICC = smpicc
 sim_compile = $(SMPICC) -std=c11 -O1 -g -DSMPI_NO_OVERRIDE_MALLOC -D_GNU_SOURCE= \
 	-DPACKAGE_VERSION='"$(PACKAGE_VERSION)"' -I$(top_srcdir)/include -I$(top_srcdir)/src
-sim_metered = malloc calloc realloc aligned_alloc free memcpy memset smpi_getpid \
+sim_metered = malloc calloc realloc aligned_alloc free memcpy memset smpi_getpid sched_yield \
 	MPI_Isend MPI_Issend MPI_Irecv MPI_Iprobe MPI_Test MPI_Testsome MPI_Ibarrier MPI_Ialltoall
 sim_run = $(srcdir)/tests/sim/run.sh tests/sim/sim
 

@@ -141,6 +141,12 @@ pid_t __wrap_smpi_getpid(void)
     return getpid();
 }
 
+/* SimGrid switches ranks by itself. A real yield would only starve the simulation. */
+int __wrap_sched_yield(void)
+{
+    return 0;
+}
+
 /* ---- MPI ---- */
 
 static void count_send(meter *own, const void *data, int bytes, int destination)
