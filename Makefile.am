@@ -84,7 +84,8 @@ coverage:
 	$(MAKE) $(AM_MAKEFLAGS) distdir distdir=_coverage
 	cd _coverage && ./configure --quiet --disable-static MPICC='$(MPICC)' \
 	    MPIEXEC='$(MPIEXEC)' MPIEXEC_FLAGS='$(MPIEXEC_FLAGS)' \
-	    CFLAGS='-O0 -g --coverage -fprofile-update=atomic' LDFLAGS=--coverage
+	    CFLAGS='-O0 -g --coverage -fprofile-update=atomic' \
+	    LDFLAGS='--coverage -Wl,--exclude-libs,libgcov.a'
 	cd _coverage && $(MAKE) $(AM_MAKEFLAGS) check
 	cd _coverage && gcovr --filter src/ --exclude src/tools/ --exclude src/fortran/ \
 	    --fail-under-line 90
