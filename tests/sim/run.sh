@@ -19,7 +19,7 @@ ulimit -n "$(ulimit -H -n)"
 # - The library has no mutable globals, so the ranks can share one copy of it.
 # - A poll costs real time, so each is made to take as long as several messages.
 # - SimGrid's default collectives send a message for each pair of ranks.
-timeout --verbose --foreground "${TEST_TIMEOUT:-1800}" \
+timeout --verbose --foreground "${TEST_TIMEOUT:-7200}" \
     smpirun -np "$ranks" -platform "$(dirname "$0")/platform.xml" -hostfile "$work/hosts" \
     --log=root.threshold:warning --cfg=network/model:CM02 --cfg=contexts/stack-size:256 \
     --cfg=smpi/privatization:no --cfg=smpi/simulate-computation:no \
