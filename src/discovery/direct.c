@@ -13,7 +13,8 @@ static void post_chunks(pexch_request *request)
 void px_direct(pexch_request *request)
 {
     px_round *round = (px_round *)request;
-    request->withholds = true;
+    /* Inside a node MPI has no queue for a handshake to wait in. */
+    request->withholds = request->engine->nodes.count > 1;
     px_meet_send(request, 0, round->sends, round->n_sends, px_everybody(request->engine));
     px_meet_receive(request, 0, px_everybody(request->engine), 0);
     px_then(request, post_chunks);
