@@ -13,7 +13,7 @@
 #include "link/parcel.h"
 
 /* Larger blocks are in no core's cache anyway. */
-enum { PX_LARGEST_SPARE_CLASS = 23 };
+enum { PX_LARGEST_SPARE_CLASS = 24 };
 
 /* Blocks on loan that have been read, by size class. */
 typedef struct px_spares {

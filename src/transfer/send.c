@@ -70,7 +70,7 @@ static void send_to_self(letter *letter, const px_outgoing *send)
  * what its reader will want first. */
 static inline void copy_from_the_end(unsigned char *to, const unsigned char *from, size_t bytes)
 {
-    enum { STEP = 1024 * 1024 };
+    enum { STEP = 128 * 1024 };
     for (; bytes > STEP; bytes -= STEP)
         memcpy(to + bytes - STEP, from + bytes - STEP, STEP);
     memcpy(to, from, bytes);
