@@ -287,7 +287,7 @@ def curve_panel(curves: Curves) -> Iterator[str]:
     for (name, curve), colour in zip(curves.items(), COLOURS):
         yield line([(legend, 40), (legend + 12, 40)], colour, 3)
         yield text(legend + 16, 44, name)
-        legend += 28 + 5.9 * len(name)
+        legend += 28 + sum(8.5 if letter.isupper() else 5.7 for letter in name)
         yield line([(x(size), y(mark.value)) for size, mark in curve], colour, 2)
         for size, mark in curve:
             yield f'<circle cx="{x(size):.1f}" cy="{y(mark.value):.1f}" r="3" fill="{colour}"/>'
