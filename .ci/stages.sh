@@ -98,7 +98,7 @@ stage_sim() {
 
 stage_sanitizers() {
     local flags="-fsanitize=address,undefined -fno-sanitize-recover=all"
-    # hwloc's PCI plugin leaks inside MPI_Init. Without it, no leak at all needs excusing.
+    # hwloc's PCI plugin leaks inside MPI_Init. Without it, only broken contexts need excusing.
     export HWLOC_COMPONENTS=-pci
     export ASAN_OPTIONS=allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1
     enter_copy sanitizers --disable-static CFLAGS="-O1 -g -fno-omit-frame-pointer $flags" \

@@ -2,6 +2,7 @@
 
 check_LTLIBRARIES += tests/support/libsupport.la
 tests_support_libsupport_la_SOURCES = \
+	tests/support/broken.c \
 	tests/support/data.c \
 	tests/support/harness.c \
 	tests/support/polite.c \

@@ -8,12 +8,6 @@
 
 static char data[20000];
 
-/* For LeakSanitizer. MPI has no way to free a collective that a time-out has left behind. */
-const char *__lsan_default_suppressions(void)
-{
-    return "leak:libmpi";
-}
-
 static pexch_context *checked_context(int case_number)
 {
     return test_context("check=on,algorithm=%s,%s", traffic_algorithms[case_number / 2],
@@ -117,7 +111,7 @@ static void end_without(int absent, pexch_context *context, pexch_channel *chann
     if (test_rank == absent)
         test_barrier();
     pexch_channel_destroy(channel);
-    pexch_context_destroy(context);
+    test_destroy_broken(context);
     if (test_rank != absent)
         test_barrier();
 }
@@ -158,7 +152,7 @@ START_TEST(a_timeout_names_every_awaited_rank)
     }
     test_barrier();
     shorten_timeout(context, 0.05);
-    pexch_context_destroy(context);
+    test_destroy_broken(context);
 }
 END_TEST
 
@@ -188,7 +182,7 @@ START_TEST(a_timeout_leaves_forwarded_data_alone)
     ASSERT(!view || test_holds(view, sizeof large, 1), "what MPI may still read has changed");
     shorten_timeout(context, 0.05);
     pexch_channel_destroy(channel);
-    pexch_context_destroy(context);
+    test_destroy_broken(context);
 }
 END_TEST
 

@@ -59,8 +59,7 @@ typedef struct trial {
 /* Once the context is broken, calls are refused, and handles that were not made are NULL. */
 static const unsigned aftermath = STATUS_BIT(PEXCH_ERR_STATE) | STATUS_BIT(PEXCH_ERR_ARGUMENT);
 
-/* LeakSanitizer's, if it is there. A broken context never frees memory that MPI may still write. */
-void __lsan_ignore_object(const void *memory) __attribute__((weak));
+/* LeakSanitizer's, if it is there. A context that breaks while it is made leaves no handle. */
 void __lsan_disable(void) __attribute__((weak));
 void __lsan_enable(void) __attribute__((weak));
 
@@ -101,9 +100,7 @@ static bool run_program(const trial *attempt)
     program_end(&run);
     /* Memory that fails may be done without. */
     ASSERT(of_memory || !shim_fired() || run.seen, "no call reported the error");
-    if (__lsan_ignore_object && run.context)
-        __lsan_ignore_object(run.context);
-    pexch_context_destroy(run.context);
+    test_destroy_broken(run.context);
     shim_disarm();
 
     const bool fired = test_max(shim_fired());

@@ -104,6 +104,9 @@ extern const char *const test_links[TEST_N_LINKS];
  * The options are printed with a failure. */
 pexch_context *test_context(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* pexch_context_destroy for a context that may be broken: what it then keeps is no leak. */
+void test_destroy_broken(pexch_context *context);
+
 /* ---- Plain MPI that yields the core while it waits ---- */
 
 /* pexch_context_create on MPI_COMM_WORLD. */

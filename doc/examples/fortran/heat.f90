@@ -44,6 +44,7 @@ program heat
     call check(pexch_allreduce(context, maxval(t(1:n)), peak, PEXCH_MAX))
     if (rank == 0) print '(a, f8.6, a, f8.6)', 'total ', total, ', peak ', peak
 
+    deallocate (t)
     call pexch_plan_destroy(halo)
     call pexch_context_destroy(context)
     call MPI_Finalize()
