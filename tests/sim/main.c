@@ -27,11 +27,16 @@ int64_t combined(MPI_Comm comm, int64_t value, MPI_Op op)
     return result;
 }
 
+/* Not by MPI_Comm_split, which takes SimGrid minutes at 4,096 ranks. */
 MPI_Comm first_ranks(int n_ranks)
 {
+    MPI_Group all, first;
+    PMPI_Comm_group(MPI_COMM_WORLD, &all);
+    PMPI_Group_range_incl(all, 1, (int[][3]){{0, n_ranks - 1, 1}}, &first);
     MPI_Comm comm;
-    const int rank = rank_in(MPI_COMM_WORLD);
-    PMPI_Comm_split(MPI_COMM_WORLD, rank < n_ranks ? 0 : MPI_UNDEFINED, rank, &comm);
+    PMPI_Comm_create(MPI_COMM_WORLD, first, &comm);
+    PMPI_Group_free(&first);
+    PMPI_Group_free(&all);
     return comm;
 }
 
