@@ -93,6 +93,6 @@ typedef struct px_pending {
 pexch_status px_finish(pexch_status status, const char *fault, px_pending *pending);
 
 /* Fails a local call without the library. */
-__attribute__((format(printf, 1, 2))) pexch_status px_refuse(const char *format, ...);
+__attribute__((format(printf, 1, 2))) pexch_status px_binding_refuse(const char *format, ...);
 
 #endif

@@ -143,18 +143,19 @@ PX_EXPORT pexch_status pexch_fortran_received_copy(px_handle **channel, const CF
     size_t sent_size = (*channel)->elem_size;
     size_t ratio = sent_size == 1 ? view.elem_size : 1;
     if (view.fault)
-        return px_refuse("pexch_received_copy: %s", view.fault);
+        return px_binding_refuse("pexch_received_copy: %s", view.fault);
     if (sent_size == 0)
-        return px_refuse("pexch_received_copy: the last exchange brought only sizes");
+        return px_binding_refuse("pexch_received_copy: the last exchange brought only sizes");
     if (sent_size * ratio != view.elem_size || ratio == 0 || total % ratio != 0)
-        return px_refuse("pexch_received_copy: %zu elements of %zu bytes came, but those of the "
-                         "array have %zu bytes",
-                         total, sent_size, view.elem_size);
+        return px_binding_refuse(
+            "pexch_received_copy: %zu elements of %zu bytes came, but those of the "
+            "array have %zu bytes",
+            total, sent_size, view.elem_size);
     if (count)
         *count = total / ratio;
     if (total / ratio > view.count)
-        return px_refuse("pexch_received_copy: %zu elements came, but the array holds %zu",
-                         total / ratio, view.count);
+        return px_binding_refuse("pexch_received_copy: %zu elements came, but the array holds %zu",
+                                 total / ratio, view.count);
     return px_finish(pexch_received_copy((*channel)->channel, view.data, total, NULL), NULL, NULL);
 }
 

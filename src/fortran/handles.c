@@ -9,7 +9,7 @@
 /* The library's sentence, and after it what only this side knows. */
 static _Thread_local char last_error[1024];
 
-pexch_status px_refuse(const char *format, ...)
+pexch_status px_binding_refuse(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -23,7 +23,7 @@ pexch_status px_finish(pexch_status status, const char *fault, px_pending *pendi
     if (pending)
         pending->fault = fault;
     if (status == PEXCH_ERR_ARGUMENT && fault)
-        return px_refuse("%s (in Fortran: %s)", pexch_last_error(), fault);
+        return px_binding_refuse("%s (in Fortran: %s)", pexch_last_error(), fault);
     if (status != PEXCH_OK)
         snprintf(last_error, sizeof last_error, "%s", pexch_last_error());
     return status;
@@ -151,7 +151,7 @@ PX_EXPORT pexch_status pexch_fortran_context_create(int fortran_comm, const CFI_
     MPI_Finalized(&ended);
     *context = NULL;
     if (!started || ended) { /* when even converting the handle may abort */
-        px_refuse("pexch_context_create: MPI is not running");
+        px_binding_refuse("pexch_context_create: MPI is not running");
         return PEXCH_ERR_STATE;
     }
     MPI_Comm comm = MPI_Comm_f2c((MPI_Fint)fortran_comm);

@@ -1,6 +1,6 @@
 #!/bin/sh
 # The shared library exports the header's functions and nothing else, the static one adds only px_
-# names, and neither can end the caller's program.
+# names, none of them the Fortran library's too, and neither can end the caller's program.
 # shellcheck disable=SC2154 # make sets the variables.
 . "$top_srcdir/tests/packaging/common.sh"
 
@@ -20,9 +20,14 @@ fi
 
 if [ -f "$libdir/libpexch.a" ]; then
     # A name with a dot is the compiler's, and cannot clash with the user's.
-    ! names -g --defined-only "$libdir/libpexch.a" | grep -Ev '^(pexch_|px_)|\.' ||
-        fail "the static library has names without a prefix"
+    names -g --defined-only "$libdir/libpexch.a" | grep -vF . >defined
+    ! grep -Ev '^(pexch_|px_)' defined || fail "the static library has names without a prefix"
     names --undefined-only "$libdir/libpexch.a" >>called
+fi
+
+if [ -f "$libdir/libpexch-fortran.a" ]; then
+    ! names -g --defined-only "$libdir/libpexch-fortran.a" | grep -Fxf defined ||
+        fail "both static libraries define these names, so a Fortran program cannot link"
 fi
 
 grep -qx MPI_Isend called || fail "found no call to MPI"
