@@ -80,12 +80,12 @@ if !HAVE_CHECK
 endif
 
 # Runs the tests in an instrumented copy of the tree, and lists the library's lines that none ran.
+# The library is static: a shared one would take in gcov's runtime, which calls abort and exit.
 coverage:
 	$(MAKE) $(AM_MAKEFLAGS) distdir distdir=_coverage
-	cd _coverage && ./configure --quiet --disable-static MPICC='$(MPICC)' \
+	cd _coverage && ./configure --quiet --disable-shared MPICC='$(MPICC)' \
 	    MPIEXEC='$(MPIEXEC)' MPIEXEC_FLAGS='$(MPIEXEC_FLAGS)' \
-	    CFLAGS='-O0 -g --coverage -fprofile-update=atomic' \
-	    LDFLAGS='--coverage -Wl,--exclude-libs,libgcov.a'
+	    CFLAGS='-O0 -g --coverage -fprofile-update=atomic' LDFLAGS=--coverage
 	cd _coverage && $(MAKE) $(AM_MAKEFLAGS) check
 	cd _coverage && gcovr --filter src/ --exclude src/tools/ --exclude src/fortran/ \
 	    --fail-under-line 90
