@@ -8,7 +8,7 @@ include_HEADERS = include/pexch.h
 lib_LTLIBRARIES = libpexch.la
 libpexch_la_SOURCES =
 libpexch_la_CFLAGS = $(AM_CFLAGS) $(LIBRARY_CFLAGS) $(OPENMP_CFLAGS)
-libpexch_la_LDFLAGS = -version-info $(LIBRARY_VERSION) -no-undefined
+libpexch_la_LDFLAGS = -version-info $(LIBRARY_VERSION) -no-undefined $(NODELETE_LDFLAGS)
 libpexch_la_LIBADD =
 
 bin_PROGRAMS =

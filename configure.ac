@@ -32,6 +32,16 @@ PEXCH_ADD_CFLAGS([WARNING_CFLAGS], [-Wall -Wextra])
 PEXCH_ADD_CFLAGS([LIBRARY_CFLAGS],
                  [-Wconversion -fvisibility=hidden -fno-semantic-interposition -fno-plt])
 
+# MPI_Finalize calls into the library, even if a plugin that used it has been unloaded.
+AC_MSG_CHECKING([whether the linker accepts -z nodelete])
+pexch_ldflags=$LDFLAGS
+LDFLAGS="$LDFLAGS -Wl,-z,nodelete"
+AC_LINK_IFELSE([AC_LANG_PROGRAM()],
+               [AC_MSG_RESULT([yes]); AC_SUBST([NODELETE_LDFLAGS], [-Wl,-z,nodelete])],
+               [AC_MSG_RESULT([no])])
+LDFLAGS=$pexch_ldflags
+AC_SEARCH_LIBS([pthread_mutex_lock], [pthread])
+
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 PEXCH_PETSC

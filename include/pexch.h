@@ -24,6 +24,7 @@
  * - PEXCH_ERR_TIMEOUT and PEXCH_ERR_MPI break the context: later calls give PEXCH_ERR_STATE, lent
  *   data stays lent, and destroying it does not wait. So does PEXCH_ERR_MEMORY, if a rank has too
  *   little left even to take part; the other ranks are told.
+ * - A create call that fails sets its result to NULL.
  * - Destroy calls accept NULL and are safe after MPI_Finalize. Those of channels and plans are
  *   local, and may follow their context's; an open request must still be completed.
  * - One thread at a time may use a context and what was made from it.
@@ -83,7 +84,7 @@ pexch_status pexch_context_create(MPI_Comm comm, const char *options, pexch_cont
 
 /* Collective. Finishes the open requests, and writes the statistics and the trace if they were
  * asked for. MPI_Finalize does the same for a context that is still alive, unless it was made at
- * the same time as another thread's: such contexts must be destroyed before. */
+ * the same time as another thread's, or before MPI_Init from a session: those must be destroyed. */
 void pexch_context_destroy(pexch_context *context);
 
 /* One row of the table of settings. */
@@ -100,7 +101,8 @@ typedef struct pexch_setting {
 bool pexch_context_setting(const pexch_context *context, size_t index, pexch_setting *setting);
 
 /* Local. Advances every open request of the context once, without waiting. When *request is over,
- * sets it to NULL and returns its status. A NULL *request is done. */
+ * sets it to NULL and returns its status. A NULL *request is done. Under PEXCH_TIMEOUT, a loop of
+ * tests times out as a wait does. */
 pexch_status pexch_test(pexch_request **request, bool *done);
 
 /* Advances every open request of the context until *request is over, sets it to NULL and returns
@@ -125,7 +127,8 @@ typedef struct pexch_slot {
 
 /* Involves only the ranks named; entries pair up in order per source, destination and tag (any int
  * from 0). Unequal sizes are PEXCH_ERR_MISMATCH at the receiver, whose slot is left alone, and the
- * sender completes. As with MPI_Send, a send may not complete before its receive has started.
+ * sender completes. As with MPI_Send, a send may not complete before its receive has started. A
+ * call with a negative tag fails, and pairs with each named rank's oldest entry of any tag.
  *
  * In this call and in pexch_exchange: any order, a rank at most once per list, the caller's own
  * rank allowed, an entry of count 0 the same as no entry. */

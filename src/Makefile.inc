@@ -65,6 +65,8 @@ libpexch_la_SOURCES += \
 	src/context/context.c \
 	src/context/context.h \
 	src/context/exchange_buf.c \
+	src/context/finalize.c \
+	src/context/finalize.h \
 	src/context/handle.c \
 	src/context/handle.h \
 	src/context/output.c \

@@ -41,7 +41,9 @@ double px_now(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+    const int64_t per_second = INT64_C(1) << 26;
+    const int64_t ticks = now.tv_sec * per_second + now.tv_nsec * per_second / 1000000000;
+    return (double)ticks / (double)per_second;
 }
 
 double *px_stopwatch_lap(px_stopwatch *stopwatch, double *account)

@@ -17,7 +17,8 @@ typedef struct px_counters {
 void px_counters_add(px_counters *sum, const px_counters *counters);
 pexch_stats px_counters_publish(const px_counters *counters);
 
-/* Seconds on a clock that never goes back. */
+/* Seconds on a clock that never goes back. They are multiples of 2^-26, so that their sums and
+ * differences are exact and leave the solver's FE_INEXACT alone. */
 double px_now(void);
 
 typedef struct px_stopwatch {

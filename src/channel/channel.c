@@ -67,6 +67,8 @@ static pexch_status end(const creation *making, pexch_status status, pexch_chann
 
 pexch_status pexch_channel_create(pexch_context *context, const char *name, pexch_channel **channel)
 {
+    if (channel)
+        *channel = NULL;
     const pexch_status allowed = px_call_allowed(context, __func__);
     if (allowed != PEXCH_OK)
         return allowed;
@@ -137,6 +139,8 @@ pexch_status pexch_channel_create_neighbors(pexch_context *context, const char *
                                             const int *destinations, size_t n_destinations,
                                             pexch_channel **channel)
 {
+    if (channel)
+        *channel = NULL;
     pexch_status status = px_call_allowed(context, __func__);
     if (status != PEXCH_OK)
         return status;

@@ -194,7 +194,7 @@ pexch_status pexch_test(pexch_request **request, bool *done)
     pexch_request *open = *request;
     if (open && !px_context_of(open)->closed) {
         px_enter_phase(open, PX_WAIT);
-        px_poll_once(open->engine);
+        px_poll_once(open->engine, open);
         px_leave_phase(open, NULL);
     }
     *done = !open || open->over;

@@ -6,6 +6,7 @@
 #include "context/trace.h"
 #include "progress/wait.h"
 
+#include <fenv.h>
 #include <limits.h>
 #include <stdlib.h>
 
@@ -47,14 +48,16 @@ static void finish_communicating(pexch_context *context)
     px_trace_write(context);
     /* Only sends that have been matched can be left. */
     while (context->engine.n_watched > 0 && !px_engine_broken(&context->engine))
-        px_poll_once(&context->engine);
+        px_poll_once(&context->engine, NULL);
 }
 
 /* Ends all that needs MPI. A broken context keeps its communicator: were that used again, it could
  * receive what is still on its way. */
-static void close_down(pexch_context *context)
+static void close_down(px_engine *engine)
 {
-    px_engine *engine = &context->engine;
+    pexch_context *context = (pexch_context *)engine;
+    fenv_t hosts_environment;
+    feholdexcept(&hosts_environment);
     if (engine->driver)
         finish_communicating(context);
     context->closed = true;
@@ -68,16 +71,7 @@ static void close_down(pexch_context *context)
     px_output_close(context->trace_file, engine->settings.trace);
     if (context->spool)
         fclose(context->spool);
-}
-
-static int on_finalize(MPI_Comm comm, int key, void *context, void *extra)
-{
-    (void)comm;
-    (void)key;
-    (void)extra;
-    if (!((pexch_context *)context)->closed)
-        close_down(context);
-    return MPI_SUCCESS;
+    fesetenv(&hosts_environment);
 }
 
 void px_context_free(pexch_context *context)
@@ -94,15 +88,9 @@ void pexch_context_destroy(pexch_context *context)
 {
     if (!context)
         return;
-    if (!context->closed) {
-        close_down(context);
-        if (context->finalize_key != MPI_KEYVAL_INVALID) {
-            /* If the attribute stays, MPI_Finalize will still look at the context. */
-            if (MPI_Comm_delete_attr(MPI_COMM_SELF, context->finalize_key) != MPI_SUCCESS)
-                context->holders++;
-            MPI_Comm_free_keyval(&context->finalize_key);
-        }
-    }
+    px_finalizer_remove(&context->finalizer);
+    if (!context->closed)
+        close_down(&context->engine);
     px_context_release(context);
 }
 
@@ -114,7 +102,7 @@ static void initialise(pexch_context *context)
     context->engine.comm = context->host = MPI_COMM_NULL;
     context->engine.links = &context->links;
     context->links.segment.file = -1;
-    context->finalize_key = MPI_KEYVAL_INVALID;
+    context->finalizer = (px_finalizer){.run = close_down, .engine = &context->engine};
     context->holders = 1;
 }
 
@@ -129,7 +117,9 @@ static pexch_status check_communicator(MPI_Comm comm)
 {
     int finalized = 0;
     MPI_Finalized(&finalized);
-    if (!mpi_has_started() || finalized)
+    /* From MPI 4 on, any other communicator may come from a session, which needs no MPI_Init. */
+    const bool needs_init = MPI_VERSION < 4 || comm == MPI_COMM_WORLD || comm == MPI_COMM_SELF;
+    if (finalized || (needs_init && !mpi_has_started()))
         return px_refuse(create_call, PEXCH_ERR_STATE, "MPI %s",
                          finalized ? "has been finalized" : "has not been initialized");
     int between_groups = 0;
@@ -139,14 +129,24 @@ static pexch_status check_communicator(MPI_Comm comm)
     return PEXCH_OK;
 }
 
+/* MPI_Comm_dup would run other libraries' attribute callbacks, and pass on the caller's hints. */
+static bool duplicate(px_engine *engine, MPI_Comm comm)
+{
+    MPI_Group group = MPI_GROUP_NULL;
+    if (!PX_MPI(engine, MPI_Comm_group, comm, &group))
+        return false;
+    const bool made = PX_MPI(engine, MPI_Comm_create, comm, group, &engine->comm);
+    MPI_Group_free(&group);
+    return made;
+}
+
 static bool make_communicators(pexch_context *context, MPI_Comm comm)
 {
     px_engine *engine = &context->engine;
     if (!PX_MPI(engine, MPI_Comm_rank, comm, &engine->rank))
         return false;
     engine->failure.rank = engine->rank;
-    return PX_MPI(engine, MPI_Comm_size, comm, &engine->size) &&
-           PX_MPI(engine, MPI_Comm_dup, comm, &engine->comm) &&
+    return PX_MPI(engine, MPI_Comm_size, comm, &engine->size) && duplicate(engine, comm) &&
            PX_MPI(engine, MPI_Comm_set_errhandler, engine->comm, MPI_ERRORS_RETURN) &&
            PX_MPI(engine, MPI_Comm_split_type, engine->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL,
                   &context->host);
@@ -163,15 +163,6 @@ static void spread_error(px_engine *engine, px_error *error)
         px_settings_find_unknown(true);
     if (lowest[0] != INT_MAX)
         PX_MPI(engine, MPI_Bcast, error, sizeof *error, MPI_BYTE, lowest[0], engine->comm);
-}
-
-static void watch_for_finalize(pexch_context *context)
-{
-    px_engine *engine = &context->engine;
-    if (PX_MPI(engine, MPI_Comm_create_keyval, MPI_COMM_NULL_COPY_FN, on_finalize,
-               &context->finalize_key, NULL) &&
-        !PX_MPI(engine, MPI_Comm_set_attr, MPI_COMM_SELF, context->finalize_key, context))
-        MPI_Comm_free_keyval(&context->finalize_key);
 }
 
 static void connect(pexch_context *context, MPI_Comm comm, px_error *error)
@@ -197,11 +188,11 @@ static void connect(pexch_context *context, MPI_Comm comm, px_error *error)
         return;
     engine->driver = &px_transfer_driver;
     engine->stopwatch.enabled = engine->settings.stats[0] != '\0';
-    if (PX_MPI(engine, MPI_Comm_free, &context->host))
-        watch_for_finalize(context);
+    if (PX_MPI(engine, MPI_Comm_free, &context->host) && mpi_has_started())
+        px_finalizer_add(&context->finalizer);
 }
 
-pexch_status pexch_context_create(MPI_Comm comm, const char *options, pexch_context **context)
+static pexch_status create(MPI_Comm comm, const char *options, pexch_context **context)
 {
     if (context)
         *context = NULL;
@@ -234,6 +225,16 @@ pexch_status pexch_context_create(MPI_Comm comm, const char *options, pexch_cont
     if (allocated)
         pexch_context_destroy(allocated);
     else
-        close_down(&stand_in);
+        close_down(&stand_in.engine);
     return px_error_report(&error, create_call, NULL);
+}
+
+pexch_status pexch_context_create(MPI_Comm comm, const char *options, pexch_context **context)
+{
+    /* Reading the settings, and MPI's own set-up, must raise no floating-point flag or trap. */
+    fenv_t hosts_environment;
+    feholdexcept(&hosts_environment);
+    const pexch_status status = create(comm, options, context);
+    fesetenv(&hosts_environment);
+    return status;
 }

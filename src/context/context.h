@@ -2,6 +2,7 @@
 #ifndef PX_CONTEXT_CONTEXT_H
 #define PX_CONTEXT_CONTEXT_H
 
+#include "context/finalize.h"
 #include "link/links.h"
 #include "progress/request.h"
 
@@ -17,7 +18,7 @@ struct pexch_context {
     bool closed;     /* it communicates no more */
     bool mpi_writes; /* MPI may still use its memory, which is therefore never freed */
     MPI_Comm host;   /* the ranks that could share memory, while it is being made */
-    int finalize_key;
+    px_finalizer finalizer;
     struct px_handle *handles;
     px_counters own_calls; /* of the operations that belong to no channel or plan */
     px_counters unlisted;  /* of the library's own, which no table shows */

@@ -10,9 +10,7 @@ pexch_status pexch_exchange_buf(pexch_context *context, const pexch_message *sen
     pexch_request *exchange = px_call_begin(&call, sizeof *exchange);
     if (!exchange)
         return call.status;
-    if (!px_check_tag(exchange, tag))
-        return px_call_run(&call, exchange, NULL);
-    exchange->key = px_key(PX_KEY_TAG, (uint64_t)tag);
+    exchange->key = px_key(PX_KEY_TAG, px_check_tag(exchange, tag) ? (uint64_t)tag : PX_ANY_NUMBER);
     px_check_elem_size(exchange, elem_size);
     px_outgoing *outgoing = px_check_sends(exchange, sends, &n_sends, PX_TO_SLOT);
     px_incoming *incoming = px_check_slots(exchange, recvs, &n_recvs);

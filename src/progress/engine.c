@@ -87,14 +87,26 @@ void px_engine_test_latest(px_engine *engine)
         retire(engine, last);
 }
 
+/* MPI_ERR_IN_STATUS only says where to look. */
+PX_COLD static int cause_of(int code, const MPI_Status *statuses, int n_done)
+{
+    int error_class = MPI_SUCCESS;
+    MPI_Error_class(code, &error_class);
+    for (int i = 0; error_class == MPI_ERR_IN_STATUS && i < n_done; i++)
+        if (statuses[i].MPI_ERROR != MPI_SUCCESS)
+            return statuses[i].MPI_ERROR;
+    return code;
+}
+
 bool px_engine_test_all(px_engine *engine)
 {
     MPI_Status *statuses = engine->test_results;
     int *indices = (int *)(statuses + engine->n_watched);
     int n_done = 0;
-    if (!PX_MPI(engine, MPI_Testsome, engine->n_watched, engine->watched, &n_done, indices,
-                statuses) ||
-        n_done == 0)
+    const int code = MPI_Testsome(engine->n_watched, engine->watched, &n_done, indices, statuses);
+    if (code != MPI_SUCCESS)
+        px_engine_mpi_failed(engine, cause_of(code, statuses, n_done), "MPI_Testsome");
+    if (code != MPI_SUCCESS || n_done == 0)
         return false;
     /* Downwards, since retiring one moves the last, and may post more. */
     for (int i = engine->n_watched - 1; i >= 0 && !px_engine_broken(engine); i--)

@@ -38,6 +38,13 @@ typedef struct px_driver {
     void (*abandon)(px_engine *engine);
 } px_driver;
 
+/* How long this rank has been looking for progress in vain. */
+typedef struct px_stall {
+    double last_look; /* 0 before the first */
+    double seconds;
+    unsigned long_gaps;
+} px_stall;
+
 struct px_engine {
     MPI_Comm comm;
     int rank, size;          /* size is 0 for MPI_COMM_NULL */
@@ -59,6 +66,7 @@ struct px_engine {
     unsigned polls, spins, yields;
     long switches; /* how often this thread had lost its core, when last looked */
     bool crowded;  /* other processes seem to want this core */
+    px_stall stall;
 
     px_tree tree;
     px_nodes nodes;

@@ -104,29 +104,51 @@ PX_COLD static void time_out(px_engine *engine, const pexch_request *request)
                     engine->settings.timeout, request->call, whom);
 }
 
-void px_poll_once(px_engine *engine)
+/* A long gap between two looks is the solver's computing, so it counts only as a part of the limit.
+ */
+static void watch_stall(px_engine *engine, const pexch_request *request)
 {
-    if (!px_engine_broken(engine) && !poll(engine, true))
-        idle(engine, true);
+    enum { MOST_LONG_GAPS = 8 };
+    px_stall *stall = &engine->stall;
+    const double limit = engine->settings.timeout;
+    const double now = px_now();
+    if (stall->last_look == 0)
+        *stall = (px_stall){0};
+    else if (now - stall->last_look > limit / MOST_LONG_GAPS)
+        stall->long_gaps++;
+    else
+        stall->seconds += now - stall->last_look;
+    stall->last_look = now;
+    if (stall->seconds > limit || stall->long_gaps >= MOST_LONG_GAPS)
+        time_out(engine, request);
+}
+
+void px_poll_once(px_engine *engine, const pexch_request *request)
+{
+    if (px_engine_broken(engine))
+        return;
+    if (poll(engine, true)) {
+        engine->stall.last_look = 0;
+        return;
+    }
+    idle(engine, true);
+    if (engine->settings.timeout > 0 && request && !request->over)
+        watch_stall(engine, request);
 }
 
 void px_wait(const pexch_request *request)
 {
     px_engine *engine = request->engine;
-    double idle_since = 0;
+    engine->stall.last_look = 0;
     while (!request->over) {
         const bool ask_mpi = uses_mpi(engine) || ++engine->polls >= POLLS_PER_MPI_CALL;
         if (ask_mpi)
             engine->polls = 0;
         if (poll(engine, ask_mpi)) {
             engine->spins = 0;
-            idle_since = 0;
+            engine->stall.last_look = 0;
         } else if (idle(engine, ask_mpi) && engine->settings.timeout > 0) {
-            const double now = px_now();
-            if (idle_since == 0)
-                idle_since = now;
-            else if (now - idle_since > engine->settings.timeout)
-                time_out(engine, request);
+            watch_stall(engine, request);
         }
     }
 }

@@ -4,8 +4,9 @@
 
 #include "progress/request.h"
 
-/* Advances every open request once, and lets others run if that got nowhere on a crowded core. */
-void px_poll_once(px_engine *engine);
+/* Advances every open request once, and lets others run if that got nowhere on a crowded core.
+ * Repeated calls time out in the name of the request, unless that is NULL. */
+void px_poll_once(px_engine *engine, const pexch_request *request);
 
 /* Polls until the request is over, which a broken context makes it. */
 void px_wait(const pexch_request *request);

@@ -2,7 +2,7 @@
 
 static px_posting *first_with_key(px_posting *posting, uint64_t key)
 {
-    while (posting && posting->key != key)
+    while (posting && !px_keys_pair(posting->key, key))
         posting = posting->next;
     return posting;
 }
@@ -100,7 +100,7 @@ void px_receive(pexch_request *request, unsigned lane, const px_incoming *recv)
     if (!peer)
         return;
     px_parcel *parcel = peer->early;
-    while (parcel && parcel->envelope.key != key)
+    while (parcel && !px_keys_pair(parcel->envelope.key, key))
         parcel = parcel->next_of_peer;
     if (parcel)
         accept_early(request, recv, parcel);

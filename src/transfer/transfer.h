@@ -9,7 +9,7 @@
 #include "link/parcel.h"
 #include "progress/request.h"
 
-/* Keys are never reused: 56 bits of number, the space that it counts in, and room for a lane. */
+/* Keys are never reused: 55 bits of number, the space that it counts in, and room for a lane. */
 typedef enum px_key_space {
     PX_KEY_CALL,   /* the context's collective calls */
     PX_KEY_HANDLE, /* plans and neighbour channels, whose runs pair up in order */
@@ -23,6 +23,14 @@ enum { PX_LANE_VOTE = 15, PX_LANE_BITS = 4 };
 static inline uint64_t px_key(px_key_space space, uint64_t number)
 {
     return number << 8 | (uint64_t)space << PX_LANE_BITS;
+}
+
+/* For a call that does not know its number: pairs with any key of its space and lane. */
+#define PX_ANY_NUMBER (UINT64_C(1) << 55)
+
+static inline bool px_keys_pair(uint64_t a, uint64_t b)
+{
+    return a == b || ((a | b) & PX_ANY_NUMBER << 8 && (uint8_t)a == (uint8_t)b);
 }
 
 enum px_send_flag {

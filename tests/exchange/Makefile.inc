@@ -4,14 +4,17 @@ exchange_tests = \
 	tests/exchange/arguments \
 	tests/exchange/conformance \
 	tests/exchange/endurance \
+	tests/exchange/finalize \
 	tests/exchange/flood \
 	tests/exchange/hangs \
 	tests/exchange/known_sizes \
 	tests/exchange/learning \
 	tests/exchange/lifetimes \
+	tests/exchange/manners \
 	tests/exchange/many_nodes \
 	tests/exchange/memory \
 	tests/exchange/protocol \
+	tests/exchange/real_failures \
 	tests/exchange/settings \
 	tests/exchange/shared_memory \
 	tests/exchange/stalled \
@@ -20,9 +23,12 @@ exchange_tests = \
 	tests/exchange/timing \
 	tests/exchange/trace
 
-check_PROGRAMS += $(exchange_tests) tests/exchange/large tests/exchange/victim
-TESTS += $(exchange_tests) tests/exchange/killed.sh tests/exchange/ring_race.sh
-EXTRA_DIST += tests/exchange/killed.sh tests/exchange/ring_race.c tests/exchange/ring_race.sh
+check_PROGRAMS += $(exchange_tests) tests/exchange/large tests/exchange/session \
+	tests/exchange/victim
+TESTS += $(exchange_tests) tests/exchange/killed.sh tests/exchange/ring_race.sh \
+	tests/exchange/session.sh
+EXTRA_DIST += tests/exchange/killed.sh tests/exchange/ring_race.c tests/exchange/ring_race.sh \
+	tests/exchange/session.sh
 
 PHONY_TARGETS += check-large
 check-large: require-check tests/exchange/large$(EXEEXT)
@@ -110,3 +116,14 @@ tests_exchange_victim_LDADD = $(exchange_ldadd)
 
 tests_exchange_large_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_exchange_large_LDADD = $(exchange_ldadd)
+
+tests_exchange_finalize_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_exchange_finalize_LDADD = $(exchange_ldadd)
+
+tests_exchange_manners_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_exchange_manners_LDADD = $(exchange_ldadd)
+
+tests_exchange_real_failures_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_exchange_real_failures_LDADD = $(exchange_ldadd)
+
+tests_exchange_session_LDADD = libpexch.la

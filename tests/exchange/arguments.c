@@ -181,6 +181,50 @@ START_TEST(nobody_hangs_on_a_bad_exchange_buf)
 }
 END_TEST
 
+/* Whether the peers' entries come before or after the call with the bad tag. */
+START_TEST(nobody_hangs_on_a_negative_tag)
+{
+    static char out[300000], in[sizeof out];
+    open_channel(_i);
+    const bool guilty = test_rank == CULPRIT;
+    for (int round = 0; round < 6; round++) {
+        test_note("round %d", round);
+        const size_t bytes = round % 2 ? sizeof out : 8;
+        const bool bad = round < 4;
+        test_fill(out, bytes, round);
+        if (guilty == (round < 2))
+            test_sleep(0.01);
+        const pexch_status status = pexch_exchange_buf(
+            context, &(pexch_message){traffic_next(), out, bytes}, 1,
+            &(pexch_slot){traffic_previous(), in, bytes}, 1, 1, guilty && bad ? -7 : 5, NULL);
+        if (bad && (guilty || traffic_previous() == CULPRIT))
+            ASSERT_ERROR(status, PEXCH_ERR_ARGUMENT, "rank 1", "tag -7");
+        else
+            ASSERT(status == PEXCH_OK && test_holds(in, bytes, round), "wrong data");
+    }
+    use_and_close_channel();
+}
+END_TEST
+
+START_TEST(a_failed_create_call_gives_null)
+{
+    open_channel(TEST_LINK_SHM);
+    pexch_channel *made[3] = {channel, channel, channel};
+    ASSERT_ERROR(pexch_channel_create(NULL, NULL, &made[0]), PEXCH_ERR_ARGUMENT, "NULL");
+    ASSERT_ERROR(
+        pexch_channel_create_neighbors(context, NULL, &(int){-1}, test_rank == 0, &made[1]),
+        PEXCH_ERR_ARGUMENT, "-1");
+    ASSERT_ERROR(pexch_channel_create(context, NULL, test_rank == CULPRIT ? NULL : &made[2]),
+                 PEXCH_ERR_ARGUMENT, "NULL");
+    ck_assert(!made[0] && !made[1] && (!made[2] || test_rank == CULPRIT));
+    pexch_plan *plan = (pexch_plan *)channel;
+    ASSERT_ERROR(pexch_plan_create_ghosts(NULL, NULL, 0, NULL, 0, &plan), PEXCH_ERR_ARGUMENT,
+                 "NULL");
+    ck_assert_ptr_null(plan);
+    use_and_close_channel();
+}
+END_TEST
+
 /* Only one rank makes these calls, so the last exchange would fail if they had started anything. */
 START_TEST(null_handles_are_local)
 {
@@ -288,6 +332,8 @@ int main(int argc, char **argv)
     test_add_loop(a_mistake_among_neighbors_reaches_the_destinations, 2);
     test_add_loop(exchange_buf_refuses_bad_lists, 2);
     test_add_loop(nobody_hangs_on_a_bad_exchange_buf, 2);
+    test_add_loop(nobody_hangs_on_a_negative_tag, 2);
+    test_add(a_failed_create_call_gives_null);
     test_add(null_handles_are_local);
     test_add_loop(a_busy_channel_refuses_locally, 2);
     test_add(reading_is_safe_whatever_was_received);

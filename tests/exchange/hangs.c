@@ -156,6 +156,29 @@ START_TEST(a_timeout_names_every_awaited_rank)
 }
 END_TEST
 
+/* With pauses between the tests that are short, and longer than the limit. */
+START_TEST(a_loop_of_tests_times_out)
+{
+    pexch_context *context = test_context("%s", test_links[_i % 2]);
+    shorten_timeout(context, 0.05);
+    if (test_rank == 0) {
+        pexch_request *request;
+        ASSERT_OK(
+            pexch_exchange_buf(context, NULL, 0, &(pexch_slot){2, data, 8}, 1, 1, 0, &request));
+        pexch_status status = PEXCH_OK;
+        int n_tests = 0;
+        for (bool done = false; !done; n_tests++) {
+            status = pexch_test(&request, &done);
+            test_sleep(_i / 2 ? 0.06 : 0);
+        }
+        ASSERT_ERROR(status, PEXCH_ERR_TIMEOUT, "pexch_exchange_buf", "waited for rank 2");
+        ck_assert_int_gt(n_tests, 8);
+    }
+    test_barrier();
+    test_destroy_broken(context);
+}
+END_TEST
+
 /* Rank 1 gives up while it forwards a view of rank 0's memory to rank 2, on another node. */
 START_TEST(a_timeout_leaves_forwarded_data_alone)
 {
@@ -211,6 +234,7 @@ int main(int argc, char **argv)
     test_add(a_rank_that_leaves_early_is_named);
     test_add(computing_does_not_time_out);
     test_add_loop(a_timeout_names_the_absent_rank, 4);
+    test_add_loop(a_loop_of_tests_times_out, 3);
     test_add(a_timeout_names_every_awaited_rank);
     test_add(a_timeout_leaves_forwarded_data_alone);
     return test_main(argc, argv, "3");

@@ -31,11 +31,11 @@ static const struct {
     const char *name;
     int victim;
 } calls_in_setup[] = {
-    {"MPI_Initialized", EVERY_RANK},
     {"MPI_Comm_test_inter", EVERY_RANK},
     {"MPI_Comm_rank", EVERY_RANK},
     {"MPI_Comm_size", EVERY_RANK},
-    {"MPI_Comm_dup", EVERY_RANK},
+    {"MPI_Comm_group", EVERY_RANK},
+    {"MPI_Comm_create", EVERY_RANK},
     {"MPI_Comm_set_errhandler", EVERY_RANK},
     {"MPI_Comm_split_type", EVERY_RANK},
     {"MPI_Allreduce", EVERY_RANK},
@@ -45,10 +45,6 @@ static const struct {
     {"MPI_Ireduce", 0},
     {"MPI_Testsome", 0},
     {"MPI_Comm_free", 0},
-    {"MPI_Comm_create_keyval", 0},
-    {"MPI_Comm_set_attr", 0},
-    {"MPI_Comm_delete_attr", 0},
-    {"MPI_Comm_free_keyval", 0},
 };
 
 typedef struct trial {
@@ -187,8 +183,19 @@ START_TEST(each_mpi_call_of_a_context_fails)
 }
 END_TEST
 
+/* Only a process's first context makes these calls, and only until they have succeeded. */
+START_TEST(watching_for_mpi_finalize_fails)
+{
+    static const char *const calls[] = {"MPI_Comm_create_keyval", "MPI_Comm_set_attr",
+                                        "MPI_Comm_free_keyval"};
+    for (int i = 0; i < TEST_COUNT(calls); i++)
+        ASSERT(run_setup(&(trial){calls[i], 1, EVERY_RANK, 0}), "%s is not called", calls[i]);
+}
+END_TEST
+
 int main(int argc, char **argv)
 {
+    test_add(watching_for_mpi_finalize_fails);
     test_add_loop(each_allocation_fails, is_thorough() ? 1 : 3);
     test_add_loop(each_mpi_call_fails, is_thorough() ? 1 : 2);
     test_add(each_mpi_call_of_a_context_fails);

@@ -36,11 +36,11 @@ FAILING(MPI_Allreduce,
         (const void *in, void *out, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm),
         (in, out, count, type, op, comm))
 
-FAILING(MPI_Initialized, (int *flag), (flag))
 FAILING(MPI_Comm_test_inter, (MPI_Comm comm, int *flag), (comm, flag))
 FAILING(MPI_Comm_rank, (MPI_Comm comm, int *rank), (comm, rank))
 FAILING(MPI_Comm_size, (MPI_Comm comm, int *size), (comm, size))
-FAILING(MPI_Comm_dup, (MPI_Comm comm, MPI_Comm *copy), (comm, copy))
+FAILING(MPI_Comm_group, (MPI_Comm comm, MPI_Group *group), (comm, group))
+FAILING(MPI_Comm_create, (MPI_Comm comm, MPI_Group group, MPI_Comm *made), (comm, group, made))
 FAILING(MPI_Comm_split_type, (MPI_Comm comm, int type, int key, MPI_Info info, MPI_Comm *part),
         (comm, type, key, info, part))
 FAILING(MPI_Comm_free, (MPI_Comm *comm), (comm))
@@ -50,7 +50,6 @@ FAILING(MPI_Comm_create_keyval,
         (copy, end, key, user))
 FAILING(MPI_Comm_free_keyval, (int *key), (key))
 FAILING(MPI_Comm_set_attr, (MPI_Comm comm, int key, void *value), (comm, key, value))
-FAILING(MPI_Comm_delete_attr, (MPI_Comm comm, int key), (comm, key))
 /* clang-format on */
 
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
