@@ -36,6 +36,7 @@ SH_LOG_COMPILER = $(LOG_COMPILER)
 AM_TESTS_ENVIRONMENT = \
     export MPIEXEC='$(MPIEXEC)' MPIEXEC_FLAGS='$(MPIEXEC_FLAGS)' MPI_NAME='$(MPI_NAME)' \
         MPICC='$(MPICC)' MPICXX='$(MPICXX)' MPIFC='$(MPIFC)' MAKE='$(MAKE)' \
+        HAVE_SHARED_MEMORY='$(have_shared_memory)' \
         abs_top_srcdir='$(abs_top_srcdir)' abs_top_builddir='$(abs_top_builddir)' \
         top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)';
 

@@ -24,6 +24,7 @@ PKG_INSTALLDIR
 
 AC_CHECK_HEADER([uthash.h], [],
                 [AC_MSG_ERROR([uthash.h is missing: install uthash (Debian: uthash-dev)])])
+PEXCH_CHECK_SYSTEM
 AC_SEARCH_LIBS([sqrt], [m])
 AC_OPENMP
 
@@ -61,6 +62,7 @@ AC_MSG_NOTICE([pexch $PACKAGE_VERSION is configured:
   compiler   $CC $CFLAGS
   MPI        $MPI_NAME ($MPICC)
   launcher   $MPIEXEC $MPIEXEC_FLAGS
+  /dev/shm   $have_shared_memory
   OpenMP     ${OPENMP_CFLAGS:-no}
   Fortran    $FC
   Check      $have_check

@@ -12,6 +12,9 @@ typedef struct assembly {
         int rank, setting;
     } dissent, first_dissent;
     int host_size, host_rank;
+    struct {
+        int obstacle, rank;
+    } loss, reported_loss;
     int leader, joined;
     px_address address;
     /* By rank on the host. The node's ranks are a run of these. */
@@ -44,6 +47,10 @@ static void open_links(pexch_request *request)
 {
     assembly *op = (assembly *)request;
     px_engine *engine = request->engine;
+    if (engine->rank == 0 && op->reported_loss.obstacle != PX_NO_OBSTACLE)
+        px_warn("rank %d has no shared memory and sends through MPI, because %s; "
+                "PEXCH_SHM=off ends this warning",
+                op->reported_loss.rank, px_obstacle_text((px_obstacle)op->reported_loss.obstacle));
     if (op->joined)
         px_rings_open(engine, op->inlets, op->all_joined + op->node_start);
     if (engine->links->n_inlets == 0) {
@@ -60,6 +67,10 @@ static void join_segment(pexch_request *request)
                                  engine->nodes.my_index);
     PX_COLLECTIVE(request, MPI_Iallgather, &op->joined, 1, MPI_INT, op->all_joined, 1, MPI_INT,
                   px_context_of(request)->host);
+    op->loss.obstacle = (int)engine->links->segment.obstacle;
+    op->loss.rank = engine->rank;
+    PX_COLLECTIVE(request, MPI_Ireduce, &op->loss, &op->reported_loss, 1, MPI_2INT, MPI_MAXLOC, 0,
+                  engine->comm);
     px_then(request, open_links);
 }
 
@@ -70,7 +81,7 @@ static void create_segment(pexch_request *request)
     px_nodes *nodes = &engine->nodes;
     px_nodes_index(nodes, engine->rank, engine->size);
     engine->tree = px_tree_of(nodes);
-    if (engine->settings.shm == PX_SHM_OFF || op->host_size == 1)
+    if (engine->settings.shm == PX_SHM_OFF || engine->size == 1)
         return;
     px_segment *segment = &engine->links->segment;
     op->address = (px_address){.file = -1};

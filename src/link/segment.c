@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 enum { FEWEST_SLOTS = 4, MOST_SLOTS = 64, MOST_RINGS_BYTES = 512 * 1024 };
@@ -30,6 +31,48 @@ bool px_segment_lay_out(px_segment *segment, int n_ranks, size_t budget)
     return count > 1 && segment->rings_bytes <= segment->part_bytes;
 }
 
+const char *px_obstacle_text(px_obstacle obstacle)
+{
+    static const char *const texts[] = {
+        [PX_FILE_LIMIT] = "its limit on file size (ulimit -f) is below PEXCH_SHM_SIZE times the "
+                          "node's ranks",
+        [PX_NO_FILE] = "it cannot create an unnamed file in /dev/shm",
+        [PX_FILE_HIDDEN] = "it cannot open the file of its node's first rank through /proc, as "
+                           "when ranks have separate PID namespaces or users",
+        [PX_NO_ROOM] = "/dev/shm has too little free space",
+        [PX_NO_MAPPING] = "it cannot map PEXCH_SHM_SIZE times the node's ranks (see ulimit -v)"};
+    return texts[obstacle];
+}
+
+#ifdef PX_WITHOUT_SHM
+
+/* configure has said that this build has no shared memory, so there is no obstacle to report. */
+px_address px_segment_create(px_segment *segment)
+{
+    (void)segment;
+    return (px_address){.file = -1};
+}
+
+bool px_segment_join(px_segment *segment, const px_address *address, int index)
+{
+    (void)segment, (void)address, (void)index;
+    return false;
+}
+
+bool px_segment_reserve(int file, size_t start, size_t end)
+{
+    (void)file;
+    return start == end;
+}
+
+#else
+
+static bool give_up(px_segment *segment, px_obstacle obstacle)
+{
+    segment->obstacle = obstacle;
+    return false;
+}
+
 /* Growing a file past this limit would raise SIGXFSZ. */
 static bool within_file_limit(size_t bytes)
 {
@@ -41,11 +84,14 @@ static bool within_file_limit(size_t bytes)
 px_address px_segment_create(px_segment *segment)
 {
     struct stat status;
-    if (within_file_limit(segment->bytes))
+    const bool allowed = within_file_limit(segment->bytes);
+    if (allowed)
         segment->file = open("/dev/shm", O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
     if (segment->file < 0 || ftruncate(segment->file, (off_t)segment->bytes) != 0 ||
-        fstat(segment->file, &status) != 0)
+        fstat(segment->file, &status) != 0) {
+        segment->obstacle = allowed ? PX_NO_FILE : PX_FILE_LIMIT;
         return (px_address){.file = -1};
+    }
     return (px_address){getpid(), segment->file, status.st_dev, status.st_ino};
 }
 
@@ -63,42 +109,65 @@ static int open_leaders_file(const px_address *address)
 
 bool px_segment_join(px_segment *segment, const px_address *address, int index)
 {
-    if (address->file < 0 || !within_file_limit(segment->bytes))
+    if (address->file < 0)
         return false;
+    if (!within_file_limit(segment->bytes))
+        return give_up(segment, PX_FILE_LIMIT);
     if (segment->file < 0)
         segment->file = open_leaders_file(address);
+    if (segment->file < 0)
+        return give_up(segment, PX_FILE_HIDDEN);
     const size_t start = (size_t)index * segment->part_bytes;
-    if (segment->file < 0 ||
-        !px_segment_reserve(segment->file, start, start + segment->rings_bytes))
-        return false;
+    if (!px_segment_reserve(segment->file, start, start + segment->rings_bytes))
+        return give_up(segment, PX_NO_ROOM);
     void *mapping =
         mmap(NULL, segment->bytes, PROT_READ | PROT_WRITE, MAP_SHARED, segment->file, 0);
     if (mapping == MAP_FAILED)
-        return false;
+        return give_up(segment, PX_NO_MAPPING);
+#ifndef PX_WITHOUT_MADV_DONTDUMP
     /* A core dump would fill every hole of the file. */
     madvise(mapping, segment->bytes, MADV_DONTDUMP);
+#endif
     segment->mapping = mapping;
     return true;
 }
 
+/* MPI's own files there are sparse, and it dies of SIGBUS when a page cannot be had. It takes about
+ * 4 MiB a rank, so half of the file system is left to it, up to what 256 ranks need. */
+static bool leaves_margin(int file, size_t bytes)
+{
+    const uint64_t most_margin = UINT64_C(1) << 30;
+    struct statvfs space;
+    if (fstatvfs(file, &space) != 0)
+        return false;
+    const uint64_t half = (uint64_t)space.f_blocks * space.f_frsize / 2;
+    const uint64_t margin = half < most_margin ? half : most_margin;
+    /* A tmpfs without a limit reports no blocks at all. */
+    return space.f_blocks == 0 || (uint64_t)space.f_bavail * space.f_frsize >= margin + bytes;
+}
+
+/* Other ranks may see the same free space. So each looks again after every step, the last too, and
+ * gives all back if the margin is gone: it is short by at most a step a rank, and only briefly. */
 bool px_segment_reserve(int file, size_t start, size_t end)
 {
-    /* In steps, since a signal undoes a call, and a profiler's may come every few milliseconds. */
-    enum { STEP = 1024 * 1024 };
-    for (size_t at = start; at < end;) {
+    /* A signal undoes a call, and a profiler's may come every few milliseconds. */
+    enum { STEP = 256 * 1024 };
+    size_t at = start;
+    while (leaves_margin(file, end - at)) {
+        if (at == end)
+            return true;
         const size_t bytes = end - at < STEP ? end - at : STEP;
         const int error = posix_fallocate(file, (off_t)at, (off_t)bytes);
-        if (error == 0) {
+        if (error == 0)
             at += bytes;
-        } else if (error != EINTR) {
-            /* MPI needs room on that file system too. */
-            fallocate(file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)start,
-                      (off_t)(at - start));
-            return false;
-        }
+        else if (error != EINTR)
+            break;
     }
-    return true;
+    fallocate(file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)start, (off_t)(at - start));
+    return false;
 }
+
+#endif
 
 void px_segment_close(px_segment *segment)
 {

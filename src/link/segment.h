@@ -8,10 +8,23 @@
 
 #include <stdbool.h>
 
+/* Why a rank has no shared memory although the settings ask for it. */
+typedef enum px_obstacle {
+    PX_NO_OBSTACLE,
+    PX_FILE_LIMIT,
+    PX_NO_FILE,
+    PX_FILE_HIDDEN,
+    PX_NO_ROOM,
+    PX_NO_MAPPING
+} px_obstacle;
+
+const char *px_obstacle_text(px_obstacle obstacle);
+
 typedef struct px_segment {
     int file;               /* -1 if there is none */
     unsigned char *mapping; /* NULL without shared memory */
     size_t bytes, part_bytes, rings_bytes, n_slots;
+    px_obstacle obstacle;
 } px_segment;
 
 /* How the other ranks of the node find the leader's file. */
@@ -29,6 +42,7 @@ px_address px_segment_create(px_segment *segment);
 /* On every rank: maps the file and reserves the rings to the rank at index. */
 bool px_segment_join(px_segment *segment, const px_address *address, int index);
 
+/* Backs these bytes with pages, unless that would leave MPI too little of the file system. */
 bool px_segment_reserve(int file, size_t start, size_t end);
 
 void px_segment_close(px_segment *segment);

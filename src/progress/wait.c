@@ -16,6 +16,13 @@ enum {
     YIELDS_PER_LOOK = 64
 };
 
+/* Whose context switches are counted. Those of other threads only cause some needless yields. */
+#ifdef PX_WITHOUT_RUSAGE_THREAD
+#define WAITER RUSAGE_SELF
+#else
+#define WAITER RUSAGE_THREAD
+#endif
+
 static bool uses_mpi(const px_engine *engine)
 {
     return engine->n_watched > 0 || engine->mpi_expected > 0;
@@ -42,7 +49,7 @@ static void yield(px_engine *engine)
     sched_yield();
     struct rusage usage;
     if ((engine->crowded && ++engine->yields % YIELDS_PER_LOOK != 0) ||
-        getrusage(RUSAGE_THREAD, &usage) != 0)
+        getrusage(WAITER, &usage) != 0)
         return;
     engine->crowded = usage.ru_nivcsw != engine->switches;
     engine->switches = usage.ru_nivcsw;

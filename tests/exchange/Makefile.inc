@@ -101,6 +101,12 @@ tests_exchange_stalled_LDADD = $(exchange_ldadd)
 tests_exchange_statistics_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_exchange_statistics_LDADD = $(exchange_spy_ldadd)
 
+check_PROGRAMS += tests/exchange/tenant
+TESTS += tests/exchange/containers.sh
+EXTRA_DIST += tests/exchange/containers.sh
+tests_exchange_tenant_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_exchange_tenant_LDADD = $(exchange_ldadd)
+
 tests_exchange_threads_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_exchange_threads_LDADD = $(exchange_ldadd)
 tests_exchange_threads_LDFLAGS = -pthread

@@ -19,7 +19,8 @@ cat "$work/output"
 
 sed -n 's/^before //p' "$work/output" | sort -u >"$work/before"
 sed -n 's/^after //p' "$work/output" | sort -u | comm -13 "$work/before" - >"$work/ours"
-[ -s "$work/ours" ] || fail "the context used no shared memory"
+[ -s "$work/ours" ] || [ "${HAVE_SHARED_MEMORY:-yes}" = no ] ||
+    fail "the context used no shared memory"
 while read -r file _; do
     [ ! -e "$file" ] || fail "$file is left"
 done <"$work/ours"

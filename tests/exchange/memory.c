@@ -108,7 +108,8 @@ START_TEST(an_idle_context_is_small_and_leaves_nothing)
     pexch_context *context = test_context("%s", "");
     pexch_channel *channel = traffic_channel(context, NULL);
     const int64_t shared = shared_bytes() - shared_before;
-    ASSERT(shared > 0 && heap.live_bytes > 0 && heap.live_bytes + shared / test_size < MIB,
+    ASSERT((shared > 0) == TEST_SHARED_MEMORY && heap.live_bytes > 0 &&
+               heap.live_bytes + shared / test_size < MIB,
            "%lld bytes of heap, %lld shared", (long long)heap.live_bytes, (long long)shared);
     test_barrier();
     traffic_ring(channel, MIB, 1);

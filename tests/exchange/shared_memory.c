@@ -5,6 +5,9 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
 
 enum { BYTES = 300000 };
 
@@ -12,6 +15,21 @@ enum { BYTES = 300000 };
 static int reservations_left = -1;
 static int n_refused;
 static bool interrupting;
+
+/* While racing, other ranks take all the free space as soon as this one has reserved some. */
+static bool racing, overtaken;
+static int reserved_file = -1;
+
+int fstatvfs(int fildes, struct statvfs *buf)
+{
+    (void)fildes;
+    const int result = statvfs("/dev/shm", buf);
+    if (overtaken) {
+        buf->f_blocks = 1000;
+        buf->f_bavail = 0;
+    }
+    return result;
+}
 
 int posix_fallocate(int fd, off_t offset, off_t len)
 {
@@ -24,6 +42,8 @@ int posix_fallocate(int fd, off_t offset, off_t len)
         return ENOSPC;
     }
     reservations_left -= reservations_left > 0;
+    overtaken = racing;
+    reserved_file = fd;
     return fallocate(fd, 0, offset, len) == 0 ? 0 : errno;
 }
 
@@ -72,6 +92,33 @@ START_TEST(a_signal_does_not_cost_shared_memory)
     pexch_channel *channel = traffic_channel(context, NULL);
     ck_assert_uint_ge(stats_of_ring(context, channel, BYTES).shm_bytes, BYTES);
     interrupting = false;
+    pexch_channel_destroy(channel);
+    pexch_context_destroy(context);
+}
+END_TEST
+
+START_TEST(a_rank_that_loses_the_race_for_room_gives_it_back)
+{
+    pexch_context *context = test_context("%s", "");
+    pexch_channel *channel = traffic_channel(context, NULL);
+    test_barrier();
+    if (test_rank == 0) {
+        struct stat before, after;
+        void *space;
+        ck_assert_int_eq(fstat(reserved_file, &before), 0);
+        racing = true;
+        ASSERT_OK(pexch_reserve(channel, 1, _i ? BYTES : 20000, &space));
+        ck_assert(overtaken);
+        racing = overtaken = false;
+        ck_assert_int_eq(fstat(reserved_file, &after), 0);
+        /* A page at either end may be part of the range only. */
+        ck_assert_int_le(512 * (after.st_blocks - before.st_blocks), 2 * sysconf(_SC_PAGESIZE));
+        test_fill(space, _i ? BYTES : 20000, 1);
+    }
+    test_barrier();
+    ASSERT_OK(pexch_flush(channel, NULL));
+    if (test_rank == 1)
+        ck_assert(test_holds(pexch_received_from(channel, 0).data, _i ? BYTES : 20000, 1));
     pexch_channel_destroy(channel);
     pexch_context_destroy(context);
 }
@@ -154,11 +201,14 @@ END_TEST
 
 int main(int argc, char **argv)
 {
-    test_add_loop(dev_shm_is_full_on_one_rank, TRAFFIC_N_ALGORITHMS);
-    test_add(a_signal_does_not_cost_shared_memory);
+    if (TEST_SHARED_MEMORY) {
+        test_add_loop(dev_shm_is_full_on_one_rank, TRAFFIC_N_ALGORITHMS);
+        test_add(a_signal_does_not_cost_shared_memory);
+        test_add_loop(a_rank_that_loses_the_race_for_room_gives_it_back, 2);
+        test_add(what_does_not_fit_goes_through_mpi);
+        test_add(a_stream_written_in_place_is_not_copied);
+    }
     test_add_loop(a_limit_on_file_size_is_respected, 2);
-    test_add(what_does_not_fit_goes_through_mpi);
-    test_add(a_stream_written_in_place_is_not_copied);
     test_add_loop(a_full_ring_keeps_the_order, 2);
     return test_main(argc, argv, "3");
 }

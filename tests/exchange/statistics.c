@@ -174,7 +174,8 @@ END_TEST
 
 int main(int argc, char **argv)
 {
-    test_add(bytes_are_counted_by_link);
+    if (TEST_SHARED_MEMORY)
+        test_add(bytes_are_counted_by_link);
     test_add_loop(mpi_messages_are_those_that_mpi_sees, TRAFFIC_N_ALGORITHMS);
     test_add(waiting_is_charged_to_waiting);
     test_add(rank_0_prints_a_table);

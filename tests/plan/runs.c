@@ -137,10 +137,11 @@ START_TEST(one_message_goes_to_each_neighbor)
     ASSERT_OK(pexch_plan_stats(plan, &stats));
     const uint64_t face_bytes = sizeof(double) * SIDE * SIDE * FIELDS;
     ck_assert_uint_eq(stats.calls, 1);
-    ck_assert_uint_eq(stats.shm_messages, test_size > 2 ? 2 : (unsigned)test_size - 1);
-    ck_assert_uint_eq(stats.mpi_messages, 0);
+    ck_assert_uint_eq(stats.shm_messages + stats.mpi_messages,
+                      test_size > 2 ? 2 : (unsigned)test_size - 1);
+    ck_assert_uint_eq(TEST_SHARED_MEMORY ? stats.mpi_messages : stats.shm_messages, 0);
     ck_assert_uint_eq(stats.self_bytes, face_bytes * (test_size > 1 ? 2 : 4));
-    ck_assert_uint_ge(stats.shm_bytes, test_size > 1 ? 2 * face_bytes : 0);
+    ck_assert_uint_ge(stats.shm_bytes + stats.mpi_bytes, test_size > 1 ? 2 * face_bytes : 0);
     pexch_plan_destroy(plan);
     pexch_context_destroy(context);
 }

@@ -88,6 +88,13 @@ void test_assert_status(const char *file, int line, pexch_status status, pexch_s
 
 /* ---- Contexts ---- */
 
+/* Whether this build has shared memory. Without it, every link below leads through MPI. */
+#ifdef PX_WITHOUT_SHM
+#define TEST_SHARED_MEMORY false
+#else
+#define TEST_SHARED_MEMORY true
+#endif
+
 /* Options for each way that a message can take. */
 enum {
     TEST_LINK_SHM,
