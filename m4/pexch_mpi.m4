@@ -1,14 +1,16 @@
 # PEXCH_PROG_MPICC
 # ----------------
 # Before AC_PROG_CC: sets MPICC and MPICC_PATH, and CC unless the user did.
-# The wrapper is MPICC, or CC if that finds mpi.h, or else the first one on the PATH. Any other CC
-# is kept, and takes the wrapper's flags. No job is launched: login nodes often forbid it.
+# The wrapper is MPICC, or CC if that links an MPI program, or else the first one on the PATH. Any
+# other CC is kept, and takes the wrapper's flags. No job is launched: login nodes often forbid it.
 AC_DEFUN([PEXCH_PROG_MPICC], [
 AC_ARG_VAR([MPICC], [MPI C compiler wrapper])
-echo '#include <mpi.h>' >conftest.c
-AS_IF([test -z "$MPICC" && test -n "$CC" && $CC $CPPFLAGS -E conftest.c >/dev/null 2>&1],
-      [MPICC=$CC])
-rm -f conftest.c
+# Finding mpi.h would prove nothing, as a module may have put it on CPATH for every compiler.
+AS_IF([test -z "$MPICC" && test -n "$CC"],
+      [printf '#include <mpi.h>\nint main(void) { return MPI_Finalize(); }\n' >conftest.c
+       $CC $CPPFLAGS $CFLAGS $LDFLAGS -o conftest conftest.c $LIBS >&AS_MESSAGE_LOG_FD 2>&1 &&
+           MPICC=$CC
+       rm -rf conftest*])
 # Directory by directory, so that a loaded module wins over the system's MPICH.
 AC_MSG_CHECKING([for the MPI C compiler wrapper])
 AS_IF([test -z "$MPICC"],
@@ -22,7 +24,7 @@ AS_IF([test -z "$MPICC"],
 AC_MSG_RESULT([${MPICC:-none}])
 AS_IF([test -z "$MPICC"],
       [AC_MSG_ERROR([no MPI found: install one (Debian: mpich libmpich-dev), or set MPICC])])
-AC_SUBST([MPICC_PATH], [`set -- $MPICC; command -v "$[1]"`])
+_PEXCH_WRAPPER_PATH([MPICC])
 AS_IF([test -z "$MPICC_PATH"], [AC_MSG_ERROR([MPICC is "$MPICC", but there is no such program])])
 : "${CC:=$MPICC}"
 ])
@@ -59,11 +61,25 @@ _PEXCH_FIRST_PROGRAM([MPICXX], [$pexch_mpi_dir], [mpicxx.$MPI_NAME mpicxx])
 _PEXCH_FIRST_PROGRAM([MPIFC], [$pexch_mpi_dir], [mpifort.$MPI_NAME mpifort mpif90])
 _PEXCH_FIRST_PROGRAM([MPIEXEC], [$pexch_mpi_dir], [mpiexec.$MPI_NAME mpiexec mpirun])
 : "${MPIEXEC:=mpiexec}"
+_PEXCH_WRAPPER_PATH([MPICXX])
+_PEXCH_WRAPPER_PATH([MPIFC])
 
 # The tests start more ranks than most machines have cores, and containers run them as root.
 AS_IF([test "$MPI_NAME" = openmpi && test -z "${MPIEXEC_FLAGS+set}"],
       [MPIEXEC_FLAGS=--oversubscribe
        AS_IF([test "`id -u`" = 0], [MPIEXEC_FLAGS="$MPIEXEC_FLAGS --allow-run-as-root"])])
+])
+
+# _PEXCH_WRAPPER_PATH(VARIABLE)
+# Sets VARIABLE_PATH to the wrapper's own file. That is the last word before the options, as in
+# "ccache mpicc -m64".
+AC_DEFUN([_PEXCH_WRAPPER_PATH], [
+$1_PATH=
+for pexch_word in $$1; do
+    AS_CASE([$pexch_word], [-*], [break])
+    $1_PATH=`command -v "$pexch_word"`
+done
+AC_SUBST([$1_PATH])
 ])
 
 # _PEXCH_FIRST_PROGRAM(VARIABLE, DIRECTORY, NAMES)

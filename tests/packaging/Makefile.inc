@@ -2,6 +2,7 @@
 
 packaging_tests = \
 	tests/packaging/cmake.sh \
+	tests/packaging/compilers.sh \
 	tests/packaging/generated-pages.sh \
 	tests/packaging/layers.sh \
 	tests/packaging/manual.sh \
@@ -13,7 +14,8 @@ EXTRA_DIST += $(packaging_tests) \
 	tests/packaging/programs.awk \
 	tests/packaging/consumer/CMakeLists.txt \
 	tests/packaging/consumer/ring.c \
-	tests/packaging/consumer/ring.cpp
+	tests/packaging/consumer/ring.cpp \
+	tests/packaging/consumer/ring.f90
 
 # One installation serves them all: two at once would race when libtool relinks.
 staged = $(abs_top_builddir)/tests/packaging/staged

@@ -1,5 +1,5 @@
 #!/bin/sh
-# A C project and a C++ project find the moved installation, and its MPI, with find_package(pexch).
+# Projects in C, C++ and Fortran find the moved installation, and its MPI, with find_package(pexch).
 # shellcheck disable=SC2154 # make sets the variables.
 . "$top_srcdir/tests/packaging/common.sh"
 
@@ -33,7 +33,30 @@ if have_cxx; then
     expect_ring cxx/ring
 fi
 
-expect_refusal "compatible" c -DWANTED=2.0
+# The project takes the compiler behind the wrapper, as the module file is that one's.
+fortran=$([ "$FC" = no ] || $FC -show 2>/dev/null | cut -d' ' -f1)
+if [ -n "$fortran" ]; then
+    FC=$fortran configure fortran Fortran ring.f90
+    cmake --build fortran
+    expect_ring fortran/ring
+    FC=$fortran configure c "C;Fortran" ring.f90
+    cmake --build c
+    expect_ring c/ring
+fi
+
+# As on a system where /lib leads to /usr/lib.
+ln -s "$libdir" lib
+configure c C ring.c -Dpexch_DIR="$PWD/lib/cmake/pexch"
+cmake --build c
+expect_ring c/ring
+
+for wanted in 0.9...2.0 "0.9...$version" "$version...<99"; do
+    configure c C ring.c -DWANTED="$wanted"
+done
+for wanted in 0.9 99 "0.9...<$version" 98...99; do
+    expect_refusal "compatible" c -DWANTED="$wanted"
+done
+expect_refusal "does not enable Fortran" c -DWANTED="1.0;COMPONENTS;fortran"
 
 # Debian's two MPIs, where both are installed.
 case $MPI_NAME in
@@ -43,4 +66,8 @@ openmpi) other=mpicc.mpich ;;
 esac
 if $other -E -I"$includedir" ../consumer/ring.c >/dev/null 2>&1; then
     expect_refusal "pexch was built with $MPI_NAME" mixed -DMPI_C_COMPILER="$(command -v $other)"
+    if [ -n "$fortran" ] && other=$(command -v "mpifort.${other#*.}"); then
+        FC=$fortran expect_refusal "No pexch::fortran" mixed-fortran -DLANGUAGE=Fortran \
+            -DSOURCE=ring.f90 -DMPI_Fortran_COMPILER="$other"
+    fi
 fi
