@@ -1,11 +1,11 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # .ci/run sets work, and reads the two lists.
 # The stages of .ci/run. Each starts at the top of the checkout, and ends at its first failure.
 
-stages=(format warnings tidy check abi model sim sanitizers openmpi dist)
+stages=(format warnings tidy check abi model sim sanitizers openmpi static portable dist)
 
 packages=(
     autoconf automake libtool make pkg-config gcc g++ gfortran cmake git python3
-    mpich libmpich-dev uthash-dev check
+    mpich libmpich-dev uthash-dev check locales
     clang clang-format clang-tidy libomp-dev shellcheck abigail-tools
     libsimgrid-dev spin openmpi-bin libopenmpi-dev libpetsc-real-dev
 )
@@ -37,6 +37,16 @@ enter_copy() {
 build_and_check() {
     make -s -j"$jobs" check TESTS= >/dev/null
     make -s check
+}
+
+# check_only TEST...: builds no test program but these.
+check_only() {
+    local test programs=()
+    for test; do
+        [[ $test == *.sh ]] || programs+=("$test")
+    done
+    make -s -j"$jobs" check check_PROGRAMS="${programs[*]}" TESTS= >/dev/null
+    TEST_QUICK=1 make -s check check_PROGRAMS="${programs[*]}" TESTS="$*"
 }
 
 # each_c_file COMMAND...: runs the command on each file named on standard input, which takes the
@@ -77,8 +87,17 @@ stage_tidy() {
 }
 
 stage_check() {
+    local sources
+    sources=$(files)
     enter_copy default
     build_and_check
+    # make check has built the demo's programs too.
+    git init --quiet --bare "$work/empty.git"
+    if git --git-dir="$work/empty.git" --work-tree=. ls-files --others --exclude-standard |
+        grep -vxFf <(echo "$sources"); then
+        echo "The build leaves these files, and git does not ignore them."
+        return 1
+    fi
 }
 
 stage_abi() {
@@ -109,6 +128,17 @@ stage_sanitizers() {
 stage_openmpi() {
     enter_copy openmpi --disable-static --with-petsc MPICC=mpicc.openmpi CFLAGS=-O1
     TEST_QUICK=1 build_and_check
+}
+
+stage_static() {
+    enter_copy static --disable-shared CFLAGS=-O0 FCFLAGS=-O0
+    check_only tests/packaging/{cmake,pkg-config,symbols}.sh
+}
+
+stage_portable() {
+    enter_copy portable --disable-linux-features --disable-static --disable-fortran \
+        CFLAGS="-O0 -Werror=unused"
+    TEST_RANKS=3 check_only tests/exchange/{conformance,memory,shared_memory,statistics}
 }
 
 # The tarball must build every test, but only those of the installation need to run again.
