@@ -76,5 +76,7 @@ px_algorithm px_choose_between_nodes(const px_engine *engine, const px_habits *h
 {
     if (is_worth_routing(habits, engine->nodes.count))
         return PX_CRYSTAL;
-    return engine->nodes.count <= FEW_NODES || was_dense(habits) ? PX_DIRECT : PX_SPARSE;
+    if (engine->nodes.count <= FEW_NODES || was_dense(habits) || !prefers_nbx(engine))
+        return PX_DIRECT;
+    return PX_SPARSE;
 }

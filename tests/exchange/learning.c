@@ -68,12 +68,29 @@ START_TEST(nbx_min_can_forbid_nbx)
 }
 END_TEST
 
+/* Without NBX, each of the 10 nodes sends to the 9 others, whatever the pattern. */
+START_TEST(nbx_min_holds_between_nodes)
+{
+    static const int limits[] = {1, 20, 19};
+    pexch_context *context = test_context("ranks_per_node=2,nbx_min=%d", limits[_i]);
+    pexch_channel *channel = traffic_channel(context, NULL);
+    ASSERT_OK(pexch_exchange(channel, NULL, 0, 1, NULL));
+    assert_ran(channel, "aggregate");
+    pexch_stats stats;
+    ASSERT_OK(pexch_channel_stats(channel, &stats));
+    const int n_sent = (int)test_sum((int64_t)stats.mpi_messages);
+    ASSERT((n_sent < 10 * 9) == (limits[_i] == test_size), "%d messages were sent", n_sent);
+    pexch_channel_destroy(channel);
+    pexch_context_destroy(context);
+}
+END_TEST
+
 /* With more than 8 nodes, and with more than 8 ranks on one, the tree of votes has more levels. */
 START_TEST(ranks_choose_alike_on_random_patterns)
 {
-    static const char *const layouts[] = {"ranks_per_node=2",
+    static const char *const layouts[] = {"ranks_per_node=2,nbx_min=2",
                                           "ranks_per_node=11,nbx_min=2,aggregate=off",
-                                          "ranks_per_node=1,algorithm=aggregate"};
+                                          "ranks_per_node=1,algorithm=aggregate,nbx_min=2"};
     traffic_script script = traffic_script_create(_i, test_scaled(30), 20000, NULL);
     pexch_context *context = test_context("%s", layouts[_i]);
     pexch_channel *channel = traffic_channel(context, NULL);
@@ -102,6 +119,7 @@ int main(int argc, char **argv)
 {
     test_add(auto_moves_with_the_pattern);
     test_add(nbx_min_can_forbid_nbx);
+    test_add_loop(nbx_min_holds_between_nodes, 3);
     test_add_loop(ranks_choose_alike_on_random_patterns, 3);
     return test_main(argc, argv, "19");
 }
