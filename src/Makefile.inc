@@ -2,6 +2,7 @@
 libpexch_la_SOURCES += \
 	src/base/arithmetic.c \
 	src/base/arithmetic.h \
+	src/base/c_locale.h \
 	src/base/counters.c \
 	src/base/counters.h \
 	src/base/error.c \

@@ -1,5 +1,6 @@
 #include "base/settings.h"
 
+#include "base/c_locale.h"
 #include "base/text.h"
 #include "base/values.h"
 
@@ -7,7 +8,8 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <strings.h>
-#include <unistd.h>
+
+extern char **environ; /* POSIX leaves this declaration to the program. */
 
 const char *const px_algorithm_names[PX_ALGORITHM_COUNT] = {
     "auto", "alltoall", "nbx", "direct", "sparse", "repeat", "crystal", "aggregate", "neighbors"};
@@ -19,45 +21,47 @@ typedef struct row {
     size_t offset;
     const char *variable;
     kind kind;
-    const char *default_value, *choices, *help;
+    const char *default_value;
+    const char *off; /* the number that "off" stands for, if any */
+    const char *choices, *help;
 } row;
 
 #define FIELD(name) #name, offsetof(px_settings, name)
 
 static const row table[PX_SETTING_COUNT] = {
-    {FIELD(max_comms_size), "PEXCH_MAX_COMMS_SIZE", CHUNK_SIZE, "8MiB", "",
+    {FIELD(max_comms_size), "PEXCH_MAX_COMMS_SIZE", CHUNK_SIZE, "8MiB", "0", "",
      "Most payload bytes in one MPI message, in whole elements and at least one. As in OpenFOAM, 0 "
      "is no chunking and -n is INT_MAX - n; what MPI cannot count is still split."},
-    {FIELD(algorithm), "PEXCH_ALGORITHM", CHOICE, "auto",
+    {FIELD(algorithm), "PEXCH_ALGORITHM", CHOICE, "auto", NULL,
      "auto|alltoall|nbx|direct|sparse|repeat|crystal|aggregate",
      "How the ranks of an any-to-any channel learn who sends how much."},
-    {FIELD(nbx_min), "PEXCH_NBX_MIN", INTEGER, "32", "",
+    {FIELD(nbx_min), "PEXCH_NBX_MIN", INTEGER, "32", "0", "",
      "Ranks from which auto prefers NBX to involving every pair of ranks. As in OpenFOAM, 1 or "
      "less is never."},
-    {FIELD(send_order), "PEXCH_SEND_ORDER", CHOICE, "size", "size|rank",
+    {FIELD(send_order), "PEXCH_SEND_ORDER", CHOICE, "size", NULL, "size|rank",
      "The order in which messages are posted: shortest first, or by rank."},
-    {FIELD(max_in_flight), "PEXCH_MAX_IN_FLIGHT", SIZE, "64MiB", "",
+    {FIELD(max_in_flight), "PEXCH_MAX_IN_FLIGHT", SIZE, "64MiB", NULL, "",
      "Most bytes that one request has under way in chunks. Each peer always has one chunk."},
-    {FIELD(shm), "PEXCH_SHM", CHOICE, "auto", "auto|off",
+    {FIELD(shm), "PEXCH_SHM", CHOICE, "auto", NULL, "auto|off",
      "Whether the ranks of a node meet in shared memory."},
-    {FIELD(shm_size), "PEXCH_SHM_SIZE", SIZE, "128MiB", "",
+    {FIELD(shm_size), "PEXCH_SHM_SIZE", SIZE, "128MiB", "0", "",
      "Most shared memory per rank and context. It is taken as needed; what does not fit goes "
      "through MPI."},
-    {FIELD(ranks_per_node), "PEXCH_RANKS_PER_NODE", COUNT, "0", "",
+    {FIELD(ranks_per_node), "PEXCH_RANKS_PER_NODE", COUNT, "0", "0", "",
      "Treat each run of this many ranks as a node of its own. It never joins real nodes; 0 keeps "
      "them as they are."},
-    {FIELD(aggregate), "PEXCH_AGGREGATE", CHOICE, "auto", "auto|on|off",
+    {FIELD(aggregate), "PEXCH_AGGREGATE", CHOICE, "auto", NULL, "auto|on|off",
      "Whether auto sends the small messages between two nodes as one."},
-    {FIELD(threads), "PEXCH_THREADS", COUNT, "0", "",
+    {FIELD(threads), "PEXCH_THREADS", COUNT, "0", "1", "",
      "OpenMP threads that pack a large halo; 0 lets pexch choose."},
-    {FIELD(timeout), "PEXCH_TIMEOUT", SECONDS, "0", "",
+    {FIELD(timeout), "PEXCH_TIMEOUT", SECONDS, "0", "0", "",
      "Seconds without progress before a wait fails and says whom it waited for; 0 is never."},
-    {FIELD(check), "PEXCH_CHECK", CHOICE, "off", "off|on",
+    {FIELD(check), "PEXCH_CHECK", CHOICE, "off", NULL, "off|on",
      "Compare calls, roots and sizes across ranks, and checksum payloads and lent buffers."},
-    {FIELD(stats), "PEXCH_STATS", ON_OR_PATH, "", "",
+    {FIELD(stats), "PEXCH_STATS", ON_OR_PATH, "", NULL, "",
      "When the context ends, write a table per channel and plan: to standard error if on, or to "
      "this file."},
-    {FIELD(trace), "PEXCH_TRACE", PATH, "", "",
+    {FIELD(trace), "PEXCH_TRACE", PATH, "", NULL, "",
      "Record the channels' exchanges in this .pattern file."}};
 
 static const char *const expectations[] = {
@@ -65,13 +69,23 @@ static const char *const expectations[] = {
     [CHUNK_SIZE] = "a size such as 65536, 64k or 1MiB, or 0, or -n for INT_MAX - n",
     [INTEGER] = "a whole number",
     [COUNT] = "a whole number from 0",
-    [SECONDS] = "a number of seconds from 0",
+    [SECONDS] = "a number of seconds from 0, a time such as 500ms, 5min or 1h30m, or off",
     [CHOICE] = "one of ",
-    [PATH] = "off or a file name shorter than 1024 bytes",
-    [ON_OR_PATH] = "on, off or a file name shorter than 1024 bytes"};
+    [PATH] = "off, stdout, stderr or a file name shorter than 1024 bytes",
+    [ON_OR_PATH] = "on, off, stdout, stderr or a file name shorter than 1024 bytes"};
 
 static const char prefix[] = "PEXCH_";
 enum { PREFIX_LENGTH = sizeof prefix - 1, LONGEST_NAME = 64 };
+
+static px_span span_of(const char *text)
+{
+    return (px_span){text, strlen(text)};
+}
+
+static bool is_path(const row *row)
+{
+    return row->kind == PATH || row->kind == ON_OR_PATH;
+}
 
 static bool read_size(kind kind, px_span text, size_t *size, char *shown)
 {
@@ -90,7 +104,7 @@ static bool read_size(kind kind, px_span text, size_t *size, char *shown)
 static bool read_integer(kind kind, px_span text, int *value, char *shown)
 {
     double number = 0;
-    if (!px_read_number(text, "", &number) || number < (kind == COUNT ? 0 : INT_MIN) ||
+    if (!px_read_number(text, &number) || number < (kind == COUNT ? 0 : INT_MIN) ||
         number > INT_MAX || number != (int)number)
         return false;
     *value = (int)number;
@@ -100,7 +114,7 @@ static bool read_integer(kind kind, px_span text, int *value, char *shown)
 
 static bool read_seconds(px_span text, double *seconds, char *shown)
 {
-    if (!px_read_number(text, "s", seconds) || *seconds < 0)
+    if (!px_read_seconds(text, seconds))
         return false;
     snprintf(shown, PX_NUMBER_BYTES, "%g", *seconds);
     return true;
@@ -116,13 +130,26 @@ static bool read_choice(const char *choices, px_span text, int *position, char *
 
 static bool read_path(kind kind, px_span text, char *path)
 {
-    const int state = px_read_choice(text, "off|on");
+    static const char words[] = "off|on|stdout|stderr";
+    const int state = px_read_choice(text, words);
     if (state >= 0)
-        text = state ? (px_span){"on", 2} : (px_span){"", 0};
+        text = state ? px_choice_at(words, state) : span_of("");
     if (text.length >= PX_PATH_BYTES || (state == 1 && kind == PATH))
         return false;
     snprintf(path, PX_PATH_BYTES, "%.*s", (int)text.length, text.start);
     return true;
+}
+
+/* The value that a word such as "auto" or "off" stands for; other text as it is. The number 0 has a
+ * meaning of its own in each setting. */
+static px_span spelt_out(const row *row, px_span text)
+{
+    if (!is_path(row) &&
+        (px_span_is(text, "default") || (!*row->choices && px_span_is(text, "auto"))))
+        return span_of(row->default_value);
+    if (row->off && px_means_off(text) && !px_span_is(text, "0"))
+        return span_of(row->off);
+    return text;
 }
 
 static bool read_value(px_settings *settings, const row *row, px_span text)
@@ -155,7 +182,7 @@ static int quoted(px_span text)
 static void assign(px_settings *settings, const row *row, const char *name, px_span text,
                    px_error *error)
 {
-    if (text.length > 0 && !read_value(settings, row, text))
+    if (text.length > 0 && !read_value(settings, row, spelt_out(row, text)))
         px_error_set(error, PEXCH_ERR_CONFIG, "%s is \"%.*s\", but must be %s%s", name,
                      quoted(text), text.start, expectations[row->kind], row->choices);
 }
@@ -216,9 +243,10 @@ static void apply_option(px_settings *settings, px_span option, px_error *error)
 
 pexch_status px_settings_parse(px_settings *settings, const char *options, px_error *error)
 {
+    locale_t own = px_c_locale_enter();
     memset(settings, 0, sizeof *settings);
     for (const row *row = table; row < table + PX_SETTING_COUNT; row++)
-        read_value(settings, row, (px_span){row->default_value, strlen(row->default_value)});
+        read_value(settings, row, span_of(row->default_value));
     while (options && *options && error->status == PEXCH_OK) {
         const size_t length = strcspn(options, ",\n");
         const px_span option = px_span_trimmed(options, length);
@@ -231,6 +259,7 @@ pexch_status px_settings_parse(px_settings *settings, const char *options, px_er
         if (text)
             assign(settings, row, row->variable, px_span_trimmed(text, strlen(text)), error);
     }
+    px_c_locale_leave(own);
     return error->status;
 }
 
@@ -239,11 +268,10 @@ bool px_settings_describe(const px_settings *settings, size_t index, pexch_setti
     if (index >= PX_SETTING_COUNT)
         return false;
     const row *row = &table[index];
-    const bool is_path = row->kind == PATH || row->kind == ON_OR_PATH;
     *setting = (pexch_setting){.name = row->name,
                                .variable = row->variable,
-                               .value = is_path ? (const char *)settings + row->offset
-                                                : settings->shown[index],
+                               .value = is_path(row) ? (const char *)settings + row->offset
+                                                     : settings->shown[index],
                                .default_value = row->default_value,
                                .choices = row->choices,
                                .help = row->help};
@@ -252,6 +280,7 @@ bool px_settings_describe(const px_settings *settings, size_t index, pexch_setti
 
 size_t px_settings_find_unknown(bool warn)
 {
+    locale_t own = px_c_locale_enter();
     size_t count = 0;
     for (char **entry = environ; entry && *entry; entry++) {
         if (strncmp(*entry, prefix, PREFIX_LENGTH) != 0)
@@ -265,5 +294,6 @@ size_t px_settings_find_unknown(bool warn)
             px_warn("%.*s is not a setting and is ignored; the nearest is %s", quoted(name),
                     name.start, variable);
     }
+    px_c_locale_leave(own);
     return count;
 }

@@ -1,7 +1,6 @@
 #include "base/values.h"
 
 #include <ctype.h>
-#include <locale.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,6 +9,7 @@
 
 /* Below this, doubles hold every whole number. */
 static const double largest_number = 0x1p53;
+enum { LARGEST_EXPONENT = 200 };
 
 px_span px_span_trimmed(const char *start, size_t length)
 {
@@ -25,27 +25,80 @@ bool px_span_is(px_span text, const char *word)
     return strlen(word) == text.length && strncasecmp(text.start, word, text.length) == 0;
 }
 
-/* The solver's locale may write numbers with a comma, so it is not asked. */
+static px_span after(px_span text, size_t used)
+{
+    return px_span_trimmed(text.start + used, text.length - used);
+}
+
+static int find_word(px_span text, const char *choices)
+{
+    for (int position = 0;; position++) {
+        const px_span word = px_choice_at(choices, position);
+        if (word.length == 0)
+            return -1;
+        if (word.length == text.length && strncasecmp(word.start, text.start, word.length) == 0)
+            return position;
+    }
+}
+
 static bool read_leading_number(px_span text, double *number, px_span *rest)
 {
     char digits[64];
     snprintf(digits, sizeof digits, "%.*s", (int)text.length, text.start);
     digits[strspn(digits, "0123456789+-.eE")] = '\0';
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!plain)
+    /* An overflow in strtod would kill a solver that traps floating-point errors. */
+    const char *exponent = strpbrk(digits, "eE");
+    if (exponent && strtol(exponent + 1, NULL, 10) > LARGEST_EXPONENT)
         return false;
     char *end = NULL;
-    *number = strtod_l(digits, &end, plain);
-    freelocale(plain);
-    const size_t used = (size_t)(end - digits);
-    *rest = px_span_trimmed(text.start + used, text.length - used);
-    return used > 0 && *number > -largest_number && *number < largest_number;
+    *number = strtod(digits, &end);
+    *rest = after(text, (size_t)(end - digits));
+    return end > digits && *number > -largest_number && *number < largest_number;
 }
 
-bool px_read_number(px_span text, const char *unit, double *number)
+bool px_read_number(px_span text, double *number)
 {
     px_span rest;
-    return read_leading_number(text, number, &rest) && (rest.length == 0 || px_span_is(rest, unit));
+    return read_leading_number(text, number, &rest) && rest.length == 0;
+}
+
+/* Reads the unit at the start of text, and moves past it. Gives 0 if there is none. */
+static double take_time_unit(px_span *text)
+{
+    static const struct {
+        const char *names;
+        double seconds;
+    } units[] = {{"us|usec|microsecond|microseconds", 1e-6},
+                 {"ms|msec|millisecond|milliseconds", 1e-3},
+                 {"s|sec|secs|second|seconds", 1},
+                 {"m|min|mins|minute|minutes", 60},
+                 {"h|hr|hrs|hour|hours", 3600},
+                 {"d|day|days", 86400}};
+    px_span name = {text->start, 0};
+    while (name.length < text->length && isalpha((unsigned char)name.start[name.length]))
+        name.length++;
+    *text = after(*text, name.length);
+    for (size_t i = 0; i < sizeof units / sizeof *units; i++)
+        if (find_word(name, units[i].names) >= 0)
+            return units[i].seconds;
+    return 0;
+}
+
+bool px_read_seconds(px_span text, double *seconds)
+{
+    if (px_read_number(text, seconds))
+        return *seconds >= 0;
+    *seconds = 0;
+    do {
+        double number = 0;
+        if (!read_leading_number(text, &number, &text) || number < 0)
+            return false;
+        const double unit = take_time_unit(&text);
+        if (unit == 0)
+            return false;
+        *seconds += number * unit;
+    } while (text.length > 0);
+    return *seconds < largest_number;
 }
 
 static const char unit_prefixes[] = "KMGT";
@@ -61,10 +114,14 @@ bool px_read_size(px_span text, double *bytes)
         *bytes *= (double)(UINT64_C(1024) << 10 * (prefix - unit_prefixes));
         unit = (px_span){unit.start + 1, unit.length - 1};
     }
-    const bool known = unit.length == 0 || px_span_is(unit, "B") ||
-                       (prefix && (px_span_is(unit, "iB") || px_span_is(unit, "i")));
-    return known && *bytes > -largest_number && *bytes < largest_number &&
-           *bytes == (double)(int64_t)*bytes;
+    const bool known = unit.length == 0 || find_word(unit, "B|byte|bytes") >= 0 ||
+                       (prefix && find_word(unit, "iB|i") >= 0);
+    if (!known || *bytes <= -largest_number || *bytes >= largest_number)
+        return false;
+    const double whole = (double)(int64_t)*bytes;
+    const bool usable = whole == *bytes || (prefix && whole != 0);
+    *bytes = whole;
+    return usable;
 }
 
 void px_show_size(size_t bytes, char *text, size_t capacity)
@@ -87,23 +144,18 @@ px_span px_choice_at(const char *choices, int position)
     return (px_span){choices, strcspn(choices, "|")};
 }
 
-static int find_word(px_span text, const char *choices)
+bool px_means_off(px_span text)
 {
-    for (int position = 0;; position++) {
-        const px_span word = px_choice_at(choices, position);
-        if (word.length == 0)
-            return -1;
-        if (word.length == text.length && strncasecmp(word.start, text.start, word.length) == 0)
-            return position;
-    }
+    return find_word(text, "off|no|n|false|.false.|0|none|never|disable|disabled") >= 0;
 }
 
 int px_read_choice(px_span text, const char *choices)
 {
     static const px_span on = {"on", 2}, off = {"off", 3}, automatic = {"auto", 4};
-    if (find_word(text, "off|no|false|0") >= 0)
+    if (px_means_off(text))
         return find_word(off, choices);
-    if (find_word(text, "on|yes|true|1") >= 0 && find_word(off, choices) >= 0)
+    if (find_word(text, "on|yes|y|true|.true.|1|enable|enabled") >= 0 &&
+        find_word(off, choices) >= 0)
         return find_word(find_word(on, choices) >= 0 ? on : automatic, choices);
     return find_word(text, choices);
 }

@@ -1,4 +1,4 @@
-/* The kinds of value that a setting can have, as people type them. */
+/* The kinds of value that a setting can have, as people type them. Call these in the C locale. */
 #ifndef PX_BASE_VALUES_H
 #define PX_BASE_VALUES_H
 
@@ -16,15 +16,22 @@ px_span px_span_trimmed(const char *start, size_t length);
 /* Whatever the letter case. */
 bool px_span_is(px_span text, const char *word);
 
-/* A whole number of bytes, perhaps negative, with an optional unit: 65536, 64k, 1.5 MiB. */
+/* Bytes, perhaps negative, with an optional unit: 65536, 64k, 1.1 MiB. A part of a byte is refused,
+ * unless a unit leaves it over: then it is dropped. */
 bool px_read_size(px_span text, double *bytes);
 void px_show_size(size_t bytes, char *text, size_t capacity);
 
-/* A decimal number with nothing after it but, optionally, the unit. */
-bool px_read_number(px_span text, const char *unit, double *number);
+/* A decimal number with nothing after it. */
+bool px_read_number(px_span text, double *number);
 
-/* The position of a word in a list such as "auto|off", or -1. Yes, true and 1 mean on; and on means
- * auto in a list without it. No, false and 0 mean off. */
+/* A number of seconds from 0, or a time with units: 500ms, 2 min, 1h30m. */
+bool px_read_seconds(px_span text, double *seconds);
+
+/* Whether the text is one of the ways to say off: no, false, none, 0 and the like. */
+bool px_means_off(px_span text);
+
+/* The position of a word in a list such as "auto|off", or -1. On and off have many spellings, and
+ * on means auto in a list without it. */
 int px_read_choice(px_span text, const char *choices);
 px_span px_choice_at(const char *choices, int position);
 

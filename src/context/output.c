@@ -78,9 +78,9 @@ static bool leads_to(const char *path, FILE *stream)
 FILE *px_output_open(const char *path, const char *title, const char *variable, px_error *error)
 {
     /* Opening the program's log a second time would empty it, and then write over it. */
-    if (strcmp(path, "-") == 0 || leads_to(path, stdout))
+    if (strcmp(path, "-") == 0 || strcmp(path, "stdout") == 0 || leads_to(path, stdout))
         return stdout;
-    if (leads_to(path, stderr))
+    if (strcmp(path, "stderr") == 0 || leads_to(path, stderr))
         return stderr;
 
     const int descriptor = claim(path);

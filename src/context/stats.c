@@ -1,9 +1,9 @@
 #include "context/stats.h"
 
+#include "base/c_locale.h"
 #include "context/collect.h"
 #include "context/output.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 
 enum { TITLE_BYTES = 256 };
@@ -72,7 +72,7 @@ void px_stats_book(const px_handle *handle)
     else
         snprintf(title, sizeof title, "%ss without a name", handle->kind->noun);
     for (char *letter = title; *letter; letter++)
-        if (iscntrl((unsigned char)*letter))
+        if ((unsigned char)*letter < ' ' || *letter == '\x7f')
             *letter = '?';
     book(handle->context, title, &handle->counters);
 }
@@ -159,8 +159,10 @@ void px_stats_write(pexch_context *context)
         fprintf(context->stats_file,
                 "pexch statistics of %d rank%s: messages and bytes as sent by all, times by rank\n",
                 context->engine.size, context->engine.size == 1 ? "" : "s");
+    locale_t own = px_c_locale_enter();
     for (const px_account *account = context->accounts; account; account = account->hh.next)
         print(context->stats_file, account);
+    px_c_locale_leave(own);
     HASH_CLEAR(hh, context->accounts);
 }
 

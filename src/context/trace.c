@@ -4,8 +4,10 @@
 #include "context/output.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /* Times the ranks: rank 0 holds no more than this many ranks' rounds at once. */
 enum { ROUNDS_PER_BATCH = 4096 };
@@ -26,10 +28,28 @@ void px_trace_open(pexch_context *context, px_error *error)
         fprintf(context->trace_file, "ranks %d\n", context->engine.size);
 }
 
+/* glibc's tmpfile ignores TMPDIR. It still serves where that folder is missing, as it often is on
+ * all but the first node of a batch job. */
+static FILE *open_spool(void)
+{
+    const char *folder = getenv("TMPDIR");
+    char path[4 * PX_PATH_BYTES] = "";
+    if (folder && *folder)
+        snprintf(path, sizeof path, "%s/pexch-XXXXXX", folder);
+    const int descriptor = mkostemp(path, O_CLOEXEC);
+    if (descriptor < 0)
+        return tmpfile();
+    unlink(path);
+    FILE *spool = fdopen(descriptor, "w+");
+    if (!spool)
+        close(descriptor);
+    return spool;
+}
+
 void px_trace_round(pexch_context *context, const px_outgoing *sends, size_t n_sends)
 {
     const uint64_t round = context->traced_rounds++;
-    if (round == 0 && !(context->spool = tmpfile()))
+    if (round == 0 && !(context->spool = open_spool()))
         px_warn("the trace will lack rank %d, which has no temporary file: %s",
                 context->engine.rank, strerror(errno));
     for (size_t i = 0; context->spool && i < n_sends; i++) {

@@ -4,6 +4,7 @@ bin_PROGRAMS += pexch-info pexch-report pexch-bench
 
 noinst_LTLIBRARIES += libpxtools.la
 libpxtools_la_SOURCES = \
+	src/base/values.c \
 	src/tools/common/lines.c \
 	src/tools/common/lines.h \
 	src/tools/common/mpi_name.c \

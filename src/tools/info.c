@@ -18,8 +18,9 @@ enum { TEXT_WIDTH = 76 };
 static void print_wrapped(px_sheet *sheet, const char *text)
 {
     while (*text != '\0') {
-        const char *blank = strlen(text) > TEXT_WIDTH ? memrchr(text, ' ', TEXT_WIDTH + 1) : NULL;
-        const char *end = blank ? blank : text + strlen(text);
+        const char *end = text + strcspn(text, " ");
+        while (*end != '\0' && end + 1 + strcspn(end + 1, " ") <= text + TEXT_WIDTH)
+            end += 1 + strcspn(end + 1, " ");
         px_sheet_note(sheet, "    %.*s", (int)(end - text), text);
         text = end + strspn(end, " ");
     }

@@ -37,6 +37,8 @@ static const struct {
     {&ones, BANNER("pattern symmetric") "3 3 3\n1 1\n2 1\n3 2\n"},
     {&ones, BANNER("pattern general") "3 3 5\n1 1\n2 1\n3 2\n1 2\n2 3\n"},
     {&skew_ones, BANNER("pattern skew-symmetric") "3 3 1\n2 1\n"},
+    {&symmetric, BANNER("real hermitian") "3 3 4\n1 1 4\n2 1 -1\n3 2 25\n3 3 7\n"},
+    {&ones, BANNER("unsigned-integer symmetric") "3 3 3\n1 1 1\n2 1 1\n3 2 1\n"},
     {&zero, GENERAL "3 3 0\n"},
 };
 
@@ -48,7 +50,9 @@ static const struct {
     {"%%MatrixMarket matrix array real general\n1 1\n1\n", "line 1:", "coordinate, not \"array\""},
     {"%%MatrixMarket vector coordinate real general\n", "line 1:", "\"vector\""},
     {BANNER("complex general"), "line 1:", "\"complex\""},
-    {BANNER("real hermitian"), "line 1:", "\"hermitian\""},
+    {BANNER("complex hermitian"), "line 1:", "\"complex\""},
+    {BANNER("unsigned-integer general") "3 3 1\n1 1 -2\n", "line 3:", "unsigned-integer"},
+    {BANNER("unsigned-integer general") "3 3 1\n1 1 2.5\n", "line 3:", "unsigned-integer"},
     {BANNER("real"), "line 1:", "symmetry"},
     {GENERAL "% nothing follows\n", "line 2:", "ends before"},
     {GENERAL "3 3\n", "line 2:", "the number of entries is missing"},
@@ -106,6 +110,18 @@ START_TEST(every_spelling_gives_the_matrix)
 }
 END_TEST
 
+START_TEST(a_comment_may_be_of_any_length)
+{
+    static char text[4 * PX_LINE_BYTES];
+    (void)snprintf(text, sizeof text, "%s%%%05000d\n1 1 1\n1 1 7 %%%05000d\n", GENERAL, 1, 2);
+    pexch_csr matrix;
+    px_problem problem = {""};
+    ASSERT(read_text(text, &matrix, &problem), "%s", problem.text);
+    ck_assert(matrix.n_rows == 1 && matrix.row_start[1] == 1 && matrix.values[0] == 7);
+    px_matrix_free(&matrix);
+}
+END_TEST
+
 static long peak_kib(void)
 {
     struct rusage usage;
@@ -131,5 +147,6 @@ int main(int argc, char **argv)
 {
     test_add_loop(every_spelling_gives_the_matrix, TEST_COUNT(good));
     test_add_loop(a_bad_file_names_its_line_and_cause, TEST_COUNT(bad));
+    test_add(a_comment_may_be_of_any_length);
     return test_main(argc, argv, "1");
 }

@@ -6,6 +6,9 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <utime.h>
 
 static px_pattern load(const char *path, int n_ranks, size_t n_rounds)
 {
@@ -125,11 +128,33 @@ START_TEST(a_file_that_fills_up_gets_one_warning)
 }
 END_TEST
 
+/* The spool has no name, but making it shows in the folder's time of change. */
+START_TEST(the_spool_lies_in_tmpdir)
+{
+    files_enter_folder();
+    char folder[] = "spool.XXXXXX";
+    ck_assert(mkdtemp(folder) && utime(folder, &(struct utimbuf){0, 0}) == 0);
+    setenv("TMPDIR", _i ? "missing" : folder, 1);
+    pexch_context *context = traced_rounds(MPI_COMM_WORLD, 2);
+    unsetenv("TMPDIR");
+    struct stat status;
+    ck_assert(stat(folder, &status) == 0 && (status.st_mtime == 0) == _i);
+    ASSERT(rmdir(folder) == 0, "the spool has left a file");
+    pexch_context_destroy(context);
+    test_barrier();
+    px_pattern pattern = load("run.pattern", test_size, 2);
+    ck_assert_uint_eq(recorded(&pattern, 1, test_rank, 0), 1);
+    px_pattern_free(&pattern);
+    files_leave_folder();
+}
+END_TEST
+
 int main(int argc, char **argv)
 {
     test_add_loop(every_round_is_recorded, 3);
     test_add(contexts_do_not_overwrite_each_other);
     test_add(an_unwritable_file_fails_at_creation);
     test_add(a_file_that_fills_up_gets_one_warning);
+    test_add_loop(the_spool_lies_in_tmpdir, 2);
     return test_main(argc, argv, "3");
 }

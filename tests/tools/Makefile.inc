@@ -1,9 +1,12 @@
 # The tools, and the parts that they share.
 
-check_PROGRAMS += tests/tools/reading tests/tools/measuring tests/tools/rigged-bench
-tools_scripts = tests/tools/commands.sh tests/tools/report.sh tests/tools/bench.sh
+check_PROGRAMS += tests/tools/reading tests/tools/measuring tests/tools/rigged-bench \
+	tests/tools/localized
+tools_scripts = tests/tools/commands.sh tests/tools/report.sh tests/tools/bench.sh \
+	tests/tools/locales.sh tests/tools/streams.sh
 TESTS += tests/tools/reading tests/tools/measuring $(tools_scripts)
-EXTRA_DIST += $(tools_scripts) tests/tools/common.sh tests/tools/frozen.pattern
+EXTRA_DIST += $(tools_scripts) tests/tools/common.sh tests/tools/frozen.pattern \
+	tests/tools/recorded-1.0.pattern
 
 tests_tools_reading_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_tools_reading_LDADD = libpxtools.la $(TEST_LDADD)
@@ -14,6 +17,9 @@ tests_tools_measuring_LDADD = \
 	src/tools/bench/pexch_bench-payload.$(OBJEXT) \
 	src/tools/bench/pexch_bench-race.$(OBJEXT) \
 	libpxtools.la $(TEST_LDADD)
+
+tests_tools_localized_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_tools_localized_LDADD = tests/exchange/libtraffic.la $(TEST_LDADD)
 
 tests_tools_rigged_bench_SOURCES = tests/tools/rigged.c
 tests_tools_rigged_bench_LDADD = $(pexch_bench_OBJECTS) $(pexch_bench_LDADD)

@@ -40,6 +40,20 @@ START_TEST(every_spelling_gives_the_same_pattern)
 }
 END_TEST
 
+START_TEST(a_comment_may_be_of_any_length)
+{
+    static char text[4 * PX_LINE_BYTES];
+    (void)snprintf(text, sizeof text, "#%05000d\nranks 2\nround\n0 1 8 #%05000d\n1 0 9\n", 1, 2);
+    px_problem problem = {""};
+    px_pattern pattern;
+    ASSERT(read_text(&pattern, text, &problem), "%s", problem.text);
+    ck_assert_uint_eq(pattern.n_messages, 2);
+    ck_assert_uint_eq(pattern.messages[0].bytes, 8);
+    ck_assert_uint_eq(pattern.messages[1].bytes, 9);
+    px_pattern_free(&pattern);
+}
+END_TEST
+
 static const struct {
     const char *text, *cause;
 } bad_files[] = {
@@ -84,13 +98,13 @@ static bool read_sizes(const char *list, px_sizes *sizes)
 
 START_TEST(sizes_take_units)
 {
-    static const size_t expected[] = {8, 4096, 2048, 16777216, 512, 1073741824};
+    static const size_t expected[] = {8, 4096, 2048, 16777216, 512, 1073741824, 1536, 1126};
     px_sizes sizes = {0};
-    ck_assert(read_sizes("8,4k, 2 KB ,16MiB,512B,1g", &sizes));
-    ck_assert_uint_eq(sizes.count, 6);
+    ck_assert(read_sizes("8,4k, 2 KB ,16MiB,512B,1g,1.5k,1.1k", &sizes));
+    ck_assert_uint_eq(sizes.count, 8);
     ck_assert_mem_eq(sizes.values, expected, sizeof expected);
 
-    static const char *const bad[] = {"",   "0",  "-8",   "8,",          "1.5k",
+    static const char *const bad[] = {"",   "0",  "-8",   "8,",          "1.5",
                                       "4x", "2g", "8 16", "17179869185g"};
     for (int i = 0; i < TEST_COUNT(bad); i++)
         ASSERT(!read_sizes(bad[i], &sizes), "\"%s\" passed", bad[i]);
@@ -101,6 +115,7 @@ int main(int argc, char **argv)
 {
     test_add_loop(every_spelling_gives_the_same_pattern, TEST_COUNT(spellings));
     test_add_loop(a_bad_file_is_blamed_by_line, TEST_COUNT(bad_files));
+    test_add(a_comment_may_be_of_any_length);
     test_add(sizes_take_units);
     return test_main(argc, argv, "1");
 }

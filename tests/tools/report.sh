@@ -16,6 +16,12 @@ mv out first.html
 run 0 pexch-report --output second.html "$frozen"
 cmp first.html second.html
 
+# As release 1.0 wrote it. Rank r of 3 sent 800 (r + 1) bytes to the next, then nothing, then r + 1
+# bytes to rank 0.
+run 0 pexch-report "$abs_top_srcdir/tests/tools/recorded-1.0.pattern"
+has out 'Ranks</dt><dd>3<' 'Rounds</dt><dd>3<' 'Messages</dt><dd>6<' 'Empty rounds</dt><dd>1<' \
+    'rank 0 &rarr; rank 1: 800 B in 1 message<' 'rank 2 &rarr; rank 0: 2.35 KiB in 2 messages'
+
 large=$data/motorbike-halo-1024.pattern
 run 0 pexch-report - <"$large"
 matches "$(awk '/^[0-9]/ && !seen[int($1 / 8), int($2 / 8)]++ { n++ } END { print n }' "$large")" \

@@ -70,13 +70,16 @@ static bool read_line(px_lines *lines)
         return false;
     lines->number++;
     size_t length = 0;
+    bool in_comment = false;
     for (; character != '\n' && character != EOF; character = next_character(lines)) {
         if (character < ' ' && !isspace(character))
             return px_lines_fail(lines, "this is not plain text; unpack the file if it is "
                                         "compressed, or save it as UTF-8");
-        if (length == PX_LINE_BYTES)
+        in_comment = in_comment || character == (unsigned char)lines->comment;
+        if (length < PX_LINE_BYTES)
+            lines->text[length++] = (char)character;
+        else if (!in_comment)
             return px_lines_fail(lines, "the line is longer than %d bytes", PX_LINE_BYTES);
-        lines->text[length++] = (char)character;
     }
     while (length > 0 && strchr(blanks, lines->text[length - 1]))
         length--;

@@ -16,7 +16,8 @@ typedef struct px_lines {
     px_problem *problem;
     size_t number; /* of the current line, from 1; of the last one at the end of the file */
     bool failed;
-    char *rest; /* what is unread of the current line, without blanks around it */
+    char comment; /* starts a comment, which may be of any length; the format's reader sets it */
+    char *rest;   /* what is unread of the current line, without blanks around it */
     char text[PX_LINE_BYTES + 1];
 } px_lines;
 

@@ -24,18 +24,21 @@ typedef struct reader {
 /* One word of the banner. */
 typedef struct choice {
     const char *what, *advice;
-    const char *words[5];
+    const char *words[6];
 } choice;
 
-enum { REAL, DOUBLE, INTEGER, PATTERN };
-enum { GENERAL, SYMMETRIC, SKEW_SYMMETRIC };
+enum { REAL, DOUBLE, INTEGER, UNSIGNED_INTEGER, PATTERN };
+/* Without complex values, a Hermitian matrix is a symmetric one. */
+enum { GENERAL, SYMMETRIC, SKEW_SYMMETRIC, HERMITIAN };
 
 static const choice objects = {"object", "matrix", {"matrix"}};
 static const choice formats = {"format", "coordinate", {"coordinate"}};
-static const choice fields = {
-    "field", "real, integer or pattern", {"real", "double", "integer", "pattern"}};
-static const choice symmetries = {
-    "symmetry", "general, symmetric or skew-symmetric", {"general", "symmetric", "skew-symmetric"}};
+static const choice fields = {"field",
+                              "real, integer, unsigned-integer or pattern",
+                              {"real", "double", "integer", "unsigned-integer", "pattern"}};
+static const choice symmetries = {"symmetry",
+                                  "general, symmetric, skew-symmetric or hermitian",
+                                  {"general", "symmetric", "skew-symmetric", "hermitian"}};
 
 static bool read_choice(px_lines *lines, const choice *allowed, int *chosen)
 {
@@ -58,6 +61,7 @@ static bool read_banner(reader *self)
 {
     px_lines *lines = self->lines;
     int only = 0;
+    lines->comment = '%';
     while (px_lines_next(lines) && *lines->rest == '%')
         if (is_banner(lines))
             return read_choice(lines, &objects, &only) && read_choice(lines, &formats, &only) &&
@@ -117,8 +121,11 @@ static bool read_value(const reader *self, double *value)
         return false;
     if (!isfinite(*value))
         return px_lines_fail(lines, "the value must be finite and fit a double");
-    if (self->field == INTEGER && *value != floor(*value))
-        return px_lines_fail(lines, "the banner says integer, but the value is %g", *value);
+    const bool is_whole = *value == floor(*value);
+    if ((self->field == INTEGER && !is_whole) ||
+        (self->field == UNSIGNED_INTEGER && (!is_whole || *value < 0)))
+        return px_lines_fail(lines, "the banner says %s, but the value is %g",
+                             fields.words[self->field], *value);
     return true;
 }
 
@@ -149,7 +156,7 @@ static bool read_entry(reader *self)
         return false;
     if (self->symmetry == GENERAL || row == column)
         return true;
-    double image = self->symmetry == SYMMETRIC ? value : -value;
+    double image = self->symmetry == SKEW_SYMMETRIC ? -value : value;
     return add_entry(self, (entry){column - 1, row - 1, image, lines->number, true});
 }
 

@@ -1,15 +1,14 @@
 #include "tools/common/options.h"
 
+#include "base/values.h"
 #include "tools/common/lines.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
 #include <inttypes.h>
 #include <pexch.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 static const px_option standard_options[] = {
     {"help", NULL, "print this help"}, {"version", NULL, "print the version"}, {0}};
@@ -123,18 +122,11 @@ bool px_argument_integer(const px_arguments *arguments, const char *name, int64_
 /* Reads one size and moves *text past it. Gives 0 if there is none, or if it exceeds most. */
 static size_t read_size(const char **text, size_t most)
 {
-    static const char prefixes[] = "kmg";
-    char *end = NULL;
-    intmax_t number = strtoimax(*text, &end, 10);
-    end += strspn(end, " \t");
-    const char *prefix = *end != '\0' ? strchr(prefixes, tolower((unsigned char)*end)) : NULL;
-    unsigned shift = prefix ? 10 * (unsigned)(prefix - prefixes + 1) : 0;
-    if (prefix)
-        end += strncasecmp(end + 1, "i", 1) == 0 ? 2 : 1;
-    if (strncasecmp(end, "b", 1) == 0)
-        end++;
-    *text = end + strspn(end, " \t");
-    return number > 0 && (uintmax_t)number <= most >> shift ? (size_t)number << shift : 0;
+    const size_t length = strcspn(*text, ",");
+    double bytes = 0;
+    const bool read = px_read_size(px_span_trimmed(*text, length), &bytes);
+    *text += length;
+    return read && bytes > 0 && bytes <= (double)most ? (size_t)bytes : 0;
 }
 
 bool px_argument_sizes(const px_arguments *arguments, const char *name, size_t most,
@@ -147,7 +139,7 @@ bool px_argument_sizes(const px_arguments *arguments, const char *name, size_t m
     sizes->count = 0;
     do {
         size_t size = read_size(&rest, most);
-        if (size == 0 || (*rest != ',' && *rest != '\0'))
+        if (size == 0)
             return px_problem_set(problem,
                                   "--%s must be a list such as 8,512,4k with each from 1 to %zu, "
                                   "not \"%s\"",

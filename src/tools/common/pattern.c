@@ -166,6 +166,7 @@ bool px_pattern_read(px_pattern *pattern, px_lines *lines)
 {
     reader self = {.pattern = pattern, .lines = lines};
     *pattern = (px_pattern){0};
+    lines->comment = '#';
     while (px_lines_next(lines))
         read_line(&self);
     if (pattern->n_ranks == 0)
