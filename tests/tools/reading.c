@@ -20,6 +20,7 @@ static const char *const spellings[] = {
     "# note\r\nranks 3\r\nround\r\n0 1 4096\r\n2 0 16\r\nround\r\nround\r\n1 1 7\r\n",
     "# note\rranks 3\rround\r0 1 4096\r2 0 16\rround\rround\r1 1 7\r",
     "\xEF\xBB\xBF# note\nranks 3\nround\n0 1 4096\n2 0 16\nround\nround\n1 1 7",
+    "# note\nranks\u00A03\nround\n0\u00A01 4096\u00A0\n2 0 16\nround\nround\n1 1 7\n",
     "\n \n  #note \n\tRANKS   3 \n\nRound\n 0\t1\t4096\t\n2  0  16\nROUND\nround\n\n1 1 7\n\n",
     "# note\nranks 3 # a\nround#b\n# c\n2 0 +16# d\n1 2 0\n00 01 04096\nround\nround\n1 1 7\n# e"};
 

@@ -76,7 +76,10 @@ static bool read_line(px_lines *lines)
             return px_lines_fail(lines, "this is not plain text; unpack the file if it is "
                                         "compressed, or save it as UTF-8");
         in_comment = in_comment || character == (unsigned char)lines->comment;
-        if (length < PX_LINE_BYTES)
+        /* Text that is pasted from a web page has UTF-8's no-break spaces for blanks. */
+        if (character == 0xA0 && length > 0 && lines->text[length - 1] == '\xC2')
+            lines->text[length - 1] = ' ';
+        else if (length < PX_LINE_BYTES)
             lines->text[length++] = (char)character;
         else if (!in_comment)
             return px_lines_fail(lines, "the line is longer than %d bytes", PX_LINE_BYTES);
