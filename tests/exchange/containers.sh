@@ -48,4 +48,6 @@ expect_warning "" with_dev_shm 33 env TENANT_OPTIONS=shm=off "$LAUNCH" 3 $tenant
 set -- unshare --pid --fork --mount-proc
 "$@" true || skip "no PID namespace can be had"
 export UCX_TLS=self,sysv OMPI_MCA_btl_vader_single_copy_mechanism=none
-expect_warning "PID namespaces" "$LAUNCH" 3 "$@" $tenant
+# Open MPI crashes if two ranks have the same process number, so each first uses up some.
+expect_warning "PID namespaces" "$LAUNCH" 3 "$@" sh -c \
+    'for _ in $(seq 0 "${OMPI_COMM_WORLD_RANK:-0}"); do env true; done; "$0"; exit' $tenant
