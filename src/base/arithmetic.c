@@ -23,15 +23,37 @@ const char *px_op_name(pexch_op op)
 #define INTEGER_MAX(a, b) ((b) > (a) ? (b) : (a))
 /* Of two NaNs a processor keeps the first, and a compiler is free to swap the terms of a sum. */
 #define REAL_SUM(a, b) ((a) + (isnan(a) ? (a) : (b)))
-#define REAL_MIN(a, b) (isnan(b) ? (b) : INTEGER_MIN(a, b))
-#define REAL_MAX(a, b) (isnan(b) ? (b) : INTEGER_MAX(a, b))
 #define NEGATIVE(a, b) ((void)(b), -(a))
+
+#define DOUBLE_INFINITY (UINT64_C(0x7ff) << 52)
+#define FLOAT_INFINITY (UINT32_C(0xff) << 23)
+
+/* Reals are compared by their bits. That raises no flag, puts -0 below +0, and is out of reach of
+ * -ffast-math. Each condition is the top bit of a word, as SSE2 cannot compare 64-bit integers. */
+#define DEFINE_EXTREMES(real, word, infinity)                                                      \
+    static inline word real##_extreme(word a, word b, bool largest)                                \
+    {                                                                                              \
+        const word magnitude = (word)-1 >> 1, signs_differ = a ^ b;                                \
+        const word a_is_nan = (infinity) - (a & magnitude),                                        \
+                   b_is_nan = (infinity) - (b & magnitude);                                        \
+        const word b_is_less = b ^ (~signs_differ & (b - a));                                      \
+        const word b_wins = b_is_nan | (~a_is_nan & (largest ? ~b_is_less : b_is_less));           \
+        return a ^ ((a ^ b) & -(b_wins >> (8 * sizeof(word) - 1)));                                \
+    }
+
+DEFINE_EXTREMES(float, uint32_t, FLOAT_INFINITY)
+DEFINE_EXTREMES(double, uint64_t, DOUBLE_INFINITY)
+
+#define FLOAT_MIN(a, b) float_extreme(a, b, false)
+#define FLOAT_MAX(a, b) float_extreme(a, b, true)
+#define DOUBLE_MIN(a, b) double_extreme(a, b, false)
+#define DOUBLE_MAX(a, b) double_extreme(a, b, true)
 
 /* A short group of fixed length, read whole before it is written, is vectorised even at -O2. */
 #define DEFINE_OPERATOR(name, type, RESULT)                                                        \
     static void name(void *out, const void *left, const void *right, size_t count)                 \
     {                                                                                              \
-        typedef type value;                                                                        \
+        typedef type value __attribute__((may_alias));                                             \
         enum { GROUP = 32 / sizeof(value) };                                                       \
         const value *a = left, *b = right;                                                         \
         value *c = out;                                                                            \
@@ -50,6 +72,39 @@ const char *px_op_name(pexch_op op)
 
 /* The x87 format fills ten bytes, and a store leaves the others as they were. */
 enum { LONG_DOUBLE_USED = LDBL_MANT_DIG == 64 ? 10 : sizeof(long double) };
+
+/* The sign, the exponent, and then bits that are all 0 only if the fraction is. */
+static inline uint64_t leading_bits(const long double *value)
+{
+    uint64_t words[2] = {0, 0};
+    memcpy(words, value, LONG_DOUBLE_USED);
+    if (LDBL_MANT_DIG == 64)
+        return words[1] << 48 | (words[0] << 1 != 0);
+    if (LDBL_MANT_DIG == 113) {
+        const bool high = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__;
+        return words[high] | (words[!high] != 0);
+    }
+    return words[0]; /* a double, or the larger of two */
+}
+
+static inline const long double *long_double_extreme(const long double *a, const long double *b,
+                                                     bool largest)
+{
+    const uint64_t infinity = LDBL_MAX_EXP > DBL_MAX_EXP ? UINT64_C(0x7fff) << 48 : DOUBLE_INFINITY;
+    const uint64_t a_bits = leading_bits(a), b_bits = leading_bits(b);
+    if ((b_bits & INT64_MAX) > infinity)
+        return b;
+    if ((a_bits & INT64_MAX) > infinity)
+        return a;
+    /* volatile keeps the comparison behind the tests for NaN. */
+    const bool b_is_less = (a_bits ^ b_bits) >> 63 ? b_bits >> 63
+                                                   : *(const volatile long double *)b <
+                                                         *(const volatile long double *)a;
+    return b_is_less != largest ? b : a;
+}
+
+#define LONG_DOUBLE_MIN(a, b) (*long_double_extreme(&(a), &(b), false))
+#define LONG_DOUBLE_MAX(a, b) (*long_double_extreme(&(a), &(b), true))
 
 #define DEFINE_PADDED_OPERATOR(name, RESULT)                                                       \
     static void name(void *out, const void *left, const void *right, size_t count)                 \
@@ -75,16 +130,16 @@ DEFINE_OPERATOR(min_uint64, uint64_t, INTEGER_MIN)
 DEFINE_OPERATOR(max_uint64, uint64_t, INTEGER_MAX)
 DEFINE_OPERATOR(negate_64, uint64_t, NEGATIVE)
 DEFINE_OPERATOR(sum_float, float, REAL_SUM)
-DEFINE_OPERATOR(min_float, float, REAL_MIN)
-DEFINE_OPERATOR(max_float, float, REAL_MAX)
+DEFINE_OPERATOR(min_float, uint32_t, FLOAT_MIN)
+DEFINE_OPERATOR(max_float, uint32_t, FLOAT_MAX)
 DEFINE_OPERATOR(negate_float, float, NEGATIVE)
 DEFINE_OPERATOR(sum_double, double, REAL_SUM)
-DEFINE_OPERATOR(min_double, double, REAL_MIN)
-DEFINE_OPERATOR(max_double, double, REAL_MAX)
+DEFINE_OPERATOR(min_double, uint64_t, DOUBLE_MIN)
+DEFINE_OPERATOR(max_double, uint64_t, DOUBLE_MAX)
 DEFINE_OPERATOR(negate_double, double, NEGATIVE)
 DEFINE_PADDED_OPERATOR(sum_long_double, REAL_SUM)
-DEFINE_PADDED_OPERATOR(min_long_double, REAL_MIN)
-DEFINE_PADDED_OPERATOR(max_long_double, REAL_MAX)
+DEFINE_PADDED_OPERATOR(min_long_double, LONG_DOUBLE_MIN)
+DEFINE_PADDED_OPERATOR(max_long_double, LONG_DOUBLE_MAX)
 DEFINE_PADDED_OPERATOR(negate_long_double, NEGATIVE)
 
 enum { NEGATION = PEXCH_MAX + 1 };

@@ -40,7 +40,8 @@ const char *px_type_name(pexch_type type);
 const char *px_op_name(pexch_op op);
 
 /* out[i] = left[i] op right[i]. out may be left or right, but must not overlap them otherwise.
- * Integer sums wrap, a NaN wins a minimum or maximum, and a long double's padding becomes zero. */
+ * Integer sums wrap, and a long double's padding becomes zero. In a minimum or maximum a NaN wins,
+ * -0 is less than +0, and no floating-point flag is raised. */
 typedef void px_operator(void *out, const void *left, const void *right, size_t count);
 
 /* The type must have arithmetic, and op must be valid. */

@@ -3,7 +3,6 @@
  * addition and no shift. */
 #include "collective/exact.h"
 
-#include <math.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -182,20 +181,26 @@ static uint64_t round_magnitude(const uint64_t *limbs)
     return bits < infinity_bits ? bits : infinity_bits;
 }
 
-double px_exact_round(const px_exact *sum)
+static uint64_t rounded_bits(const px_exact *sum)
 {
     if (sum->specials == MET_PLUS_INFINITY)
-        return INFINITY;
+        return infinity_bits;
     if (sum->specials == MET_MINUS_INFINITY)
-        return -INFINITY;
+        return infinity_bits | UINT64_C(1) << 63;
     if (sum->specials)
-        return NAN;
+        return infinity_bits | hidden_bit >> 1;
 
     const uint64_t sign = sum->limbs[PX_EXACT_LIMBS - 1] >> 63;
     uint64_t negated[PX_EXACT_LIMBS];
     if (sign)
         negate(negated, sum->limbs);
-    const uint64_t bits = round_magnitude(sign ? negated : sum->limbs) | sign << 63;
+    return round_magnitude(sign ? negated : sum->limbs) | sign << 63;
+}
+
+/* Made of bits, since -ffast-math leaves the constants NAN and INFINITY undefined. */
+double px_exact_round(const px_exact *sum)
+{
+    const uint64_t bits = rounded_bits(sum);
     double rounded = 0;
     memcpy(&rounded, &bits, sizeof rounded);
     return rounded;
