@@ -7,9 +7,9 @@ AM_CFLAGS = -std=c11 $(WARNING_CFLAGS)
 include_HEADERS = include/pexch.h
 lib_LTLIBRARIES = libpexch.la
 libpexch_la_SOURCES =
-libpexch_la_CFLAGS = $(AM_CFLAGS) $(LIBRARY_CFLAGS) $(OPENMP_CFLAGS)
+libpexch_la_CFLAGS = $(AM_CFLAGS) $(LIBRARY_CFLAGS)
 libpexch_la_LDFLAGS = -version-info $(LIBRARY_VERSION) -no-undefined $(NODELETE_LDFLAGS)
-libpexch_la_LIBADD =
+libpexch_la_LIBADD = $(CANCEL_OFAST)
 
 bin_PROGRAMS =
 noinst_PROGRAMS =
@@ -55,6 +55,7 @@ include tests/Makefile.inc
 include tests/exchange/Makefile.inc
 include tests/plan/Makefile.inc
 include tests/collective/Makefile.inc
+include tests/guest/Makefile.inc
 include tests/fortran/Makefile.inc
 include tests/cavity/Makefile.inc
 include tests/tools/Makefile.inc

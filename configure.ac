@@ -26,7 +26,13 @@ AC_CHECK_HEADER([uthash.h], [],
                 [AC_MSG_ERROR([uthash.h is missing: install uthash (Debian: uthash-dev)])])
 PEXCH_CHECK_SYSTEM
 AC_SEARCH_LIBS([sqrt], [m])
+# Only tests are built with OpenMP. The library borrows the solver's runtime, if there is one.
 AC_OPENMP
+AS_IF([test "$enable_openmp" = no],
+      [AC_DEFINE([PX_WITHOUT_OPENMP], [1], [Never copy halos on threads.])])
+
+# Linked with -Ofast, a library makes its whole process flush subnormals to zero. The last -O counts.
+AC_SUBST([CANCEL_OFAST], [-O2])
 
 PEXCH_ADD_CFLAGS([WARNING_CFLAGS], [-Wall -Wextra])
 # The last two make a call within the shared library, or from it to MPI, as cheap as a static one.
@@ -63,7 +69,7 @@ AC_MSG_NOTICE([pexch $PACKAGE_VERSION is configured:
   MPI        $MPI_NAME ($MPICC)
   launcher   $MPIEXEC $MPIEXEC_FLAGS
   /dev/shm   $have_shared_memory
-  OpenMP     ${OPENMP_CFLAGS:-no}
+  OpenMP     ${enable_openmp:-yes}
   Fortran    $FC
   Check      $have_check
   PETSc      $with_petsc

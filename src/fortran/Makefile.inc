@@ -25,7 +25,7 @@ libpexch_fortran_la_CPPFLAGS = $(AM_CPPFLAGS) -idirafter "`$(FC) -print-file-nam
 libpexch_fortran_la_CFLAGS = $(AM_CFLAGS) $(LIBRARY_CFLAGS)
 # A program's own run path does not lead from this library to libpexch.
 libpexch_fortran_la_LDFLAGS = -version-info $(LIBRARY_VERSION) -no-undefined -Wl,-rpath,'$$ORIGIN'
-libpexch_fortran_la_LIBADD = libpexch.la
+libpexch_fortran_la_LIBADD = libpexch.la $(CANCEL_OFAST)
 src/fortran/pexch.lo: $(fortran_includes)
 
 # The compiler writes pexch.mod where it runs, and leaves an unchanged one with its old date.

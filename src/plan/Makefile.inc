@@ -11,6 +11,8 @@ libpexch_la_SOURCES += \
 	src/plan/grid_check.c \
 	src/plan/grid_directory.c \
 	src/plan/grid_split.c \
+	src/plan/grid_tree.c \
+	src/plan/grid_tree.h \
 	src/plan/ids.c \
 	src/plan/indices.c \
 	src/plan/kernels.c \
@@ -25,4 +27,6 @@ libpexch_la_SOURCES += \
 	src/plan/setup.h \
 	src/plan/share.h \
 	src/plan/sort.c \
-	src/plan/sort.h
+	src/plan/sort.h \
+	src/plan/team.c \
+	src/plan/team.h

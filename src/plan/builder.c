@@ -1,32 +1,24 @@
 #include "plan/builder.h"
 
 #include "plan/sort.h"
+#include "plan/team.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-#ifdef _OPENMP
-#include <omp.h>
-#endif
 
 /* OpenMP's own default is a thread for each core, in every rank. So threads are used only if the
  * job asks for some, and then only on cores that are this rank's to use. */
 static int choose_threads(const px_engine *engine)
 {
-#ifdef _OPENMP
     if (engine->settings.threads > 0)
         return engine->settings.threads;
     if (engine->size == 0 || !getenv("OMP_NUM_THREADS"))
         return 1;
-    const int asked = omp_get_max_threads(), bound_to = omp_get_num_procs();
+    const int cores = px_team_cores();
     const int share =
         (int)sysconf(_SC_NPROCESSORS_ONLN) / px_node_size(&engine->nodes, engine->nodes.mine);
-    const int cores = share < bound_to ? share : bound_to;
-    return cores < 1 ? 1 : cores < asked ? cores : asked;
-#else
-    (void)engine;
-    return 1;
-#endif
+    return share < 1 ? 1 : share < cores ? share : cores;
 }
 
 bool px_build_begin(px_builder *builder, pexch_context *context, const char *call, const char *name,

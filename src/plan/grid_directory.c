@@ -3,8 +3,9 @@
  * The grid is cut into equal tiles, each kept by some rank. A block lives in the tile of its first
  * cell, and visits every tile in which a block that meets its halo could live. A keeper then has
  * only to compare its residents with its visitors. Tiles are twice the largest block and its
- * ghosts, so a block visits two or three along each axis, however many blocks there are. */
-#include "plan/grid.h"
+ * ghosts, so a block visits two or three along each axis, however many blocks there are.
+ * Where blocks differ in size a tile holds many, so its residents are searched through a tree. */
+#include "plan/grid_tree.h"
 #include "plan/sort.h"
 
 #include <stdlib.h>
@@ -91,35 +92,53 @@ static void post_visits(px_setup *setup, const tiling *tiles, const px_site *sit
     } while (px_next_image(grid->dims, &choices, choice));
 }
 
-static void introduce(px_setup *setup, const pexch_grid *grid, const px_site *owner,
-                      const px_site *ghost)
+typedef struct search {
+    px_setup *setup;
+    const pexch_grid *grid;
+    const px_site *ghost;
+} search;
+
+/* The owner meets the ghost's halo. */
+static bool introduce(const px_site *owner, void *user)
 {
-    const px_box halo = px_halo_of(grid, &ghost->box);
+    const search *self = user;
+    px_setup *setup = self->setup;
+    const px_site *ghost = self->ghost;
     px_images images;
-    if (!px_find_images(grid, &owner->box, &halo, &images))
-        return;
     const bool same = owner->rank == ghost->rank && owner->block == ghost->block;
-    if (!same && px_find_images(grid, &owner->box, &ghost->box, &images)) {
+    if (!same && px_find_images(self->grid, &owner->box, &ghost->box, &images)) {
         px_error_set(&setup->error, PEXCH_ERR_ARGUMENT,
                      "block %u of rank %d overlaps block %u of rank %d", owner->block, owner->rank,
                      ghost->block, ghost->rank);
-        return;
+        return false;
     }
     px_setup_post(setup, ghost->rank, &(px_contact){*owner, ghost->block, PX_GHOST},
                   sizeof(px_contact));
     if (owner->rank != ghost->rank)
         px_setup_post(setup, owner->rank, &(px_contact){*ghost, owner->block, PX_OWNER},
                       sizeof(px_contact));
+    return px_setup_ok(setup);
 }
 
 static void keep_tile(px_setup *setup, const pexch_grid *grid, const visit *visits,
                       const px_pair *order, size_t count)
 {
+    size_t n_residents = 0;
+    for (size_t i = 0; i < count; i++)
+        n_residents += visits[order[i].value].lives_here;
+    px_tree_node *tree = px_setup_take(setup, n_residents, sizeof *tree);
+    if (!tree)
+        return;
+    for (size_t i = 0, placed = 0; i < count; i++)
+        if (visits[order[i].value].lives_here)
+            tree[placed++].site = &visits[order[i].value].site;
+    px_tree_build(grid, tree, n_residents);
     for (size_t i = 0; i < count && px_setup_ok(setup); i++) {
-        const visit *resident = &visits[order[i].value];
-        for (size_t k = 0; resident->lives_here && k < count; k++)
-            introduce(setup, grid, &resident->site, &visits[order[k].value].site);
+        search visitor = {setup, grid, &visits[order[i].value].site};
+        const px_box halo = px_halo_of(grid, &visitor.ghost->box);
+        px_tree_search(grid, tree, n_residents, &halo, introduce, &visitor);
     }
+    free(tree);
 }
 
 /* Collective. */

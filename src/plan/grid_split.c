@@ -4,6 +4,8 @@
 
 #include "plan/share.h"
 
+#include <fenv.h>
+
 typedef struct split {
     int parts[PEXCH_MAX_DIMS];
     double cost;
@@ -56,7 +58,12 @@ static split best_split(const pexch_grid *grid, int n_ranks)
         if (divisors[i] != n_ranks / divisors[i])
             divisors[count++] = n_ranks / divisors[i];
     split trial = {{0}, 0}, best = trial;
+    /* Costs are rounded: all ranks must round alike, and raise none of the solver's flags. */
+    fenv_t solvers;
+    fegetenv(&solvers);
+    fesetenv(FE_DFL_ENV);
     search(grid, divisors, count, grid->dims - 1, n_ranks, &trial, &best);
+    fesetenv(&solvers);
     return best;
 }
 

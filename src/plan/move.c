@@ -1,6 +1,7 @@
 #include "plan/move.h"
 
 #include "plan/kernels.h"
+#include "plan/team.h"
 
 #define INLINE static inline __attribute__((always_inline))
 
@@ -128,26 +129,28 @@ static px_move share_of(px_move move, size_t share, size_t n_shares)
     return move;
 }
 
-static void run_share(const px_pass *pass, const px_move *moves, size_t n_moves, size_t share,
-                      size_t n_shares)
+typedef struct shared_moves {
+    const px_pass *pass;
+    const px_move *list;
+    size_t count;
+} shared_moves;
+
+static void run_share(const void *data, size_t share, size_t n_shares)
 {
-    for (const px_move *move = moves; move < moves + n_moves; move += 1 + move->has_twin) {
+    const shared_moves *moves = data;
+    const px_move *end = moves->list + moves->count;
+    for (const px_move *move = moves->list; move < end; move += 1 + move->has_twin) {
         const px_move parts[2] = {share_of(*move, share, n_shares),
                                   share_of(move[move->has_twin], share, n_shares)};
         if (parts[0].count[0] > 0)
-            run_moves(pass, parts, 1 + (size_t)move->has_twin);
+            run_moves(moves->pass, parts, 1 + (size_t)move->has_twin);
     }
 }
 
 void px_moves_run(const px_pass *pass, const px_move *moves, size_t n_moves, int n_threads)
 {
-    if (n_threads <= 1) {
+    if (n_threads <= 1)
         run_moves(pass, moves, n_moves);
-        return;
-    }
-#ifdef _OPENMP
-#pragma omp parallel for num_threads(n_threads) schedule(static)
-#endif
-    for (int share = 0; share < n_threads; share++)
-        run_share(pass, moves, n_moves, (size_t)share, (size_t)n_threads);
+    else
+        px_team_run(run_share, &(shared_moves){pass, moves, n_moves}, n_threads);
 }

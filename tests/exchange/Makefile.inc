@@ -50,7 +50,7 @@ exchange_ldadd = tests/exchange/libtraffic.la $(TEST_LDADD)
 exchange_spy_ldadd = tests/exchange/libspy.la $(exchange_ldadd)
 exchange_heap_ldadd = $(libpexch_la_OBJECTS) $(libpexch_la_LIBADD) tests/exchange/libheap.la \
 	tests/exchange/libtraffic.la tests/support/libsupport.la $(CHECK_LIBS)
-exchange_heap_ldflags = $(OPENMP_CFLAGS) -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free
+exchange_heap_ldflags = -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free
 
 tests_exchange_arguments_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_exchange_arguments_LDADD = $(exchange_ldadd)

@@ -1,7 +1,14 @@
 #include "model.h"
 
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
 int main(int argc, char **argv)
 {
+#ifdef _OPENMP
+    omp_set_num_threads(3);
+#endif
     add_grid_tests();
     add_list_tests();
     add_csr_tests();

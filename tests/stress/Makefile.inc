@@ -19,7 +19,7 @@ tests_stress_libstress_la_CPPFLAGS = $(TEST_CPPFLAGS)
 # The library's own objects, since --wrap does not reach into a shared library.
 stress_libraries = tests/stress/libstress.la tests/support/libsupport.la $(libpexch_la_OBJECTS) \
 	$(libpexch_la_LIBADD)
-stress_ldflags = $(OPENMP_CFLAGS) -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc \
+stress_ldflags = -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc \
 	-Wl,--wrap=aligned_alloc,--wrap=strdup,--wrap=posix_fallocate,--wrap=mmap
 
 check_PROGRAMS += tests/stress/random tests/stress/failures
