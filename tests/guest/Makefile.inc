@@ -3,7 +3,7 @@
 guest_tests = tests/guest/extremes tests/guest/extremes_fast_math tests/guest/host \
 	tests/guest/threads
 check_PROGRAMS += $(guest_tests)
-TESTS += tests/guest/extremes tests/guest/extremes_fast_math tests/guest/threads
+TESTS += $(guest_tests)
 
 tests_guest_extremes_SOURCES = tests/guest/extremes.c src/base/arithmetic.c src/collective/exact.c
 tests_guest_extremes_CPPFLAGS = $(TEST_CPPFLAGS)

@@ -23,7 +23,7 @@ typedef struct snapshot {
 } snapshot;
 
 static MPI_Comm comms[N_COMMS];
-static int keyval, callbacks;
+static int keyval, callbacks, watched_flags;
 static snapshot before;
 
 static void note(snapshot *state, const char *name, int index, uintptr_t value)
@@ -44,7 +44,7 @@ static uintptr_t digest(const void *data, size_t bytes)
 
 static void note_floating_point(snapshot *state)
 {
-    note(state, "floating-point flags", 0, (uintptr_t)fetestexcept(FE_ALL_EXCEPT));
+    note(state, "floating-point flags", 0, (uintptr_t)fetestexcept(watched_flags));
     note(state, "rounding", 0, (uintptr_t)fegetround());
 #ifdef __GLIBC__
     note(state, "floating-point traps", 0, (uintptr_t)fegetexcept());
@@ -171,30 +171,36 @@ static void tear_down_solver(void)
 static const char *const settings[] = {"shm=auto", "shm=off", "ranks_per_node=2,check=on",
                                        "stats=/dev/null,max_comms_size=64K"};
 
-/* Once with no flag raised, and once with all: neither may be set or cleared. */
-START_TEST(no_call_changes_the_solvers_state)
+static void watch_every_call(const char *options, int raised, int watched)
 {
-    char options[128];
-    (void)snprintf(options, sizeof options, "threads=2,timeout=60.1,%s", settings[_i / 2]);
-    test_note("%s", options);
-    set_up_solver();
+    test_note("%s; flags %#x of %#x", options, raised, watched);
     fesetround(FE_UPWARD);
     feclearexcept(FE_ALL_EXCEPT);
-    if (_i % 2)
-        feraiseexcept(FE_ALL_EXCEPT);
+    feraiseexcept(raised);
 #ifdef __GLIBC__
-    else
-        feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
+    feenableexcept((FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW) & ~raised);
 #endif
+    watched_flags = watched;
     take(&before);
     run_every_call(comms[2], options, assert_unchanged);
     fesetenv(FE_DFL_ENV);
+}
+
+START_TEST(no_call_changes_the_solvers_state)
+{
+    char options[128];
+    (void)snprintf(options, sizeof options, "threads=2,timeout=60.1,%s", settings[_i]);
+    set_up_solver();
+    /* UCX, under MPI, raises FE_INEXACT when it first connects two ranks. */
+    watch_every_call(options, 0, FE_ALL_EXCEPT & ~FE_INEXACT);
+    watch_every_call(options, 0, FE_ALL_EXCEPT);
+    watch_every_call(options, FE_ALL_EXCEPT, FE_ALL_EXCEPT);
     tear_down_solver();
 }
 END_TEST
 
 int main(int argc, char **argv)
 {
-    test_add_loop(no_call_changes_the_solvers_state, 2 * TEST_COUNT(settings));
+    test_add_loop(no_call_changes_the_solvers_state, TEST_COUNT(settings));
     return test_main(argc, argv, "1 3");
 }
