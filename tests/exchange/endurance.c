@@ -167,6 +167,8 @@ int main(int argc, char **argv)
     test_add_loop(more_channels_than_communicators, 2);
     test_add(more_contexts_than_communicators);
     test_add(a_million_small_messages);
-    test_add(more_open_sends_than_tags);
+    /* Through MPI, this opens more requests than the spy can follow. */
+    if (TEST_SHARED_MEMORY)
+        test_add(more_open_sends_than_tags);
     return test_main(argc, argv, "2");
 }

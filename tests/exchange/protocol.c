@@ -313,7 +313,8 @@ int main(int argc, char **argv)
     test_add_loop(nbx_calls_issend_and_ibarrier, 2);
     test_add(direct_takes_one_trip);
     test_add(crystal_takes_logarithmic_steps);
-    test_add(one_node_needs_no_mpi);
+    if (TEST_SHARED_MEMORY)
+        test_add(one_node_needs_no_mpi);
     test_add_loop(any_sent_is_free, TRAFFIC_N_ALGORITHMS);
     test_add(neighbors_talk_only_to_neighbors);
     test_add_loop(sends_go_in_order, 6);
