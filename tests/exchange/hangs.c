@@ -236,6 +236,7 @@ int main(int argc, char **argv)
     test_add_loop(a_timeout_names_the_absent_rank, 4);
     test_add_loop(a_loop_of_tests_times_out, 3);
     test_add(a_timeout_names_every_awaited_rank);
-    test_add(a_timeout_leaves_forwarded_data_alone);
+    if (TEST_SHARED_MEMORY)
+        test_add(a_timeout_leaves_forwarded_data_alone);
     return test_main(argc, argv, "3");
 }
