@@ -48,6 +48,7 @@ AC_LINK_IFELSE([AC_LANG_PROGRAM()],
                [AC_MSG_RESULT([no])])
 LDFLAGS=$pexch_ldflags
 AC_SEARCH_LIBS([pthread_mutex_lock], [pthread])
+AC_SEARCH_LIBS([dlopen], [dl])
 
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])

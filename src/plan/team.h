@@ -1,5 +1,5 @@
-/* The solver's OpenMP threads, borrowed. pexch brings no OpenMP runtime of its own: merely loading
- * one pins the process if OMP_PROC_BIND is set. */
+/* The solver's OpenMP threads, borrowed. pexch links no OpenMP runtime: merely loading one pins
+ * the process if OMP_PROC_BIND is set. A solver without one gets gcc's, if it asks for threads. */
 #ifndef PX_PLAN_TEAM_H
 #define PX_PLAN_TEAM_H
 

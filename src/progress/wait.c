@@ -1,5 +1,6 @@
 #include "progress/wait.h"
 
+#include "base/c_locale.h"
 #include "base/sort.h"
 #include "base/text.h"
 
@@ -106,9 +107,11 @@ PX_COLD static void time_out(px_engine *engine, const pexch_request *request)
         px_text_append(whom, sizeof whom, "an MPI collective of ranks 0 to %d", engine->size - 1);
     else if (suspects.count == 0)
         px_text_append(whom, sizeof whom, "any rank");
+    locale_t own = px_c_locale_enter();
     px_engine_break(engine, PEXCH_ERR_TIMEOUT,
                     "timed out after %g s without progress, while %s waited for %s",
                     engine->settings.timeout, request->call, whom);
+    px_c_locale_leave(own);
 }
 
 /* A long gap between two looks is the solver's computing, so it counts only as a part of the limit.
