@@ -17,8 +17,7 @@ tests_stress_libstress_la_SOURCES = \
 tests_stress_libstress_la_CPPFLAGS = $(TEST_CPPFLAGS)
 
 # The library's own objects, since --wrap does not reach into a shared library.
-stress_libraries = tests/stress/libstress.la tests/support/libsupport.la $(libpexch_la_OBJECTS) \
-	$(libpexch_la_LIBADD)
+stress_libraries = tests/stress/libstress.la tests/support/libsupport.la $(libpexch_la_OBJECTS)
 stress_ldflags = -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc \
 	-Wl,--wrap=aligned_alloc,--wrap=strdup,--wrap=posix_fallocate,--wrap=mmap
 
