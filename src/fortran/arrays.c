@@ -60,6 +60,15 @@ px_view px_view_of(const CFI_cdesc_t *array)
     return found.fault ? px_view_refused(view, found.fault) : view;
 }
 
+/* gfortran 12 leaves p(:)%y unpacked and points at the first member, so one entry is wrong too. */
+px_view px_view_of_packed(const CFI_cdesc_t *list)
+{
+    px_view view = px_view_of(list);
+    if (view.count > 0 && list->dim[0].sm != (CFI_index_t)list->elem_len)
+        return px_view_refused(view, not_contiguous);
+    return view;
+}
+
 /* An element is so many values of a type: two for a complex number, bytes for what is no number. */
 typedef struct element {
     pexch_type type;

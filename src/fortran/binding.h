@@ -2,13 +2,20 @@
  *
  * The module's interfaces bind straight to these functions. A Fortran procedure in between would
  * make compilers copy sections such as p(:)%x to a temporary, which is gone before it is used.
+ * gfortran 12 does that even for a target dummy, and crashes on z%im. For a class(*) or pointer
+ * dummy it passes the first member in place of the one named.
  *
  * An array that cannot be used is passed on as NULL with a count above 0. So the library refuses
  * it as it does any bad argument, and the other ranks are told. Its fault joins the error text. */
 #ifndef PX_FORTRAN_BINDING_H
 #define PX_FORTRAN_BINDING_H
 
+/* Named by its path, as no search order puts flang's header before gcc's and leaves the rest. */
+#ifdef PEXCH_CFI_HEADER
+#include PEXCH_CFI_HEADER
+#else
 #include <ISO_Fortran_binding.h>
+#endif
 #include <pexch.h>
 
 #define PX_EXPORT __attribute__((visibility("default")))
@@ -23,6 +30,8 @@ typedef struct px_view {
 
 /* A scalar or a contiguous array; an absent one is empty. Strings count their characters. */
 px_view px_view_of(const CFI_cdesc_t *array);
+/* The same for a dummy that is declared contiguous, which the compiler should have packed. */
+px_view px_view_of_packed(const CFI_cdesc_t *list);
 px_view px_view_refused(px_view view, const char *fault);
 
 /* The arguments of a reduction. Without in, it works in place. */
@@ -57,6 +66,7 @@ typedef struct px_handle {
     pexch_context *context;
     pexch_channel *channel;
     pexch_plan *plan;
+    bool borrowed; /* the context belongs to C */
     size_t n_ranks;
     size_t n_blocks;  /* of a grid plan */
     size_t elem_size; /* of what a channel received last; 0 if that was no data */

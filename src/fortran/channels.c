@@ -72,7 +72,7 @@ PX_EXPORT pexch_status pexch_fortran_exchange_dense(px_handle **channel, const C
                                                     const CFI_cdesc_t *counts, px_pending *pending)
 {
     px_view view = px_view_of(data);
-    px_view sizes = px_view_of(counts);
+    px_view sizes = px_view_of_packed(counts);
     const char *fault = view.fault ? view.fault : sizes.fault;
     if (!fault && *channel)
         fault = counts_fault(sizes, (*channel)->n_ranks, view.count);
@@ -221,7 +221,7 @@ PX_EXPORT pexch_status pexch_fortran_fan_in(px_handle **channel, int root, const
                                             const CFI_cdesc_t *data, pexch_merge *merge,
                                             void **user, px_pending *pending)
 {
-    px_view path = px_view_of(steps);
+    px_view path = px_view_of_packed(steps);
     px_view view = px_view_of(data);
     pexch_status status = pexch_fan_in(PX_GET(*channel, channel), root, path.data, path.count,
                                        view.data, view.count * view.elem_size, merge,

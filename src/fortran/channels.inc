@@ -41,7 +41,7 @@ interface
         type(pexch_channel), intent(out) :: channel
     end function
 
-    integer(c_int) function pexch_channel_create_neighbors(context, name, destinations, channel) &
+    integer(c_int) function c_create_neighbors(context, name, destinations, channel) &
             bind(C, name='pexch_fortran_channel_create_neighbors')
         import
         type(pexch_context), intent(in) :: context

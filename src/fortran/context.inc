@@ -1,6 +1,7 @@
 ! Contexts, requests and statistics. Part of module pexch.
 
 public :: pexch_context_create, pexch_context_destroy, pexch_context_reset_stats, pexch_wait
+public :: pexch_context_from_c, pexch_context_to_c
 
 interface pexch_context_create
     integer(c_int) function create_from_integer(comm, options, context) &
@@ -19,6 +20,19 @@ interface
         import
         type(pexch_context), intent(inout) :: context
     end subroutine
+
+    ! Collective. The context stays C's: destroying the result frees only the Fortran handle.
+    integer(c_int) function pexch_context_from_c(pointer, context) &
+            bind(C, name='pexch_fortran_context_from_c')
+        import
+        type(c_ptr), value :: pointer
+        type(pexch_context), intent(out) :: context
+    end function
+
+    type(c_ptr) function pexch_context_to_c(context) bind(C, name='pexch_fortran_context_to_c')
+        import
+        type(pexch_context), intent(in) :: context
+    end function
 
     integer(c_int) function pexch_context_reset_stats(context) &
             bind(C, name='pexch_fortran_context_reset_stats')

@@ -71,7 +71,8 @@ static void destroy(px_handle **place)
         return;
     pexch_plan_destroy(handle->plan);
     pexch_channel_destroy(handle->channel);
-    pexch_context_destroy(handle->context);
+    if (!handle->borrowed)
+        pexch_context_destroy(handle->context);
     free(handle->lists[0].data);
     free(handle->lists[1].data);
     free(handle);
@@ -163,6 +164,30 @@ PX_EXPORT pexch_status pexch_fortran_context_create(int fortran_comm, const CFI_
     if (made)
         made->n_ranks = (size_t)n_ranks;
     return px_handle_keep(status, NULL, made, context);
+}
+
+/* The ranks are counted, as pexch_exchange_dense checks the length of counts against them. */
+PX_EXPORT pexch_status pexch_fortran_context_from_c(pexch_context *pointer, px_handle **context)
+{
+    *context = NULL;
+    if (!pointer)
+        return px_binding_refuse("pexch_context_from_c: the pointer is null");
+    px_handle *made = calloc(1, sizeof *made);
+    const int32_t one = 1;
+    int32_t n_ranks = 0;
+    pexch_status status =
+        pexch_allreduce(pointer, &one, made ? &n_ranks : NULL, 1, PEXCH_INT32, PEXCH_SUM, NULL);
+    if (made) {
+        made->context = pointer;
+        made->borrowed = true;
+        made->n_ranks = (size_t)n_ranks;
+    }
+    return px_handle_keep(status, NULL, made, context);
+}
+
+PX_EXPORT pexch_context *pexch_fortran_context_to_c(px_handle **context)
+{
+    return PX_GET(*context, context);
 }
 
 PX_EXPORT bool pexch_fortran_context_setting(px_handle **context, int index, pexch_setting *setting)

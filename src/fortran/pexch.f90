@@ -2,7 +2,8 @@
 ! their own counts and types, and a call blocks unless it is given a request.
 !
 ! Calls that lend an array bind straight to C; binding.h says why. The procedures below only turn
-! strings, logicals and lists into their native form.
+! strings, logicals and lists into their native form. A list that is read once and never lent goes
+! through one too: for a contiguous dummy of bind(C), gfortran 12 passes the wrong member of a type.
 module pexch
     use, intrinsic :: iso_c_binding
     use mpi_f08, only: MPI_Comm
@@ -109,7 +110,42 @@ contains
         integer(c_int32_t), intent(in) :: n_owned
         integer(c_int64_t), intent(in), contiguous :: ghost_ids(:)
         type(pexch_plan), intent(out) :: plan
-        create_ghosts_int32 = create_ghosts(context, name, int(n_owned, c_size_t), ghost_ids, plan)
+        create_ghosts_int32 = c_create_ghosts(context, name, int(n_owned, c_size_t), ghost_ids, &
+                                              plan)
+    end function
+
+    integer(c_int) function create_ghosts_size(context, name, n_owned, ghost_ids, plan)
+        type(pexch_context), intent(in) :: context
+        character(*), intent(in) :: name
+        integer(c_size_t), intent(in) :: n_owned
+        integer(c_int64_t), intent(in), contiguous :: ghost_ids(:)
+        type(pexch_plan), intent(out) :: plan
+        create_ghosts_size = c_create_ghosts(context, name, n_owned, ghost_ids, plan)
+    end function
+
+    integer(c_int) function pexch_plan_create_ids(context, name, owned_ids, ghost_ids, plan)
+        type(pexch_context), intent(in) :: context
+        character(*), intent(in) :: name
+        integer(c_int64_t), intent(in), contiguous :: owned_ids(:), ghost_ids(:)
+        type(pexch_plan), intent(out) :: plan
+        pexch_plan_create_ids = c_create_ids(context, name, owned_ids, ghost_ids, plan)
+    end function
+
+    integer(c_int) function pexch_plan_create_grid(context, name, grid, blocks, plan)
+        type(pexch_context), intent(in) :: context
+        character(*), intent(in) :: name
+        type(pexch_grid), intent(in) :: grid
+        type(pexch_block), intent(in), contiguous :: blocks(:)
+        type(pexch_plan), intent(out) :: plan
+        pexch_plan_create_grid = c_create_grid(context, name, grid, blocks, plan)
+    end function
+
+    integer(c_int) function pexch_channel_create_neighbors(context, name, destinations, channel)
+        type(pexch_context), intent(in) :: context
+        character(*), intent(in) :: name
+        integer(c_int), intent(in), contiguous :: destinations(:)
+        type(pexch_channel), intent(out) :: channel
+        pexch_channel_create_neighbors = c_create_neighbors(context, name, destinations, channel)
     end function
 
     integer(c_int) function pexch_channel_stats(channel, stats) result(status)

@@ -25,7 +25,12 @@ interface pexch_index_list
 end interface
 
 interface pexch_plan_create_ghosts
-    integer(c_int) function create_ghosts(context, name, n_owned, ghost_ids, plan) &
+    module procedure create_ghosts_size
+    module procedure create_ghosts_int32
+end interface
+
+interface
+    integer(c_int) function c_create_ghosts(context, name, n_owned, ghost_ids, plan) &
             bind(C, name='pexch_fortran_plan_create_ghosts')
         import
         type(pexch_context), intent(in) :: context
@@ -35,11 +40,7 @@ interface pexch_plan_create_ghosts
         type(pexch_plan), intent(out) :: plan
     end function
 
-    module procedure create_ghosts_int32
-end interface
-
-interface
-    integer(c_int) function pexch_plan_create_ids(context, name, owned_ids, ghost_ids, plan) &
+    integer(c_int) function c_create_ids(context, name, owned_ids, ghost_ids, plan) &
             bind(C, name='pexch_fortran_plan_create_ids')
         import
         type(pexch_context), intent(in) :: context
@@ -65,7 +66,7 @@ interface
         type(pexch_block), intent(out) :: block
     end function
 
-    integer(c_int) function pexch_plan_create_grid(context, name, grid, blocks, plan) &
+    integer(c_int) function c_create_grid(context, name, grid, blocks, plan) &
             bind(C, name='pexch_fortran_plan_create_grid')
         import
         type(pexch_context), intent(in) :: context

@@ -11,6 +11,20 @@ module fortran_tests
         integer :: id
     end type
 
+    type cell
+        real(c_double) :: x, y, v(3)
+        integer(c_int64_t) :: id
+        integer(c_int) :: rank
+        logical(c_bool) :: flip
+        type(pexch_step) :: step
+    end type
+
+    type body
+        real(c_double) :: x, mass
+    contains
+        procedure :: moment
+    end type
+
     type(pexch_context) :: context
     type(pexch_channel) :: channel
     integer :: rank, n_ranks, next, previous
@@ -48,6 +62,7 @@ contains
     include 'collectives.inc'
     include 'plans.inc'
     include 'sections.inc'
+    include 'members.inc'
 
 end module
 
@@ -71,6 +86,7 @@ program calls
 
     call test_settings()
     call test_missing_handles()
+    call test_context_of_c()
     call test_exchange()
     call test_exchange_buf()
     call test_dense_and_sizes()
@@ -88,6 +104,8 @@ program calls
     call test_refused_sections()
     call test_empty_sections()
     call test_strided_fields()
+    call test_members()
+    call test_bound_procedures()
 
     call pexch_channel_destroy(channel)
     call pexch_context_destroy(context)

@@ -50,3 +50,37 @@ subroutine test_missing_handles()
     call expect(pexch_received(no_channel) == 0, 'no messages without a channel')
     call ok(pexch_wait(no_request))
 end subroutine
+
+! The C library is called directly, as a solver's C half would call it.
+subroutine test_context_of_c()
+    interface
+        integer(c_int) function allreduce_in_c(context, in, out, count, type, op, request) &
+                bind(C, name='pexch_allreduce')
+            import
+            type(c_ptr), value :: context, request
+            integer(c_int32_t), intent(in) :: in
+            integer(c_int32_t), intent(out) :: out
+            integer(c_size_t), value :: count
+            integer(c_int), value :: type, op
+        end function
+    end interface
+    type(pexch_context) :: borrowed
+    type(pexch_channel) :: own
+    integer(c_size_t) :: counts(n_ranks)
+    integer :: total, got(n_ranks), r
+    call ok(pexch_context_from_c(pexch_context_to_c(context), borrowed))
+    call ok(pexch_channel_create(borrowed, 'borrowed', own))
+    counts = 1
+    call ok(pexch_exchange_dense(own, [(10*rank + r, r=0, n_ranks - 1)], counts))
+    call ok(pexch_received_copy(own, got))
+    call expect(all(got == [(10*r + rank, r=0, n_ranks - 1)]), 'an exchange on a borrowed context')
+    call refused(pexch_exchange_dense(own, got, [counts, counts]), 'one entry for each')
+    call pexch_channel_destroy(own)
+    call pexch_context_destroy(borrowed)
+    call expect(.not. c_associated(pexch_context_to_c(borrowed)), 'no pointer without a context')
+
+    call ok(allreduce_in_c(pexch_context_to_c(context), 3, total, 1_c_size_t, PEXCH_INT32, &
+                           PEXCH_SUM, c_null_ptr))
+    call expect(total == 3*n_ranks, 'a sum in C, after the borrower has gone')
+    call refused(pexch_context_from_c(c_null_ptr, borrowed), 'the pointer is null')
+end subroutine

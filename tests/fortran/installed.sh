@@ -18,6 +18,29 @@ expect_heat() {
 $FC "$example" $LDFLAGS $(package $static --cflags --libs pexch-fortran) -o heat
 expect_heat 3
 
+# What a compiler does to the caller's arrays depends on how far it optimises the caller.
+for level in -O0 -O2; do
+    $FC $level "$top_srcdir/tests/fortran/calls.f90" $LDFLAGS \
+        $(package $static --cflags --libs pexch-fortran) -o calls
+    "$LAUNCH" 2 ./calls 2
+done
+
+cat >wide.f90 <<END
+use, intrinsic :: iso_c_binding
+use mpi_f08
+use pexch
+type(pexch_context) :: context
+integer :: root = 0, total
+call MPI_Init()
+if (pexch_context_create(MPI_COMM_WORLD, '', context) /= PEXCH_OK) stop 1
+if (pexch_reduce(context, int(root, c_int), 2**40, total, PEXCH_SUM) /= PEXCH_OK) stop 2
+if (total /= 2**40) stop 3
+call MPI_Finalize()
+end
+END
+$FC -fdefault-integer-8 wide.f90 $LDFLAGS $(package $static --cflags --libs pexch-fortran) -o wide
+"$LAUNCH" 1 ./wide
+
 # Every name in the header must be in the module, and each constant must have its value.
 header=$includedir/pexch.h
 names=$(grep -v '^ *\(/\?\*\|#\)' "$header" | grep -o 'pexch_[a-z0-9_]*' | sort -u |
@@ -56,6 +79,7 @@ if [ -z "$static" ]; then
 fi
 
 cd "$(dirname "$(find "$scratch/root" -name pexch.f90)")" || exit
-$MPICC -c ./*.c -idirafter "$($FC -print-file-name=include)" $(package --cflags pexch)
+header=$(sed -n 's/^CFI_HEADER = //p' "$top_builddir/Makefile")
+$MPICC -c ./*.c -DPEXCH_CFI_HEADER="\"$header\"" $(package --cflags pexch)
 $FC pexch.f90 "$example" ./*.o $LDFLAGS $(package $static --libs pexch) -o heat
 expect_heat 1
