@@ -56,12 +56,13 @@ interface
     end subroutine
 
     ! mold is anything of the elements' type, which a rank that sends nothing must name too.
+    ! Declared contiguous, it may be a member such as p%y, which gfortran 12 then leaves alone.
     integer(c_int) function pexch_exchange(channel, sends, mold, request) &
             bind(C, name='pexch_fortran_exchange')
         import
         type(pexch_channel), intent(in) :: channel
         type(pexch_message), intent(in) :: sends(:)
-        type(*), intent(in) :: mold(..)
+        type(*), intent(in), contiguous :: mold(..)
         type(pexch_request), intent(out), optional :: request
     end function
 

@@ -40,7 +40,7 @@ interface
         type(pexch_channel), intent(in) :: channel
         integer(c_int), value :: root
         type(pexch_message), intent(in) :: sends(:)
-        type(*), intent(in) :: mold(..)
+        type(*), intent(in), contiguous :: mold(..)
         type(pexch_request), intent(out), optional :: request
     end function
 
@@ -97,7 +97,7 @@ interface
         import
         type(pexch_channel), intent(in) :: channel
         integer(c_int), value :: rank
-        type(*), intent(in) :: mold(..)
+        type(*), intent(in), contiguous :: mold(..)
         integer(c_int), value :: tag
         integer(c_int), intent(out), target, asynchronous, optional :: source
         type(pexch_request), intent(out), optional :: request

@@ -29,8 +29,8 @@ call ok(pexch_exchange_sizes(channel, [pexch_message(next, p(:)%y)]))
 call expect_filled(p, z, 'an exchange of sizes')
 
 ! One element has no gaps, and must be the member that was named.
-call ok(pexch_scatter(channel, 0, [pexch_message(0, z(1:1)%im)], p(:)%y))
-call ok(pexch_exchange(channel, [pexch_message(next, p(0:0)%y)], z(:)%im))
+call ok(pexch_scatter(channel, 0, [pexch_message(0, z(1:1)%im)], p%y))
+call ok(pexch_exchange(channel, [pexch_message(next, p(0:0)%y)], z%im))
 call has_gaps(pexch_received_copy(channel, p(:)%y))
 call ok(pexch_received_copy(channel, z(2:2)%im))
 call expect(z(2) == cmplx(4, 100*previous + 12), 'one member sent, and one imaginary part received')
