@@ -31,6 +31,8 @@ FNR == 1 {
         refuse("name the folder from src/, not through ..")
     else if (used == own || !(used in layer || used in client))
         next
+    else if (own == "tools" && $0 ~ /"base\/values.h"/) # options read sizes as settings do
+        allowed++
     else if (own in client)
         refuse(own "/ may use the public header only")
     else if (used in client || layer[used] > layer[own])
