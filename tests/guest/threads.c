@@ -51,6 +51,7 @@ static unsigned writers_of_update(int threads)
 
     ASSERT(test_holds(cells + CELLS, CELLS, 1), "wrong ghosts");
     munmap(cells, 2 * (size_t)CELLS);
+    pexch_plan_destroy(plan);
     pexch_context_destroy(context);
     return writers;
 }

@@ -51,6 +51,7 @@ static int64_t tries_per_block(const int (*mesh)[3], int64_t scale)
     pexch_plan *plan;
     tries = 0;
     ASSERT_OK(pexch_plan_create_grid(context, NULL, &grid, blocks, n_own, &plan));
+    pexch_plan_destroy(plan);
     pexch_context_destroy(context);
     free(blocks);
     ASSERT(n_all > 0, "no blocks");

@@ -10,6 +10,12 @@
 #include <xlocale.h>
 #endif
 
+/* glibc's newlocale loses its copy of LOCPATH. */
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:__argz_add_sep";
+}
+
 static void assert_locale(locale_t expected, const char *half)
 {
     char text[16];
