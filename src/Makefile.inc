@@ -30,8 +30,8 @@ libpexch_la_SOURCES += \
 	src/link/arena.h \
 	src/link/envelope.h \
 	src/link/links.h \
-	src/link/parcel.c \
-	src/link/parcel.h \
+	src/link/buffer.c \
+	src/link/buffer.h \
 	src/link/peers.c \
 	src/link/ring.h \
 	src/link/rings.c \

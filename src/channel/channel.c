@@ -6,8 +6,8 @@ static void clear(px_handle *handle)
     pexch_channel *channel = (pexch_channel *)handle;
     px_engine *engine = &handle->context->engine;
     px_streams_destroy(channel);
-    px_parcel_release_list(engine, &channel->parcels);
-    px_parcel_release_list(engine, &channel->replica);
+    px_buffer_release_list(engine, &channel->buffers);
+    px_buffer_release_list(engine, &channel->replica);
     px_pool_give(channel->messages);
     px_pool_give(channel->habits.destinations.ranks);
     px_pool_give(channel->habits.sources.ranks);

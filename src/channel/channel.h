@@ -9,7 +9,7 @@ struct pexch_channel {
     px_handle handle;
     px_habits habits;
 
-    px_parcel *parcels;      /* hold the received messages */
+    px_buffer *buffers;      /* hold the received messages */
     pexch_message *messages; /* from the pool */
     size_t n_messages, list_capacity;
     size_t elem_size; /* of the messages; 0 if they are sizes alone */
@@ -18,8 +18,8 @@ struct pexch_channel {
     struct px_stream *last_stream;  /* most appends go where the one before went */
     struct px_stream *open_streams; /* those written to since the last flush */
 
-    /* For pexch_allgather_changes: a list of parcels that lasts from call to call. */
-    px_parcel *replica;
+    /* For pexch_allgather_changes: a list of buffers that lasts from call to call. */
+    px_buffer *replica;
 };
 
 static inline pexch_channel *px_channel_of(const pexch_request *request)
@@ -35,7 +35,7 @@ static inline bool px_channel_may_send(const pexch_channel *channel, int rank)
 
 #define PX_UNDECLARED "destination %d is not among the neighbours that this rank declared"
 
-/* Makes request->arrived, at most one parcel for each source, what pexch_received returns, counted
+/* Makes request->arrived, at most one buffer for each source, what pexch_received returns, counted
  * in the request's element size. Empty ones are left out, and all if the request has failed. An
  * operation with a finish of its own calls this last. */
 void px_channel_publish(pexch_request *request);

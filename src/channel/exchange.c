@@ -8,7 +8,7 @@ static void finish(pexch_request *request)
     const px_round *round = (px_round *)request;
     pexch_channel *channel = px_channel_of(request);
     for (size_t i = 0; !round->started && i < round->n_sends; i++)
-        px_parcel_release(request->engine, round->sends[i].parcel);
+        px_buffer_release(request->engine, round->sends[i].buffer);
     px_channel_publish(request);
     if (!round->sizes_only)
         return;

@@ -22,26 +22,26 @@ void *px_channel_begin_collective(px_call *call, size_t size)
     return request;
 }
 
-static bool is_read(const px_parcel *parcel, const px_outgoing *sends, size_t n_sends)
+static bool is_read(const px_buffer *buffer, const px_outgoing *sends, size_t n_sends)
 {
-    /* Among many sends, keeping a small parcel a little longer costs less than the search. */
-    if (n_sends > 16 && n_sends > parcel->bytes / 16)
+    /* Among many sends, keeping a small buffer a little longer costs less than the search. */
+    if (n_sends > 16 && n_sends > buffer->bytes / 16)
         return true;
     for (size_t i = 0; i < n_sends; i++)
-        if ((uintptr_t)sends[i].data - (uintptr_t)parcel->data < parcel->bytes)
+        if ((uintptr_t)sends[i].data - (uintptr_t)buffer->data < buffer->bytes)
             return true;
     return false;
 }
 
 void px_channel_make_room(pexch_channel *channel, const px_outgoing *sends, size_t n_sends)
 {
-    for (px_parcel **at = &channel->parcels; *at;) {
-        px_parcel *parcel = *at;
-        if (is_read(parcel, sends, n_sends)) {
-            at = &parcel->next;
+    for (px_buffer **at = &channel->buffers; *at;) {
+        px_buffer *buffer = *at;
+        if (is_read(buffer, sends, n_sends)) {
+            at = &buffer->next;
         } else {
-            *at = parcel->next;
-            px_parcel_release(&channel->handle.context->engine, parcel);
+            *at = buffer->next;
+            px_buffer_release(&channel->handle.context->engine, buffer);
         }
     }
 }
@@ -49,7 +49,7 @@ void px_channel_make_room(pexch_channel *channel, const px_outgoing *sends, size
 PX_COLD static bool lengthen_list(pexch_request *request)
 {
     pexch_channel *channel = px_channel_of(request);
-    const size_t count = px_parcel_count(request->arrived);
+    const size_t count = px_buffer_count(request->arrived);
     pexch_message *messages =
         px_pool_grow(&request->engine->pool, channel->messages, count * sizeof *messages);
     if (!messages) {
@@ -70,21 +70,21 @@ void px_channel_publish(pexch_request *request)
 {
     pexch_channel *channel = px_channel_of(request);
     const size_t elem_size = request->elem_size;
-    px_parcel_release_list(request->engine, &channel->parcels);
+    px_buffer_release_list(request->engine, &channel->buffers);
     if (px_failed(request))
         return;
     size_t count = 0;
-    for (const px_parcel *parcel = request->arrived; parcel; parcel = parcel->next) {
-        if (parcel->bytes == 0)
+    for (const px_buffer *buffer = request->arrived; buffer; buffer = buffer->next) {
+        if (buffer->bytes == 0)
             continue;
         if (count == channel->list_capacity && !lengthen_list(request))
             return;
         channel->messages[count++] =
-            (pexch_message){parcel->rank, parcel->data, parcel->bytes / elem_size};
+            (pexch_message){buffer->rank, buffer->data, buffer->bytes / elem_size};
     }
     channel->n_messages = count;
     channel->elem_size = elem_size;
-    channel->parcels = request->arrived;
+    channel->buffers = request->arrived;
     request->arrived = NULL;
     if (count > 1)
         sort_list(channel);

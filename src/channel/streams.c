@@ -4,7 +4,7 @@
 
 typedef struct px_stream {
     int rank;
-    px_parcel *parcel; /* NULL until the first write after a flush */
+    px_buffer *buffer; /* NULL until the first write after a flush */
     size_t capacity;
     bool in_pieces; /* it has been written to more than once */
     size_t hint;    /* its last size, if it came in pieces: starting there spares the copies */
@@ -57,24 +57,24 @@ static inline px_stream *stream_to(pexch_channel *channel, int rank, px_error *e
     return channel->last_stream = stream ? stream : new_stream(channel, rank, error);
 }
 
-/* Moves the stream to a parcel with room for more bytes. */
+/* Moves the stream to a buffer with room for more bytes. */
 static bool grow(pexch_channel *channel, px_stream *stream, size_t more)
 {
     px_engine *engine = &channel->handle.context->engine;
-    px_parcel *old = stream->parcel;
+    px_buffer *old = stream->buffer;
     const size_t used = old ? old->bytes : 0;
     if (more > PTRDIFF_MAX - used)
         return false;
     const size_t ample = old ? 2 * stream->capacity : stream->hint;
-    px_parcel *parcel = ample > used + more ? px_parcel_new(engine, stream->rank, ample) : NULL;
-    if (!parcel && !(parcel = px_parcel_new(engine, stream->rank, used + more)))
+    px_buffer *buffer = ample > used + more ? px_buffer_new(engine, stream->rank, ample) : NULL;
+    if (!buffer && !(buffer = px_buffer_new(engine, stream->rank, used + more)))
         return false;
-    stream->capacity = px_parcel_capacity(parcel);
-    stream->parcel = parcel;
-    parcel->bytes = used;
+    stream->capacity = px_buffer_capacity(buffer);
+    stream->buffer = buffer;
+    buffer->bytes = used;
     if (old) {
-        memcpy(parcel->data, old->data, used);
-        px_parcel_release(engine, old);
+        memcpy(buffer->data, old->data, used);
+        px_buffer_release(engine, old);
     } else {
         LL_PREPEND2(channel->open_streams, stream, next_open);
     }
@@ -96,15 +96,15 @@ static inline pexch_status extend(pexch_channel *channel, const char *call, int 
     if (!stream || !pointer)
         return refuse(channel, call, &error);
 
-    stream->in_pieces = stream->parcel != NULL;
-    if ((!stream->parcel || bytes > stream->capacity - stream->parcel->bytes) &&
+    stream->in_pieces = stream->buffer != NULL;
+    if ((!stream->buffer || bytes > stream->capacity - stream->buffer->bytes) &&
         !grow(channel, stream, bytes)) {
         px_error_set(&error, PEXCH_ERR_MEMORY, "out of memory for %zu more bytes to rank %d", bytes,
                      rank);
         return refuse(channel, call, &error);
     }
-    *space = stream->parcel->data + stream->parcel->bytes;
-    stream->parcel->bytes += bytes;
+    *space = stream->buffer->data + stream->buffer->bytes;
+    stream->buffer->bytes += bytes;
     return PEXCH_OK;
 }
 
@@ -135,13 +135,13 @@ px_outgoing *px_streams_take(pexch_request *request, size_t *n_sends)
         return NULL;
     LL_FOREACH2(channel->open_streams, stream, next_open)
     {
-        px_parcel *parcel = stream->parcel;
-        stream->parcel = NULL;
-        stream->hint = stream->in_pieces ? parcel->bytes : 0;
-        if (parcel->bytes > 0)
-            sends[(*n_sends)++] = px_outgoing_parcel(stream->rank, parcel);
+        px_buffer *buffer = stream->buffer;
+        stream->buffer = NULL;
+        stream->hint = stream->in_pieces ? buffer->bytes : 0;
+        if (buffer->bytes > 0)
+            sends[(*n_sends)++] = px_outgoing_buffer(stream->rank, buffer);
         else
-            px_parcel_release(request->engine, parcel);
+            px_buffer_release(request->engine, buffer);
     }
     channel->open_streams = NULL;
     if (*n_sends > 1)
@@ -156,7 +156,7 @@ void px_streams_destroy(pexch_channel *channel)
     HASH_CLEAR(hh, channel->streams);
     while (stream) {
         px_stream *next = stream->hh.next;
-        px_parcel_release(engine, stream->parcel);
+        px_buffer_release(engine, stream->buffer);
         px_pool_give(stream);
         stream = next;
     }

@@ -44,7 +44,7 @@ static size_t walk(px_allgather *self, int64_t n_islands, part_visitor *visit)
 
 static void deliver_part(px_allgather *self, int rank, size_t offset)
 {
-    px_deliver(&self->request, px_parcel_slice(self->request.engine, self->buffer, rank,
+    px_deliver(&self->request, px_buffer_slice(self->request.engine, self->buffer, rank,
                                                self->buffer->data + offset, self->sizes[rank]));
 }
 
@@ -90,11 +90,11 @@ static void clear_padding(px_allgather *self, int rank, size_t offset)
 static void collect_part(px_allgather *self, int rank, size_t offset)
 {
     pexch_request *request = &self->request;
-    unsigned char *buffer = self->buffer ? self->buffer->data : NULL;
+    unsigned char *data = self->buffer ? self->buffer->data : NULL;
     if (rank != request->engine->rank)
-        px_take(request, rank, buffer, offset, self->sizes[rank]);
-    else if (buffer)
-        memcpy(buffer + offset, self->data, self->bytes);
+        px_take(request, rank, data, offset, self->sizes[rank]);
+    else if (data)
+        memcpy(data + offset, self->data, self->bytes);
 }
 
 static void lead_island(px_allgather *self)
@@ -107,7 +107,7 @@ static void lead_island(px_allgather *self)
     join_leaders(self);
     /* The leader's part comes first, and can be under way while it is copied. */
     px_pipeline_feed(request, self->pipeline, self->data, self->sizes[request->engine->rank]);
-    self->buffer = px_island_parcel(request, px_padded(walk(self, n_islands, NULL)));
+    self->buffer = px_island_buffer(request, px_padded(walk(self, n_islands, NULL)));
     if (self->buffer)
         walk(self, n_islands, clear_padding);
     self->pipeline->filled = walk(self, 1, collect_part);
@@ -119,7 +119,7 @@ static void follow_leader(px_allgather *self, int leader)
     pexch_request *request = &self->request;
     if (self->sizes[request->engine->rank] > 0)
         px_pass(request, leader, self->data, 0, self->bytes);
-    px_take_parcel(request, leader, &self->buffer);
+    px_take_buffer(request, leader, &self->buffer);
     px_then(request, deliver_parts);
 }
 
@@ -128,16 +128,16 @@ static void share_within_island(px_allgather *self)
     pexch_request *request = &self->request;
     const px_engine *engine = request->engine;
     if (self->sizes[engine->rank] > 0) {
-        px_parcel *own = px_island_parcel(request, self->bytes);
+        px_buffer *own = px_island_buffer(request, self->bytes);
         px_island_share(request, own, self->data);
         px_deliver_from(request, engine->rank, own);
     }
     for (int rank = 0; rank < engine->size; rank++)
         if (rank != engine->rank && self->sizes[rank] > 0)
-            px_take_parcel(request, rank, NULL);
+            px_take_buffer(request, rank, NULL);
 }
 
-static void move_large(px_allgather *self, const px_parcel *outcome)
+static void move_large(px_allgather *self, const px_buffer *outcome)
 {
     const px_engine *engine = self->request.engine;
     self->sizes = px_scratch(&self->request, (size_t)engine->size, sizeof *self->sizes);
@@ -157,7 +157,7 @@ static void move_large(px_allgather *self, const px_parcel *outcome)
 
 void px_allgather_move(pexch_request *request)
 {
-    px_parcel *outcome = px_outcome(request);
+    px_buffer *outcome = px_outcome(request);
     for (const px_record *record = NULL; (record = px_record_next(outcome, record));)
         px_record_deliver(request, outcome, record, record->rank);
     if (request->facts & PX_FACT_FOLLOWS)

@@ -8,7 +8,7 @@ typedef struct broadcast {
     pexch_request request;
     int root;
     const void *data;
-    px_parcel *message;
+    px_buffer *message;
     px_pipeline *pipeline;
 } broadcast;
 
@@ -51,7 +51,7 @@ static void move_large(broadcast *self, size_t bytes)
     const px_engine *engine = request->engine;
     const int head = head_of(self, px_island_of(engine, engine->rank));
     if (engine->rank != head) {
-        px_take_parcel(request, head, &self->message);
+        px_take_buffer(request, head, &self->message);
         return;
     }
     self->pipeline = px_pipeline_new(request);
@@ -62,7 +62,7 @@ static void move_large(broadcast *self, size_t bytes)
         px_pipeline_feed(request, self->pipeline, self->data, bytes);
         px_island_share(request, self->message, self->data);
     } else {
-        self->message = px_island_parcel(request, bytes);
+        self->message = px_island_buffer(request, bytes);
         relay(request);
     }
 }
@@ -70,14 +70,14 @@ static void move_large(broadcast *self, size_t bytes)
 static void read_outcome(pexch_request *request)
 {
     broadcast *self = (broadcast *)request;
-    px_parcel *outcome = px_outcome(request);
+    px_buffer *outcome = px_outcome(request);
     if (request->facts & PX_FACT_FOLLOWS) {
         size_t bytes = 0;
         memcpy(&bytes, outcome->data, sizeof bytes);
         move_large(self, bytes);
     } else if (outcome) {
         self->message =
-            px_parcel_slice(request->engine, outcome, self->root, outcome->data, outcome->bytes);
+            px_buffer_slice(request->engine, outcome, self->root, outcome->data, outcome->bytes);
     }
 }
 
@@ -107,7 +107,7 @@ pexch_status pexch_bcast(pexch_channel *channel, int root, const void *data, siz
     if (bytes > PX_BALLOT_BYTES) {
         operation->facts |= PX_FACT_FOLLOWS;
         ballot = (px_ballot){&bytes, sizeof bytes, NULL};
-        self->message = px_island_parcel(operation, bytes);
+        self->message = px_island_buffer(operation, bytes);
     }
     px_agree(operation, &ballot, read_outcome);
     return px_call_run(&call, operation, NULL);

@@ -123,7 +123,7 @@ static void descend(pexch_request *request)
     fly->kept = span_after(self, fly->seat, distance);
     fly->is_left = !(fly->seat & distance);
     fly->distance *= 2;
-    px_take_parcel(request, partner, &self->incoming);
+    px_take_buffer(request, partner, &self->incoming);
     if (!halving && fly->own == fly->work)
         px_then_settled(request, combine); /* it overwrites what was sent */
     else
@@ -187,7 +187,7 @@ static void next_piece(pexch_request *request)
         px_then_settled(request, await_mate);
     } else {
         fly->is_left = fly->position % 2 == 0;
-        px_take_parcel(request, fly->mate, &self->incoming);
+        px_take_buffer(request, fly->mate, &self->incoming);
         px_then(request, combine);
     }
 }

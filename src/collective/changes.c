@@ -15,18 +15,18 @@ typedef struct changes {
     px_allgather allgather;
     const void *slice;
     size_t slice_bytes;
-    px_parcel *encoded;
+    px_buffer *encoded;
     size_t *sent_bytes;
 } changes;
 
-static const px_parcel *find_slice(const px_parcel *replica, int rank)
+static const px_buffer *find_slice(const px_buffer *replica, int rank)
 {
     while (replica && replica->rank != rank)
         replica = replica->next;
     return replica;
 }
 
-static void encode(changes *self, const px_parcel *before)
+static void encode(changes *self, const px_buffer *before)
 {
     pexch_request *request = &self->allgather.request;
     unsigned char *out = self->encoded->data;
@@ -59,17 +59,17 @@ static void check_replicas(pexch_request *request)
 }
 
 /* Takes over before, the source's previous slice or NULL, and returns its new one. */
-static px_parcel *decode(pexch_request *request, const px_parcel *encoded, px_parcel *before)
+static px_buffer *decode(pexch_request *request, const px_buffer *encoded, px_buffer *before)
 {
     const size_t bytes = encoded->bytes - 1;
     if (encoded->data[bytes] == DIFFERENCE) {
         px_difference_apply(before->data, request->elem_size, encoded->data, bytes);
         return before;
     }
-    px_parcel *after = before;
+    px_buffer *after = before;
     if (!before || before->bytes != bytes) {
         px_drop(request, &before);
-        after = px_parcel_for(request, request->engine->rank, bytes);
+        after = px_buffer_for(request, request->engine->rank, bytes);
     }
     if (after)
         memcpy(after->data, encoded->data, bytes);
@@ -77,42 +77,42 @@ static px_parcel *decode(pexch_request *request, const px_parcel *encoded, px_pa
 }
 
 /* Brings the replica up to date, and delivers its slices in place of the encoded ones. */
-static void update_replica(pexch_request *request, px_parcel **replica)
+static void update_replica(pexch_request *request, px_buffer **replica)
 {
     px_engine *engine = request->engine;
-    px_parcel **before = px_scratch(request, (size_t)engine->size, sizeof(px_parcel *));
+    px_buffer **before = px_scratch(request, (size_t)engine->size, sizeof(px_buffer *));
     if (!before)
         return;
-    memset((void *)before, 0, (size_t)engine->size * sizeof(px_parcel *));
+    memset((void *)before, 0, (size_t)engine->size * sizeof(px_buffer *));
     for (; *replica; *replica = (*replica)->next)
         before[(*replica)->rank] = *replica;
 
-    px_parcel *arrived = request->arrived;
+    px_buffer *arrived = request->arrived;
     request->arrived = NULL;
-    for (const px_parcel *encoded = arrived; encoded; encoded = encoded->next) {
+    for (const px_buffer *encoded = arrived; encoded; encoded = encoded->next) {
         const int rank = encoded->rank;
-        px_parcel *after = decode(request, encoded, before[rank]);
+        px_buffer *after = decode(request, encoded, before[rank]);
         before[rank] = NULL;
         if (!after)
             continue;
         after->rank = rank;
         after->next = *replica;
         *replica = after;
-        px_deliver(request, px_parcel_slice(engine, after, rank, after->data, after->bytes));
+        px_deliver(request, px_buffer_slice(engine, after, rank, after->data, after->bytes));
     }
-    px_parcel_release_list(engine, &arrived);
+    px_buffer_release_list(engine, &arrived);
     for (int rank = 0; rank < engine->size; rank++)
-        px_parcel_release(engine, before[rank]);
+        px_buffer_release(engine, before[rank]);
 }
 
 static void finish(pexch_request *request)
 {
     changes *self = (changes *)request;
-    px_parcel **replica = &px_channel_of(request)->replica;
+    px_buffer **replica = &px_channel_of(request)->replica;
     if (!px_failed(request))
         update_replica(request, replica);
     if (px_failed(request) || px_engine_broken(request->engine))
-        px_parcel_release_list(request->engine, replica);
+        px_buffer_release_list(request->engine, replica);
     else if (self->sent_bytes)
         *self->sent_bytes = self->allgather.bytes;
     px_drop(request, &self->encoded);
@@ -139,7 +139,7 @@ pexch_status pexch_allgather_changes(pexch_channel *channel, const void *data, s
     operation->finish = finish;
 
     if (self->slice_bytes > 0)
-        self->encoded = px_parcel_for(operation, rank, self->slice_bytes + PX_DIFFERENCE_SLACK);
+        self->encoded = px_buffer_for(operation, rank, self->slice_bytes + PX_DIFFERENCE_SLACK);
     if (self->encoded)
         encode(self, find_slice(channel->replica, rank));
     if (!channel->replica)

@@ -10,14 +10,14 @@ size_t px_borrow(pexch_request *request, const void *data, size_t count)
     return lent.bytes;
 }
 
-px_parcel *px_parcel_for(pexch_request *request, int reader, size_t bytes)
+px_buffer *px_buffer_for(pexch_request *request, int reader, size_t bytes)
 {
     px_engine *engine = request->engine;
-    px_parcel *parcel = reader == engine->rank ? px_parcel_new_private(engine, bytes)
-                                               : px_parcel_new(engine, reader, bytes);
-    if (!parcel)
+    px_buffer *buffer = reader == engine->rank ? px_buffer_new_private(engine, bytes)
+                                               : px_buffer_new(engine, reader, bytes);
+    if (!buffer)
         px_fail(request, PEXCH_ERR_MEMORY, "no memory for %zu bytes", bytes);
-    return parcel;
+    return buffer;
 }
 
 void px_pass(pexch_request *request, int rank, const void *data, size_t offset, size_t bytes)
@@ -32,11 +32,11 @@ void px_pass(pexch_request *request, int rank, const void *data, size_t offset, 
     px_send(request, 0, &send);
 }
 
-void px_pass_parcel(pexch_request *request, int rank, px_parcel *parcel)
+void px_pass_buffer(pexch_request *request, int rank, px_buffer *buffer)
 {
     const px_outgoing send = px_failed(request)
                                  ? (px_outgoing){.rank = rank, .flags = PX_FAILURE}
-                                 : px_outgoing_parcel(rank, px_parcel_retain(parcel));
+                                 : px_outgoing_buffer(rank, px_buffer_retain(buffer));
     px_send(request, 0, &send);
 }
 

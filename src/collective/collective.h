@@ -41,37 +41,37 @@ static inline void px_term_elem_size(pexch_request *request, size_t elem_size)
  * unless the data lies in them. Returns its size in bytes, which is 0 after a failure. */
 size_t px_borrow(pexch_request *request, const void *data, size_t count);
 
-/* px_parcel_new for reader, or private if that is this rank. If NULL, the request has failed. */
-px_parcel *px_parcel_for(pexch_request *request, int reader, size_t bytes);
+/* px_buffer_new for reader, or private if that is this rank. If NULL, the request has failed. */
+px_buffer *px_buffer_for(pexch_request *request, int reader, size_t bytes);
 
-/* Delivers a parcel, and the hold on it, as the message from source. Accepts NULL. */
-static inline void px_deliver_from(pexch_request *request, int source, px_parcel *parcel)
+/* Delivers a buffer, and the hold on it, as the message from source. Accepts NULL. */
+static inline void px_deliver_from(pexch_request *request, int source, px_buffer *buffer)
 {
-    if (parcel)
-        parcel->rank = source;
-    px_deliver(request, parcel);
+    if (buffer)
+        buffer->rank = source;
+    px_deliver(request, buffer);
 }
 
 /* Sends lent bytes from data + offset, or the request's failure. */
 void px_pass(pexch_request *request, int rank, const void *data, size_t offset, size_t bytes);
 
-/* Sends a parcel, on which the caller keeps its hold, or the request's failure. */
-void px_pass_parcel(pexch_request *request, int rank, px_parcel *parcel);
+/* Sends a buffer, on which the caller keeps its hold, or the request's failure. */
+void px_pass_buffer(pexch_request *request, int rank, px_buffer *buffer);
 
 /* Receives into data + offset, or nowhere once the request has failed. */
 void px_take(pexch_request *request, int rank, void *data, size_t offset, size_t bytes);
 
-/* Receives a message of any size, to be read in place: as *parcel, or else in request->arrived. */
-static inline void px_take_parcel(pexch_request *request, int rank, px_parcel **parcel)
+/* Receives a message of any size, to be read in place: as *buffer, or else in request->arrived. */
+static inline void px_take_buffer(pexch_request *request, int rank, px_buffer **buffer)
 {
-    px_receive(request, 0, &(px_incoming){.rank = rank, .bytes = PX_ANY_SIZE, .parcel = parcel});
+    px_receive(request, 0, &(px_incoming){.rank = rank, .bytes = PX_ANY_SIZE, .buffer = buffer});
 }
 
-/* Releases *parcel, which may be NULL, and forgets it. */
-static inline void px_drop(pexch_request *request, px_parcel **parcel)
+/* Releases *buffer, which may be NULL, and forgets it. */
+static inline void px_drop(pexch_request *request, px_buffer **buffer)
 {
-    px_parcel_release(request->engine, *parcel);
-    *parcel = NULL;
+    px_buffer_release(request->engine, *buffer);
+    *buffer = NULL;
 }
 
 #endif

@@ -19,8 +19,8 @@ typedef struct fan_in {
 
     const void *data; /* this rank's result so far */
     size_t bytes;
-    px_parcel *merged; /* holds data after the first merge */
-    px_parcel *incoming;
+    px_buffer *merged; /* holds data after the first merge */
+    px_buffer *incoming;
 } fan_in;
 
 typedef enum role { OUTSIDE, HOLDING, SENT } role;
@@ -87,10 +87,10 @@ static void merge_incoming(fan_in *self)
     /* The last result is written where its reader will find it. */
     const int reader = self->n_senders == 0 ? self->destination : request->engine->rank;
     size_t bytes = self->bytes + self->incoming->bytes;
-    px_parcel *result = NULL;
+    px_buffer *result = NULL;
     do {
         px_drop(request, &result);
-        result = px_parcel_for(request, reader, bytes);
+        result = px_buffer_for(request, reader, bytes);
         if (!result)
             return;
         bytes = self->merge(self->data, self->bytes, self->incoming->data, self->incoming->bytes,
@@ -106,7 +106,7 @@ static void hand_on(fan_in *self)
 {
     pexch_request *request = &self->request;
     if (self->merged)
-        px_pass_parcel(request, self->destination, self->merged);
+        px_pass_buffer(request, self->destination, self->merged);
     else
         px_pass(request, self->destination, self->data, 0, self->bytes);
 }
@@ -115,7 +115,7 @@ static void keep_result(fan_in *self)
 {
     pexch_request *request = &self->request;
     if (!self->merged && self->bytes > 0 && !px_failed(request)) {
-        self->merged = px_parcel_for(request, self->root, self->bytes);
+        self->merged = px_buffer_for(request, self->root, self->bytes);
         if (self->merged)
             memcpy(self->merged->data, self->data, self->bytes);
     }
@@ -133,7 +133,7 @@ static void step(pexch_request *request)
 
     if (self->n_senders > 0) {
         self->n_senders--;
-        px_take_parcel(request, *self->senders++, &self->incoming);
+        px_take_buffer(request, *self->senders++, &self->incoming);
         px_then(request, step);
         return;
     }
@@ -142,7 +142,7 @@ static void step(pexch_request *request)
     else if (self->destination != NOBODY)
         hand_on(self);
     if (rank == self->root && rank != self->last)
-        px_take_parcel(request, self->last, NULL);
+        px_take_buffer(request, self->last, NULL);
 }
 
 static void finish(pexch_request *request)

@@ -16,17 +16,17 @@ static void take_unrecorded(pexch_request *request)
     if (!recorded)
         return;
     memset(recorded, 0, (size_t)engine->size * sizeof *recorded);
-    const px_parcel *outcome = px_outcome(request);
+    const px_buffer *outcome = px_outcome(request);
     for (const px_record *record = NULL; (record = px_record_next(outcome, record));)
         recorded[record->rank] = true;
     for (int rank = 0; rank < engine->size; rank++)
         if (!recorded[rank] && rank != engine->rank)
-            px_take_parcel(request, rank, NULL);
+            px_take_buffer(request, rank, NULL);
 }
 
 static void collect(pexch_request *request)
 {
-    px_parcel *outcome = px_outcome(request);
+    px_buffer *outcome = px_outcome(request);
     for (const px_record *record = NULL; (record = px_record_next(outcome, record));)
         px_record_deliver(request, outcome, record, record->rank);
     if (request->facts & PX_FACT_FOLLOWS)
@@ -42,7 +42,7 @@ static void send_to_root(pexch_request *request)
 static void start_on_root(gather *self)
 {
     pexch_request *request = &self->request;
-    px_parcel *own = self->bytes > 0 ? px_parcel_for(request, self->root, self->bytes) : NULL;
+    px_buffer *own = self->bytes > 0 ? px_buffer_for(request, self->root, self->bytes) : NULL;
     px_deliver_from(request, self->root, own);
     px_agree(request, NULL, collect);
     /* While the ballots travel. */

@@ -1,4 +1,4 @@
-/* An island is a set of ranks that read each other's parcels in place: a node, or with shared
+/* An island is a set of ranks that read each other's buffers in place: a node, or with shared
  * memory switched off, a single rank. */
 #ifndef PX_COLLECTIVE_ISLAND_H
 #define PX_COLLECTIVE_ISLAND_H
@@ -30,11 +30,11 @@ static inline int px_island_member(const px_engine *engine, int island, int inde
     return px_islands_are_ranks(engine) ? island : px_node_member(&engine->nodes, island, index);
 }
 
-/* A parcel for this rank's island to read. If NULL, the request has failed. */
-px_parcel *px_island_parcel(pexch_request *request, size_t bytes);
+/* A buffer for this rank's island to read. If NULL, the request has failed. */
+px_buffer *px_island_buffer(pexch_request *request, size_t bytes);
 
-/* Sends the parcel to the island's other ranks, having filled it from source unless that is NULL.
+/* Sends the buffer to the island's other ranks, having filled it from source unless that is NULL.
  */
-void px_island_share(pexch_request *request, px_parcel *parcel, const void *source);
+void px_island_share(pexch_request *request, px_buffer *buffer, const void *source);
 
 #endif

@@ -3,7 +3,7 @@
 
 typedef struct receipt {
     pexch_request request;
-    px_parcel *letter;
+    px_buffer *letter;
     int *source;
 } receipt;
 
@@ -54,6 +54,6 @@ pexch_status pexch_recv(pexch_channel *channel, int rank, size_t elem_size, int 
     operation->finish = finish_receipt;
     px_channel_make_room(channel, NULL, 0);
     if (!px_failed(operation))
-        px_take_parcel(operation, rank, &self->letter);
+        px_take_buffer(operation, rank, &self->letter);
     return px_call_run(&call, operation, NULL);
 }

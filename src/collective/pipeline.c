@@ -41,7 +41,7 @@ void px_pipeline_feed(pexch_request *request, px_pipeline *pipeline, const void 
     }
 }
 
-bool px_pipeline_advance(pexch_request *request, px_pipeline *pipeline, px_parcel *buffer)
+bool px_pipeline_advance(pexch_request *request, px_pipeline *pipeline, px_buffer *buffer)
 {
     unsigned char *data = buffer ? buffer->data : NULL;
     px_pipeline_feed(request, pipeline, data, pipeline->filled);

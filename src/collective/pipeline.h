@@ -32,6 +32,6 @@ void px_pipeline_feed(pexch_request *request, px_pipeline *pipeline, const void 
 
 /* Forwards what the buffer holds and asks for the next segment, after whose arrival it must be
  * called again. Returns false once the buffer is full. That may be NULL after a failure. */
-bool px_pipeline_advance(pexch_request *request, px_pipeline *pipeline, px_parcel *buffer);
+bool px_pipeline_advance(pexch_request *request, px_pipeline *pipeline, px_buffer *buffer);
 
 #endif

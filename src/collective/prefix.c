@@ -21,7 +21,7 @@ static void add_records(pexch_request *request)
     const void **values = px_scratch(request, (size_t)request->engine->size, sizeof *values);
     if (!values)
         return;
-    const px_parcel *outcome = px_outcome(request);
+    const px_buffer *outcome = px_outcome(request);
     for (const px_record *record = NULL; (record = px_record_next(outcome, record));)
         values[record->rank] = record + 1;
 
@@ -61,7 +61,7 @@ static void double_distance(pexch_request *request)
         px_pass(request, (int)(engine->rank + self->distance), self->reduction.out, self->start,
                 self->bytes);
     if (takes)
-        px_take_parcel(request, (int)(engine->rank - self->distance), &self->reduction.incoming);
+        px_take_buffer(request, (int)(engine->rank - self->distance), &self->reduction.incoming);
     px_then_settled(request, gives || takes ? double_distance : shift);
 }
 
@@ -81,7 +81,7 @@ static void shift(pexch_request *request)
         px_pass(request, engine->rank + 1, reduction->in, self->start, self->bytes);
     const bool out_is_lent = gives && reduction->in == reduction->out;
     if (engine->rank > 0 && out_is_lent)
-        px_take_parcel(request, engine->rank - 1, &reduction->incoming);
+        px_take_buffer(request, engine->rank - 1, &reduction->incoming);
     else if (engine->rank > 0)
         px_take(request, engine->rank - 1, reduction->out, self->start, self->bytes);
     if (out_is_lent)

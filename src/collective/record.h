@@ -58,7 +58,7 @@ static inline void px_agree_on_record(pexch_request *request, const void *data, 
 }
 
 /* The record of the outcome that comes after record, or the first if that is NULL. */
-static inline const px_record *px_record_next(const px_parcel *outcome, const px_record *record)
+static inline const px_record *px_record_next(const px_buffer *outcome, const px_record *record)
 {
     if (!outcome)
         return NULL;
@@ -69,12 +69,12 @@ static inline const px_record *px_record_next(const px_parcel *outcome, const px
 }
 
 /* Delivers the data that a record carries, if any, as the message from source. */
-static inline void px_record_deliver(pexch_request *request, px_parcel *outcome,
+static inline void px_record_deliver(pexch_request *request, px_buffer *outcome,
                                      const px_record *record, int source)
 {
     if (!record->follows && record->bytes > 0)
         px_deliver(request,
-                   px_parcel_slice(request->engine, outcome, source, record + 1, record->bytes));
+                   px_buffer_slice(request->engine, outcome, source, record + 1, record->bytes));
 }
 
 #endif

@@ -64,7 +64,7 @@ void *px_reduction_stage(px_reduction *self, size_t count)
         px_fail(request, PEXCH_ERR_ARGUMENT, "%zu values are more than memory can hold", count);
         return NULL;
     }
-    self->staged = px_parcel_for(request, request->engine->rank, count * self->value_size);
+    self->staged = px_buffer_for(request, request->engine->rank, count * self->value_size);
     if (!self->staged)
         return NULL;
     self->in = self->out = self->staged->data;
@@ -81,7 +81,7 @@ static void combine_ballots(pexch_request *request, void *out, const void *left,
 static void copy_outcome(pexch_request *request)
 {
     const px_reduction *self = (const px_reduction *)request;
-    const px_parcel *outcome = px_outcome(request);
+    const px_buffer *outcome = px_outcome(request);
     if (outcome && self->out)
         px_copy_short(self->out, outcome->data, outcome->bytes);
 }

@@ -14,8 +14,8 @@ typedef struct px_reduction {
     bool rooted;
     int root;
 
-    px_parcel *incoming; /* a partner's values */
-    px_parcel *staged;   /* the array, where the caller's values are not one */
+    px_buffer *incoming; /* a partner's values */
+    px_buffer *staged;   /* the array, where the caller's values are not one */
     struct px_butterfly *butterfly;
 } px_reduction;
 

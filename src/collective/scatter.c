@@ -26,7 +26,7 @@ static void move_large(scatter *self)
 {
     pexch_request *request = &self->request;
     if (request->engine->rank != self->root) {
-        px_take_parcel(request, self->root, NULL);
+        px_take_buffer(request, self->root, NULL);
         return;
     }
     px_outgoing *sends = sends_to_all(self);
@@ -42,7 +42,7 @@ static void read_outcome(pexch_request *request)
         move_large(self);
         return;
     }
-    px_parcel *outcome = px_outcome(request);
+    px_buffer *outcome = px_outcome(request);
     for (const px_record *record = NULL; (record = px_record_next(outcome, record));)
         if (record->rank == request->engine->rank)
             px_record_deliver(request, outcome, record, self->root);

@@ -115,7 +115,7 @@ PX_INLINE pexch_status conclude(pexch_request *request)
     const pexch_status status =
         px_failed(request) ? px_error_report(&request->error, request->call, request->label)
                            : PEXCH_OK;
-    px_parcel_release_list(&context->engine, &request->arrived);
+    px_buffer_release_list(&context->engine, &request->arrived);
     if (request->poll)
         px_vote_discard(request);
     px_request_close(request);

@@ -8,7 +8,7 @@ typedef struct collection {
     pexch_request request;
     px_outgoing send;
     bool *more;
-    px_parcel **parcels;
+    px_buffer **buffers;
 } collection;
 
 static void move(pexch_request *request)
@@ -22,21 +22,21 @@ static void move(pexch_request *request)
 
 static void keep(pexch_request *request)
 {
-    *((collection *)request)->parcels = request->arrived;
+    *((collection *)request)->buffers = request->arrived;
     request->arrived = NULL;
 }
 
 bool px_collect(pexch_context *context, const void *data, size_t bytes, bool *more,
-                px_parcel **parcels)
+                px_buffer **buffers)
 {
-    *parcels = NULL;
+    *buffers = NULL;
     px_call call = {.name = "pexch_context_destroy", .context = context};
     collection *op = px_call_begin_unlisted(&call, sizeof *op);
     if (!op)
         return false;
     op->send = (px_outgoing){.rank = 0, .flags = PX_RAW, .data = data, .bytes = bytes};
     op->more = more;
-    op->parcels = parcels;
+    op->buffers = buffers;
     op->request.facts = *more ? FACT_MORE : 0;
     op->request.finish = keep;
     px_call_collective(&op->request);

@@ -4,9 +4,9 @@
 
 #include "context/context.h"
 
-/* Collective and blocking. On rank 0, *parcels gets a list of what each rank gave, to release.
+/* Collective and blocking. On rank 0, *buffers gets a list of what each rank gave, to release.
  * *more becomes whether it was true on any rank. Returns whether all went well. */
 bool px_collect(pexch_context *context, const void *data, size_t bytes, bool *more,
-                px_parcel **parcels);
+                px_buffer **buffers);
 
 #endif

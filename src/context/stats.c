@@ -132,7 +132,7 @@ static entry *close_accounts(pexch_context *context, size_t *count)
     return entries;
 }
 
-static int by_rank(const px_parcel *a, const px_parcel *b)
+static int by_rank(const px_buffer *a, const px_buffer *b)
 {
     return a->rank - b->rank;
 }
@@ -143,18 +143,18 @@ void px_stats_write(pexch_context *context)
         return;
     size_t count = 0;
     const entry *entries = close_accounts(context, &count);
-    px_parcel *parcels = NULL;
+    px_buffer *buffers = NULL;
     bool more = false;
-    if (!px_collect(context, entries, count * sizeof *entries, &more, &parcels)) {
+    if (!px_collect(context, entries, count * sizeof *entries, &more, &buffers)) {
         if (context->stats_file)
             px_warn("there are no statistics, as the context is broken");
         return;
     }
-    LL_SORT(parcels, by_rank);
-    for (const px_parcel *parcel = parcels; parcel; parcel = parcel->next)
-        for (size_t at = 0; at < parcel->bytes; at += sizeof(entry))
-            merge(context, (const entry *)(const void *)(parcel->data + at));
-    px_parcel_release_list(&context->engine, &parcels);
+    LL_SORT(buffers, by_rank);
+    for (const px_buffer *buffer = buffers; buffer; buffer = buffer->next)
+        for (size_t at = 0; at < buffer->bytes; at += sizeof(entry))
+            merge(context, (const entry *)(const void *)(buffer->data + at));
+    px_buffer_release_list(&context->engine, &buffers);
     if (context->stats_file)
         fprintf(context->stats_file,
                 "pexch statistics of %d rank%s: messages and bytes as sent by all, times by rank\n",

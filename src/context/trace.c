@@ -123,13 +123,13 @@ void px_trace_write(pexch_context *context)
             next = read_record(spool);
         more = round + step < context->traced_rounds;
         const uint64_t end = more ? round + step : context->traced_rounds;
-        px_parcel *parcels = NULL;
-        if (!px_collect(context, batch.records, batch.count * sizeof next, &more, &parcels))
+        px_buffer *buffers = NULL;
+        if (!px_collect(context, batch.records, batch.count * sizeof next, &more, &buffers))
             break;
         batch.count = 0;
-        for (const px_parcel *parcel = parcels; parcel; parcel = parcel->next)
-            add(engine, &batch, parcel->data, parcel->bytes);
-        px_parcel_release_list(engine, &parcels);
+        for (const px_buffer *buffer = buffers; buffer; buffer = buffer->next)
+            add(engine, &batch, buffer->data, buffer->bytes);
+        px_buffer_release_list(engine, &buffers);
         if (context->trace_file)
             print(context->trace_file, &batch, round, end);
     }

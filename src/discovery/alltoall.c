@@ -19,7 +19,7 @@ static void deliver_sizes(px_round *round)
     px_engine *engine = round->request.engine;
     const px_size_note *notes = notes_received(round);
     for (int rank = 0; rank < engine->size; rank++) {
-        px_parcel *size = notes[rank].size ? px_parcel_new_vital(engine, sizeof(uint64_t)) : NULL;
+        px_buffer *size = notes[rank].size ? px_buffer_new_vital(engine, sizeof(uint64_t)) : NULL;
         if (size) {
             memcpy(size->data, &notes[rank].size, size->bytes);
             size->rank = rank;

@@ -3,7 +3,7 @@
 #include "base/sort.h"
 
 static bool add(px_engine *engine, px_cargo *cargo, px_label label, const void *data,
-                px_parcel *holder)
+                px_buffer *holder)
 {
     const size_t bytes = (cargo->count + 1) * sizeof(px_item);
     px_item *items = px_pool_grow(&engine->pool, cargo->items, bytes);
@@ -33,7 +33,7 @@ void px_cargo_load(pexch_request *request, px_cargo *cargo, px_outgoing *sends, 
             label.bytes = (uint32_t)send.bytes;
             label.elem_size = (uint32_t)request->elem_size;
         }
-        add(engine, cargo, label, send.data, straight ? NULL : send.parcel);
+        add(engine, cargo, label, send.data, straight ? NULL : send.buffer);
     }
     px_exchange_buf(request, 0, sends, n_straight, NULL, 0);
 }
@@ -44,12 +44,12 @@ static size_t packed_bytes(const px_label *label)
 }
 
 /* Takes over items that have one hop. If NULL, the context is broken. */
-static px_parcel *pack(px_engine *engine, const px_item *items, size_t count)
+static px_buffer *pack(px_engine *engine, const px_item *items, size_t count)
 {
     size_t bytes = 0;
     for (size_t i = 0; i < count; i++)
         bytes += packed_bytes(&items[i].label);
-    px_parcel *bundle = px_parcel_new(engine, items->hop, bytes);
+    px_buffer *bundle = px_buffer_new(engine, items->hop, bytes);
     if (!bundle) {
         px_engine_starved(engine, bytes);
         return NULL;
@@ -62,7 +62,7 @@ static px_parcel *pack(px_engine *engine, const px_item *items, size_t count)
             memcpy(at + sizeof *label, item->data, label->bytes);
         memset(at + sizeof *label + label->bytes, 0, px_aligned(label->bytes) - label->bytes);
         at += packed_bytes(label);
-        px_parcel_release(engine, item->holder);
+        px_buffer_release(engine, item->holder);
     }
     return bundle;
 }
@@ -96,10 +96,10 @@ void px_cargo_ship(pexch_request *request, px_cargo *cargo, unsigned lane, px_ra
             n_kept = run;
             continue;
         }
-        px_parcel *bundle = pack(engine, items + at, run);
+        px_buffer *bundle = pack(engine, items + at, run);
         if (!bundle)
             return;
-        sends[n_sends] = px_outgoing_parcel(items[at].hop, bundle);
+        sends[n_sends] = px_outgoing_buffer(items[at].hop, bundle);
         sends[n_sends++].flags = PX_RAW;
     }
     cargo->count = n_kept;
@@ -109,16 +109,16 @@ void px_cargo_ship(pexch_request *request, px_cargo *cargo, unsigned lane, px_ra
 void px_cargo_take(pexch_request *request, px_cargo *cargo)
 {
     px_engine *engine = request->engine;
-    for (px_parcel *bundle = request->arrived; bundle; bundle = bundle->next) {
+    for (px_buffer *bundle = request->arrived; bundle; bundle = bundle->next) {
         px_label label;
         for (size_t at = 0; at < bundle->bytes; at += packed_bytes(&label)) {
             memcpy(&label, bundle->data + at, sizeof label);
             if (!add(engine, cargo, label, bundle->data + at + sizeof label,
-                     px_parcel_retain(bundle)))
+                     px_buffer_retain(bundle)))
                 return;
         }
     }
-    px_parcel_release_list(engine, &request->arrived);
+    px_buffer_release_list(engine, &request->arrived);
 }
 
 void px_cargo_unload(pexch_request *request, px_cargo *cargo)
@@ -132,9 +132,9 @@ void px_cargo_unload(pexch_request *request, px_cargo *cargo)
         else if (label->elem_size != request->elem_size)
             px_fail_elements(request, label->source, label->bytes, label->elem_size);
         else
-            px_deliver(request, px_parcel_slice(engine, item->holder, label->source, item->data,
+            px_deliver(request, px_buffer_slice(engine, item->holder, label->source, item->data,
                                                 label->bytes));
-        px_parcel_release(engine, item->holder);
+        px_buffer_release(engine, item->holder);
     }
     px_pool_give(cargo->items);
     *cargo = (px_cargo){0};

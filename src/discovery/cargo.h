@@ -22,7 +22,7 @@ typedef struct px_item {
     int hop; /* the rank that it goes to next, which may be this one */
     px_label label;
     const void *data;
-    px_parcel *holder; /* of data, with a hold for this item; NULL if data is lent */
+    px_buffer *holder; /* of data, with a hold for this item; NULL if data is lent */
 } px_item;
 
 /* What this rank carries at the moment. */

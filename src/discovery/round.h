@@ -37,7 +37,7 @@ typedef struct px_round {
     px_outgoing *sends; /* by ascending rank, and none empty */
     size_t n_sends;
     bool sizes_only; /* each send is a uint64_t that stands for a message */
-    bool started;    /* the algorithm has taken over the sends' parcels */
+    bool started;    /* the algorithm has taken over the sends' buffers */
 
     /* For the algorithms. */
     px_stage *after_step; /* follows a step that several of them share */

@@ -45,12 +45,12 @@ static void remember_partners(pexch_request *request)
     px_ranks *destinations = &round->habits->destinations;
     px_ranks *sources = &round->habits->sources;
     if (!renew(request->engine, destinations, round->n_sends) ||
-        !renew(request->engine, sources, px_parcel_count(request->arrived)))
+        !renew(request->engine, sources, px_buffer_count(request->arrived)))
         return;
     for (size_t i = 0; i < round->n_sends; i++)
         destinations->ranks[destinations->count++] = round->sends[i].rank;
-    for (const px_parcel *parcel = request->arrived; parcel; parcel = parcel->next)
-        sources->ranks[sources->count++] = parcel->rank;
+    for (const px_buffer *buffer = request->arrived; buffer; buffer = buffer->next)
+        sources->ranks[sources->count++] = buffer->rank;
     px_ranks_tidy(destinations);
     px_ranks_tidy(sources);
     px_round_end(request);

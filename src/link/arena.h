@@ -18,7 +18,7 @@ typedef struct px_block {
     unsigned char *data; /* the returns are counted in the line before it */
     unsigned size_class;
     uint32_t loans;
-    bool held; /* by a parcel of this rank */
+    bool held; /* by a buffer of this rank */
     struct px_block *next;
 } px_block;
 

@@ -2,7 +2,7 @@
 #ifndef PX_LINK_LINKS_H
 #define PX_LINK_LINKS_H
 
-#include "link/parcel.h"
+#include "link/buffer.h"
 #include "link/segment.h"
 #include "link/shared.h"
 #include "progress/request.h"
@@ -17,13 +17,13 @@ typedef struct px_peer {
     int rank;
     bool wired;         /* an envelope has gone to it over MPI */
     px_ring_end ring;   /* to it; ring.ring is NULL if there is none */
-    px_parcel *backlog; /* envelopes that wait for a slot */
+    px_buffer *backlog; /* envelopes that wait for a slot */
     struct px_peer *next_backlogged;
     uint64_t stalled_in; /* the latest scan that found an envelope from it still on its way */
 
     /* For transfer/. */
     struct px_posting *postings; /* receives that wait for a message */
-    px_parcel *early;            /* messages that wait for a receive */
+    px_buffer *early;            /* messages that wait for a receive */
     struct px_flow *outflows;    /* oldest first */
     uint64_t n_outflows, n_outflows_ever;
     size_t debt, owed; /* see transfer/pace.h */
@@ -48,7 +48,7 @@ typedef struct px_links {
     px_arena arena;
     px_spares spares;
 
-    px_parcel *landing; /* envelopes that MPI is delivering, in order */
+    px_buffer *landing; /* envelopes that MPI is delivering, in order */
     uint64_t n_scans;   /* of that list */
     struct {
         px_envelope envelope;
@@ -58,7 +58,7 @@ typedef struct px_links {
 
     /* For transfer/. */
     struct px_posting *wildcards;
-    px_parcel *early; /* of all peers */
+    px_buffer *early; /* of all peers */
     uint64_t n_postings_ever;
     struct px_intake *intakes;
 } px_links;
@@ -79,33 +79,33 @@ void px_peers_destroy(px_links *links);
 
 /* ---- Envelopes that wait ---- */
 
-/* A parcel with a copy of an envelope and its body. If NULL, the context is broken. */
-PX_INLINE px_parcel *px_link_wrap(px_engine *engine, const px_envelope *envelope, const void *body,
+/* A buffer with a copy of an envelope and its body. If NULL, the context is broken. */
+PX_INLINE px_buffer *px_link_wrap(px_engine *engine, const px_envelope *envelope, const void *body,
                                   size_t body_bytes)
 {
-    px_parcel *parcel = px_parcel_new_vital(engine, body_bytes);
-    if (parcel) {
-        parcel->envelope = *envelope;
-        px_copy_short(parcel->body, body, body_bytes);
+    px_buffer *buffer = px_buffer_new_vital(engine, body_bytes);
+    if (buffer) {
+        buffer->envelope = *envelope;
+        px_copy_short(buffer->body, body, body_bytes);
     }
-    return parcel;
+    return buffer;
 }
 
-/* Both links take over such a parcel, and hold the request (which may be NULL) until they are done
+/* Both links take over such a buffer, and hold the request (which may be NULL) until they are done
  * with it: awaited if it is synchronous. */
-static inline void px_link_adopt(px_parcel *parcel, pexch_request *request, bool synchronous)
+static inline void px_link_adopt(px_buffer *buffer, pexch_request *request, bool synchronous)
 {
-    parcel->request = request;
-    parcel->synchronous = synchronous;
+    buffer->request = request;
+    buffer->synchronous = synchronous;
     if (request)
         px_request_hold(request, synchronous);
 }
 
-static inline void px_link_sent(px_engine *engine, px_parcel *parcel)
+static inline void px_link_sent(px_engine *engine, px_buffer *buffer)
 {
-    if (parcel->request)
-        px_request_resume(parcel->request, parcel->synchronous);
-    px_parcel_release(engine, parcel);
+    if (buffer->request)
+        px_request_resume(buffer->request, buffer->synchronous);
+    px_buffer_release(engine, buffer);
 }
 
 /* ---- Through shared memory ---- */
@@ -126,21 +126,21 @@ static inline bool px_ring_write(px_ring_end *ring, const px_envelope *envelope,
     return true;
 }
 
-/* For an adopted parcel that found the ring full. */
-void px_rings_defer(px_engine *engine, px_peer *peer, px_parcel *parcel);
+/* For an adopted buffer that found the ring full. */
+void px_rings_defer(px_engine *engine, px_peer *peer, px_buffer *buffer);
 
 /* Moves envelopes into rings that have room again. Returns whether any moved. */
 bool px_rings_clear_backlog(px_engine *engine);
 
 /* ---- Over MPI ---- */
 
-void px_wire_send(px_engine *engine, px_peer *peer, px_parcel *parcel);
+void px_wire_send(px_engine *engine, px_peer *peer, px_buffer *buffer);
 
 /* Starts to receive one envelope, if there is one. */
 bool px_wire_probe(px_engine *engine);
 
 /* The first in links->landing that has been received and is its sender's next, or NULL. */
-px_parcel *px_wire_next(px_links *links);
+px_buffer *px_wire_next(px_links *links);
 
 /* Tells every other rank that this one cannot go on. */
 void px_wire_abandon(px_engine *engine);

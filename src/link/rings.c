@@ -26,11 +26,11 @@ void px_rings_open(px_engine *engine, px_inlet *inlets, const int *joined)
                               .gap_end = end};
 }
 
-void px_rings_defer(px_engine *engine, px_peer *peer, px_parcel *parcel)
+void px_rings_defer(px_engine *engine, px_peer *peer, px_buffer *buffer)
 {
     if (!peer->backlog)
         LL_PREPEND2(engine->links->backlogged, peer, next_backlogged);
-    DL_APPEND(peer->backlog, parcel);
+    DL_APPEND(peer->backlog, buffer);
 }
 
 bool px_rings_clear_backlog(px_engine *engine)
@@ -38,11 +38,11 @@ bool px_rings_clear_backlog(px_engine *engine)
     bool moved = false;
     for (px_peer **at = &engine->links->backlogged; *at;) {
         px_peer *peer = *at;
-        px_parcel *parcel = NULL;
-        while ((parcel = peer->backlog) &&
-               px_ring_write(&peer->ring, &parcel->envelope, parcel->body, parcel->bytes)) {
-            DL_DELETE(peer->backlog, parcel);
-            px_link_sent(engine, parcel);
+        px_buffer *buffer = NULL;
+        while ((buffer = peer->backlog) &&
+               px_ring_write(&peer->ring, &buffer->envelope, buffer->body, buffer->bytes)) {
+            DL_DELETE(peer->backlog, buffer);
+            px_link_sent(engine, buffer);
             moved = true;
         }
         if (peer->backlog)

@@ -8,13 +8,13 @@ enum { MOST_WANTED = 64, ARENA_PER_SPARES = 8 };
 /* Beyond these the processor finds the pattern by itself. */
 enum { MOST_PREFETCHED = 2048, MOST_PREPARED = 8192 };
 
-static px_parcel *take_spare(px_spares *spares, unsigned size_class)
+static px_buffer *take_spare(px_spares *spares, unsigned size_class)
 {
     if (size_class > PX_LARGEST_SPARE_CLASS)
         return NULL;
     if (spares->wanted[size_class] < MOST_WANTED)
         spares->wanted[size_class]++;
-    px_parcel *spare = spares->kept[size_class];
+    px_buffer *spare = spares->kept[size_class];
     if (spare) {
         spares->kept[size_class] = spare->next;
         spares->bytes -= (size_t)1 << size_class;
@@ -25,38 +25,38 @@ static px_parcel *take_spare(px_spares *spares, unsigned size_class)
     return spare;
 }
 
-static px_parcel *take_block(px_engine *engine, size_t bytes)
+static px_buffer *take_block(px_engine *engine, size_t bytes)
 {
     px_block *block = px_arena_take(&engine->links->arena, bytes);
     if (!block)
         return NULL;
-    px_parcel *parcel = px_parcel_new_private(engine, 0);
-    block->held = parcel != NULL;
-    if (parcel) {
-        parcel->block = block;
-        parcel->size_class = block->size_class;
-        parcel->data = block->data;
+    px_buffer *buffer = px_buffer_new_private(engine, 0);
+    block->held = buffer != NULL;
+    if (buffer) {
+        buffer->block = block;
+        buffer->size_class = block->size_class;
+        buffer->data = block->data;
     }
-    return parcel;
+    return buffer;
 }
 
-px_parcel *px_shared_new(px_engine *engine, size_t bytes)
+px_buffer *px_shared_new(px_engine *engine, size_t bytes)
 {
-    px_parcel *parcel = take_spare(&engine->links->spares, px_size_class(bytes));
-    if (!parcel)
-        parcel = take_block(engine, bytes);
-    if (parcel) {
-        parcel->bytes = bytes;
-        parcel->rank = engine->rank;
+    px_buffer *buffer = take_spare(&engine->links->spares, px_size_class(bytes));
+    if (!buffer)
+        buffer = take_block(engine, bytes);
+    if (buffer) {
+        buffer->bytes = bytes;
+        buffer->rank = engine->rank;
     }
-    return parcel;
+    return buffer;
 }
 
-px_location px_shared_lend(px_engine *engine, px_parcel *parcel, const void *data)
+px_location px_shared_lend(px_engine *engine, px_buffer *buffer, const void *data)
 {
     const unsigned char *mapping = engine->links->segment.mapping;
-    px_parcel *whole = parcel->whole ? parcel->whole : parcel;
-    const bool is_last_use = parcel->holders == 1 && whole->holders == 1;
+    px_buffer *whole = buffer->whole ? buffer->whole : buffer;
+    const bool is_last_use = buffer->holders == 1 && whole->holders == 1;
     const unsigned char *block = whole->block ? whole->block->data : px_arena_data(whole->returns);
     const px_location location = {(uint64_t)(block - mapping),
                                   (uint64_t)((const unsigned char *)data - mapping),
@@ -83,36 +83,36 @@ void px_shared_prepare(px_engine *engine, size_t bytes)
         px_prefetch_to_write(next->data + at);
 }
 
-void px_shared_open(const px_engine *engine, px_parcel *parcel)
+void px_shared_open(const px_engine *engine, px_buffer *buffer)
 {
     unsigned char *mapping = engine->links->segment.mapping;
     px_location location;
-    memcpy(&location, parcel->body, sizeof location);
+    memcpy(&location, buffer->body, sizeof location);
     atomic_thread_fence(memory_order_acquire);
-    parcel->data = mapping + location.data;
-    parcel->returns = px_arena_returns(mapping + location.block);
-    parcel->size_class = (unsigned)location.size_class;
+    buffer->data = mapping + location.data;
+    buffer->returns = px_arena_returns(mapping + location.block);
+    buffer->size_class = (unsigned)location.size_class;
     /* These then arrive while the request is being completed. */
-    const size_t bytes = parcel->envelope.bytes;
+    const size_t bytes = buffer->envelope.bytes;
     for (size_t at = 0; at < bytes && at < MOST_PREFETCHED; at += PX_CACHE_LINE_BYTES)
-        __builtin_prefetch(parcel->data + at);
-    px_prefetch_to_write(parcel->returns);
+        __builtin_prefetch(buffer->data + at);
+    px_prefetch_to_write(buffer->returns);
 }
 
-static void give_back(px_parcel *parcel)
+static void give_back(px_buffer *buffer)
 {
-    if (parcel->block)
-        parcel->block->held = false;
+    if (buffer->block)
+        buffer->block->held = false;
     else
-        px_arena_return(parcel->returns);
-    px_pool_give(parcel);
+        px_arena_return(buffer->returns);
+    px_pool_give(buffer);
 }
 
 PX_COLD static void give_spares_back(px_engine *engine)
 {
     px_spares *spares = &engine->links->spares;
     for (unsigned size_class = 0; size_class <= PX_LARGEST_SPARE_CLASS; size_class++) {
-        for (px_parcel *spare = NULL; (spare = spares->kept[size_class]);) {
+        for (px_buffer *spare = NULL; (spare = spares->kept[size_class]);) {
             spares->kept[size_class] = spare->next;
             give_back(spare);
         }
@@ -120,20 +120,20 @@ PX_COLD static void give_spares_back(px_engine *engine)
     *spares = (px_spares){0};
 }
 
-void px_shared_release(px_engine *engine, px_parcel *parcel)
+void px_shared_release(px_engine *engine, px_buffer *buffer)
 {
     /* MPI may still be reading or writing it, so no other rank must get it. */
     if (px_engine_broken(engine))
         return;
     px_spares *spares = &engine->links->spares;
-    const unsigned size_class = parcel->size_class;
-    if (parcel->block || size_class > PX_LARGEST_SPARE_CLASS || spares->wanted[size_class] == 0) {
-        give_back(parcel);
+    const unsigned size_class = buffer->size_class;
+    if (buffer->block || size_class > PX_LARGEST_SPARE_CLASS || spares->wanted[size_class] == 0) {
+        give_back(buffer);
         return;
     }
     spares->wanted[size_class]--;
-    parcel->next = spares->kept[size_class];
-    spares->kept[size_class] = parcel;
+    buffer->next = spares->kept[size_class];
+    spares->kept[size_class] = buffer;
     spares->bytes += (size_t)1 << size_class;
     /* Starting afresh also sheds the sizes that are no longer in use. */
     if (spares->bytes > engine->links->segment.part_bytes / ARENA_PER_SPARES)

@@ -1,4 +1,4 @@
-/* Parcels in shared memory.
+/* Buffers in shared memory.
  *
  * Writing lines that another core has read is several times slower than writing those that one has
  * just read oneself. So a rank that alone has a block on loan may keep it when it has read it, and
@@ -10,37 +10,37 @@
 #ifndef PX_LINK_SHARED_H
 #define PX_LINK_SHARED_H
 
-#include "link/parcel.h"
+#include "link/buffer.h"
 
 /* Larger blocks are in no core's cache anyway. */
 enum { PX_LARGEST_SPARE_CLASS = 24 };
 
 /* Blocks on loan that have been read, by size class. */
 typedef struct px_spares {
-    px_parcel *kept[PX_LARGEST_SPARE_CLASS + 1];
+    px_buffer *kept[PX_LARGEST_SPARE_CLASS + 1];
     /* How many more may be kept: a rank keeps no more than it has lately had use for. */
     unsigned char wanted[PX_LARGEST_SPARE_CLASS + 1];
     size_t bytes;
 } px_spares;
 
-static inline bool px_is_shared(const px_parcel *parcel)
+static inline bool px_is_shared(const px_buffer *buffer)
 {
-    const px_parcel *whole = parcel->whole ? parcel->whole : parcel;
+    const px_buffer *whole = buffer->whole ? buffer->whole : buffer;
     return whole->block || whole->returns;
 }
 
-/* A parcel to fill, or NULL if there is no room. */
-px_parcel *px_shared_new(px_engine *engine, size_t bytes);
+/* A buffer to fill, or NULL if there is no room. */
+px_buffer *px_shared_new(px_engine *engine, size_t bytes);
 
-/* Makes a loan for one receiver of data, which lies in the parcel. If the caller has the only hold
- * on the parcel, it may do nothing more with it than release it. */
-px_location px_shared_lend(px_engine *engine, px_parcel *parcel, const void *data);
+/* Makes a loan for one receiver of data, which lies in the buffer. If the caller has the only hold
+ * on the buffer, it may do nothing more with it than release it. */
+px_location px_shared_lend(px_engine *engine, px_buffer *buffer, const void *data);
 
 /* After a send, where no blocks come back to be kept: gets the next block of that size into this
  * core's cache, while there is nothing to do but wait. */
 void px_shared_prepare(px_engine *engine, size_t bytes);
 
-/* Points a received parcel, whose body is a location, at its data. */
-void px_shared_open(const px_engine *engine, px_parcel *parcel);
+/* Points a received buffer, whose body is a location, at its data. */
+void px_shared_open(const px_engine *engine, px_buffer *buffer);
 
 #endif

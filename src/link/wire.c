@@ -5,31 +5,31 @@
  * so its buffer has exactly its size and nothing is ever truncated. */
 #include "link/links.h"
 
-static void on_sent(px_engine *engine, void *parcel)
+static void on_sent(px_engine *engine, void *buffer)
 {
-    px_link_sent(engine, parcel);
+    px_link_sent(engine, buffer);
 }
 
-void px_wire_send(px_engine *engine, px_peer *peer, px_parcel *parcel)
+void px_wire_send(px_engine *engine, px_peer *peer, px_buffer *buffer)
 {
     MPI_Request *handle =
-        px_engine_watch(engine, (px_watch){on_sent, parcel, parcel->request, peer->rank, false});
+        px_engine_watch(engine, (px_watch){on_sent, buffer, buffer->request, peer->rank, false});
     if (!handle)
         return;
     peer->wired = true;
-    const int bytes = (int)(sizeof parcel->envelope + parcel->bytes);
-    if (parcel->synchronous)
-        PX_MPI(engine, MPI_Issend, &parcel->envelope, bytes, MPI_BYTE, peer->rank, PX_TAG_ENVELOPE,
+    const int bytes = (int)(sizeof buffer->envelope + buffer->bytes);
+    if (buffer->synchronous)
+        PX_MPI(engine, MPI_Issend, &buffer->envelope, bytes, MPI_BYTE, peer->rank, PX_TAG_ENVELOPE,
                engine->comm, handle);
     else
-        PX_MPI(engine, MPI_Isend, &parcel->envelope, bytes, MPI_BYTE, peer->rank, PX_TAG_ENVELOPE,
+        PX_MPI(engine, MPI_Isend, &buffer->envelope, bytes, MPI_BYTE, peer->rank, PX_TAG_ENVELOPE,
                engine->comm, handle);
 }
 
-static void on_landed(px_engine *engine, void *parcel)
+static void on_landed(px_engine *engine, void *buffer)
 {
     (void)engine;
-    ((px_parcel *)parcel)->landed = true;
+    ((px_buffer *)buffer)->landed = true;
 }
 
 bool px_wire_probe(px_engine *engine)
@@ -43,29 +43,29 @@ bool px_wire_probe(px_engine *engine)
         !found || !PX_MPI(engine, MPI_Get_count, &status, MPI_BYTE, &bytes))
         return false;
     px_peer *peer = px_peer_of(engine, status.MPI_SOURCE);
-    px_parcel *parcel = px_parcel_new_vital(engine, (size_t)bytes - sizeof(px_envelope));
+    px_buffer *buffer = px_buffer_new_vital(engine, (size_t)bytes - sizeof(px_envelope));
     MPI_Request *handle =
-        px_engine_watch(engine, (px_watch){on_landed, parcel, NULL, status.MPI_SOURCE, true});
-    if (!parcel || !handle)
+        px_engine_watch(engine, (px_watch){on_landed, buffer, NULL, status.MPI_SOURCE, true});
+    if (!buffer || !handle)
         return false;
-    parcel->rank = status.MPI_SOURCE;
-    parcel->peer = peer;
-    parcel->landed = false;
-    DL_APPEND(engine->links->landing, parcel);
-    if (PX_MPI(engine, MPI_Irecv, &parcel->envelope, bytes, MPI_BYTE, parcel->rank, PX_TAG_ENVELOPE,
+    buffer->rank = status.MPI_SOURCE;
+    buffer->peer = peer;
+    buffer->landed = false;
+    DL_APPEND(engine->links->landing, buffer);
+    if (PX_MPI(engine, MPI_Irecv, &buffer->envelope, bytes, MPI_BYTE, buffer->rank, PX_TAG_ENVELOPE,
                engine->comm, handle))
         px_engine_test_latest(engine);
     return true;
 }
 
-px_parcel *px_wire_next(px_links *links)
+px_buffer *px_wire_next(px_links *links)
 {
     const uint64_t scan = ++links->n_scans;
-    for (px_parcel *parcel = links->landing; parcel; parcel = parcel->next) {
-        if (!parcel->landed)
-            parcel->peer->stalled_in = scan;
-        else if (parcel->peer->stalled_in != scan)
-            return parcel;
+    for (px_buffer *buffer = links->landing; buffer; buffer = buffer->next) {
+        if (!buffer->landed)
+            buffer->peer->stalled_in = scan;
+        else if (buffer->peer->stalled_in != scan)
+            return buffer;
     }
     return NULL;
 }

@@ -8,7 +8,7 @@
 typedef struct px_neighbor {
     int rank;        /* this rank itself, for index lists that cannot be copied directly */
     size_t count[2]; /* by side: entries here that it has as ghosts, and ghosts here that it owns */
-    px_parcel *parcel; /* during a run: what is being packed for it, then what it sent */
+    px_buffer *buffer; /* during a run: what is being packed for it, then what it sent */
 } px_neighbor;
 
 typedef struct px_moves {

@@ -49,9 +49,9 @@ static void view_messages(pexch_plan *plan, px_side side, size_t offset, size_t 
 {
     for (size_t i = 0; i < plan->n_neighbors; i++) {
         const px_neighbor *neighbor = &plan->neighbors[i];
-        if (neighbor->parcel)
+        if (neighbor->buffer)
             plan->views[plan->n_blocks + i] =
-                (px_view){neighbor->parcel->data + neighbor->count[side] * offset, entry_bytes};
+                (px_view){neighbor->buffer->data + neighbor->count[side] * offset, entry_bytes};
     }
 }
 
@@ -114,12 +114,12 @@ static void copy_locally(run *self)
     self->request.counters->bytes[PX_VIA_SELF] += bytes;
 }
 
-static void release_parcels(run *self)
+static void release_buffers(run *self)
 {
     pexch_plan *plan = plan_of(self);
     for (size_t i = 0; i < plan->n_neighbors; i++) {
-        px_parcel_release(self->request.engine, plan->neighbors[i].parcel);
-        plan->neighbors[i].parcel = NULL;
+        px_buffer_release(self->request.engine, plan->neighbors[i].buffer);
+        plan->neighbors[i].buffer = NULL;
     }
 }
 
@@ -131,11 +131,11 @@ static void pack(run *self)
         const size_t bytes = neighbor->count[self->from] * self->fields.entry_bytes;
         if (bytes == 0)
             continue;
-        neighbor->parcel = px_parcel_new(self->request.engine, neighbor->rank, bytes);
-        if (!neighbor->parcel) {
+        neighbor->buffer = px_buffer_new(self->request.engine, neighbor->rank, bytes);
+        if (!neighbor->buffer) {
             px_fail(&self->request, PEXCH_ERR_MEMORY, "no memory for %zu bytes to rank %d", bytes,
                     neighbor->rank);
-            release_parcels(self);
+            release_buffers(self);
             return;
         }
     }
@@ -148,10 +148,10 @@ static void post_sends(run *self)
     for (size_t i = 0; i < plan->n_neighbors; i++) {
         px_neighbor *neighbor = &plan->neighbors[i];
         const bool failure = px_failed(&self->request) && neighbor->count[self->from] > 0;
-        plan->sends[i] = neighbor->parcel ? px_outgoing_parcel(neighbor->rank, neighbor->parcel)
+        plan->sends[i] = neighbor->buffer ? px_outgoing_buffer(neighbor->rank, neighbor->buffer)
                                           : (px_outgoing){.rank = neighbor->rank,
                                                           .flags = failure ? PX_FAILURE : 0};
-        neighbor->parcel = NULL;
+        neighbor->buffer = NULL;
     }
     if (plan->n_neighbors > 1)
         px_sort_sends(self->request.engine, plan->sends, plan->n_neighbors);
@@ -169,7 +169,7 @@ static void post_receives(run *self)
         const px_incoming recv = {.rank = neighbor->rank,
                                   .flags = count == 0 || px_failed(&self->request) ? PX_DISCARD : 0,
                                   .bytes = count * self->fields.entry_bytes,
-                                  .parcel = &neighbor->parcel};
+                                  .buffer = &neighbor->buffer};
         px_receive(&self->request, LANE_DATA, &recv);
     }
 }
@@ -237,7 +237,7 @@ static void finish(pexch_request *request)
             copy_locally(self);
         move_fields(self, UNPACK);
     }
-    release_parcels(self);
+    release_buffers(self);
 }
 
 /* The caller's list may be gone by the time a nonblocking run completes. */

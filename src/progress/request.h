@@ -49,7 +49,7 @@ struct pexch_request {
     bool withholds;            /* see px_post_chunks */
     struct px_flow *withheld;  /* the latest first */
     size_t bytes_in_flight[2]; /* coming and going, against the window */
-    struct px_parcel *arrived; /* released after finish, unless it takes them */
+    struct px_buffer *arrived; /* released after finish, unless it takes them */
     struct px_poll *poll;      /* the latest vote */
     struct px_loan *loans;
     struct px_scratch *scratch;

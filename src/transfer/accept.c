@@ -6,17 +6,17 @@
 
 #include <inttypes.h>
 
-px_error px_error_in(const px_parcel *parcel)
+px_error px_error_in(const px_buffer *buffer)
 {
     px_error error = {.status = PEXCH_OK};
-    memcpy(&error, parcel->body, PX_SLOT_BODY_BYTES);
+    memcpy(&error, buffer->body, PX_SLOT_BODY_BYTES);
     return error;
 }
 
 /* A rank's own error stands; of the others', the lowest rank's, whatever the order of arrival. */
-PX_COLD static void adopt_failure(pexch_request *request, const px_parcel *parcel)
+PX_COLD static void adopt_failure(pexch_request *request, const px_buffer *buffer)
 {
-    const px_error error = px_error_in(parcel);
+    const px_error error = px_error_in(buffer);
     if (!px_failed(request) ||
         (request->error.rank != request->engine->rank && error.rank < request->error.rank))
         request->error = error;
@@ -30,12 +30,12 @@ void px_fail_elements(pexch_request *request, int source, size_t bytes, size_t e
             source, bytes, elem_size, request->engine->rank, request->elem_size);
 }
 
-PX_COLD static void refuse(pexch_request *request, const px_incoming *recv, const px_parcel *parcel)
+PX_COLD static void refuse(pexch_request *request, const px_incoming *recv, const px_buffer *buffer)
 {
-    const px_envelope *envelope = &parcel->envelope;
+    const px_envelope *envelope = &buffer->envelope;
     const int me = request->engine->rank;
     if (envelope->form == PX_FORM_FAILURE) {
-        adopt_failure(request, parcel);
+        adopt_failure(request, buffer);
     } else if (envelope->signature != px_stamp(request->signature)) {
         /* A vote goes on, and then explains this better. */
         if ((envelope->key & ((1U << PX_LANE_BITS) - 1)) == PX_LANE_VOTE) {
@@ -46,63 +46,63 @@ PX_COLD static void refuse(pexch_request *request, const px_incoming *recv, cons
         px_request_describe(request, call, sizeof call);
         px_fail(request, PEXCH_ERR_MISMATCH,
                 "rank %d called %s, but rank %d made another call or gave other arguments", me,
-                call, parcel->rank);
+                call, buffer->rank);
     } else if (envelope->elem_size != 0 && envelope->elem_size != px_elem_stamp(request)) {
-        px_fail_elements(request, parcel->rank, envelope->bytes, envelope->elem_size);
+        px_fail_elements(request, buffer->rank, envelope->bytes, envelope->elem_size);
     } else {
         const size_t element = envelope->elem_size ? request->elem_size : 1;
         px_fail(request, PEXCH_ERR_MISMATCH,
                 "rank %d sent %" PRIu64 " elements (%" PRIu64
                 " bytes), but rank %d expects %zu (%zu bytes)",
-                parcel->rank, envelope->bytes / element, envelope->bytes, me, recv->bytes / element,
+                buffer->rank, envelope->bytes / element, envelope->bytes, me, recv->bytes / element,
                 recv->bytes);
     }
 }
 
 static inline bool is_welcome(pexch_request *request, const px_incoming *recv,
-                              const px_parcel *parcel)
+                              const px_buffer *buffer)
 {
-    const px_envelope *envelope = &parcel->envelope;
+    const px_envelope *envelope = &buffer->envelope;
     if (recv->flags & PX_DISCARD)
         return false;
     if (envelope->form != PX_FORM_FAILURE && envelope->signature == px_stamp(request->signature) &&
         (envelope->elem_size == 0 || envelope->elem_size == px_elem_stamp(request)) &&
         (recv->bytes == PX_ANY_SIZE || recv->bytes == envelope->bytes))
         return true;
-    refuse(request, recv, parcel);
+    refuse(request, recv, buffer);
     return false;
 }
 
-PX_COLD static void verify(pexch_request *request, const px_parcel *parcel, const void *payload)
+PX_COLD static void verify(pexch_request *request, const px_buffer *buffer, const void *payload)
 {
-    if (px_stamp(px_hash_bytes(payload, parcel->envelope.bytes)) != parcel->envelope.checksum)
+    if (px_stamp(px_hash_bytes(payload, buffer->envelope.bytes)) != buffer->envelope.checksum)
         px_fail(request, PEXCH_ERR_MISMATCH,
                 "the %" PRIu64 " bytes from rank %d changed on their way to rank %d",
-                parcel->envelope.bytes, parcel->rank, request->engine->rank);
+                buffer->envelope.bytes, buffer->rank, request->engine->rank);
 }
 
 /* The payload is where the receive wants it. */
-static inline void hand_over(pexch_request *request, const px_incoming *recv, px_parcel *parcel)
+static inline void hand_over(pexch_request *request, const px_incoming *recv, px_buffer *buffer)
 {
     if (request->engine->settings.check)
-        verify(request, parcel, recv->data ? recv->data : parcel->data);
-    parcel->next = NULL;
-    if (!recv->data && recv->parcel)
-        *recv->parcel = parcel;
-    else if (!recv->data && parcel->bytes > 0)
-        px_deliver(request, parcel);
+        verify(request, buffer, recv->data ? recv->data : buffer->data);
+    buffer->next = NULL;
+    if (!recv->data && recv->buffer)
+        *recv->buffer = buffer;
+    else if (!recv->data && buffer->bytes > 0)
+        px_deliver(request, buffer);
     else
-        px_parcel_release(request->engine, parcel);
+        px_buffer_release(request->engine, buffer);
 }
 
 /* Who has sent something must be known even so, or ranks would remember different partners. */
-PX_ASIDE static void drop(pexch_request *request, const px_incoming *recv, px_parcel *parcel)
+PX_ASIDE static void drop(pexch_request *request, const px_incoming *recv, px_buffer *buffer)
 {
-    if (!recv->data && !recv->parcel && !(recv->flags & PX_DISCARD) && parcel->envelope.bytes > 0) {
-        parcel->bytes = 0;
-        px_deliver(request, parcel);
+    if (!recv->data && !recv->buffer && !(recv->flags & PX_DISCARD) && buffer->envelope.bytes > 0) {
+        buffer->bytes = 0;
+        px_deliver(request, buffer);
     } else {
-        px_parcel_release(request->engine, parcel);
+        px_buffer_release(request->engine, buffer);
     }
 }
 
@@ -114,18 +114,18 @@ typedef struct inflow {
 static void on_all_received(px_flow *flow)
 {
     const px_incoming *recv = &((inflow *)flow)->recv;
-    (flow->draining ? drop : hand_over)(flow->request, recv, flow->parcel);
+    (flow->draining ? drop : hand_over)(flow->request, recv, flow->buffer);
     px_request_resume(flow->request, !(recv->flags & PX_BACKGROUND));
     px_pool_give(flow);
 }
 
 /* Room for all of a chunked payload, or NULL if it must be refused after all. */
-static px_parcel *room_for(pexch_request *request, const px_incoming *recv, const px_parcel *head)
+static px_buffer *room_for(pexch_request *request, const px_incoming *recv, const px_buffer *head)
 {
     const size_t bytes = recv->data ? 0 : head->envelope.bytes;
     if (head->envelope.elem_size == 0)
-        return px_parcel_new_vital(request->engine, bytes);
-    px_parcel *room = px_parcel_new_private(request->engine, bytes);
+        return px_buffer_new_vital(request->engine, bytes);
+    px_buffer *room = px_buffer_new_private(request->engine, bytes);
     if (!room)
         px_fail(request, PEXCH_ERR_MEMORY, "out of memory for the %" PRIu64 " bytes from rank %d",
                 head->envelope.bytes, head->rank);
@@ -133,13 +133,13 @@ static px_parcel *room_for(pexch_request *request, const px_incoming *recv, cons
 }
 
 PX_ASIDE static void receive_chunks(pexch_request *request, const px_incoming *recv, px_peer *peer,
-                                    px_parcel *head, bool welcome)
+                                    px_buffer *head, bool welcome)
 {
     px_engine *engine = request->engine;
-    px_parcel *room = welcome ? room_for(request, recv, head) : NULL;
+    px_buffer *room = welcome ? room_for(request, recv, head) : NULL;
     const bool draining = !room;
     if (draining)
-        room = px_parcel_new_vital(engine, px_chunk_bytes(engine, &head->envelope));
+        room = px_buffer_new_vital(engine, px_chunk_bytes(engine, &head->envelope));
     inflow *in = px_engine_take(engine, sizeof *in);
     if (!room || !in)
         return;
@@ -149,31 +149,31 @@ PX_ASIDE static void receive_chunks(pexch_request *request, const px_incoming *r
                             .peer = peer,
                             .draining = draining,
                             .data = recv->data && !draining ? recv->data : room->data,
-                            .parcel = room,
+                            .buffer = room,
                             .ended = on_all_received},
                    .recv = *recv};
     memcpy(&in->flow.tag, head->body, sizeof in->flow.tag);
-    px_parcel_release(engine, head);
+    px_buffer_release(engine, head);
     if (request->withholds)
         in->recv.flags |= PX_BACKGROUND;
     px_request_hold(request, !(in->recv.flags & PX_BACKGROUND));
     px_flow_start(&in->flow, &room->envelope);
 }
 
-void px_accept(pexch_request *request, const px_incoming *recv, px_peer *peer, px_parcel *parcel)
+void px_accept(pexch_request *request, const px_incoming *recv, px_peer *peer, px_buffer *buffer)
 {
-    request->facts |= (uint8_t)parcel->envelope.facts;
+    request->facts |= (uint8_t)buffer->envelope.facts;
     if (px_is_paced(request->key) && peer->rank != request->engine->rank)
-        px_pay_off(request->engine, peer, &parcel->envelope);
-    const bool welcome = is_welcome(request, recv, parcel);
-    if (parcel->envelope.form == PX_FORM_CHUNKED) {
-        receive_chunks(request, recv, peer, parcel, welcome);
+        px_pay_off(request->engine, peer, &buffer->envelope);
+    const bool welcome = is_welcome(request, recv, buffer);
+    if (buffer->envelope.form == PX_FORM_CHUNKED) {
+        receive_chunks(request, recv, peer, buffer, welcome);
     } else if (welcome) {
         /* A rank's message to itself may overlap its slot. */
-        if (recv->data && parcel->bytes > 0)
-            memmove(recv->data, parcel->data, parcel->bytes);
-        hand_over(request, recv, parcel);
+        if (recv->data && buffer->bytes > 0)
+            memmove(recv->data, buffer->data, buffer->bytes);
+        hand_over(request, recv, buffer);
     } else {
-        drop(request, recv, parcel);
+        drop(request, recv, buffer);
     }
 }

@@ -8,9 +8,9 @@
 typedef struct px_poll {
     px_combine *combine;
     px_stage *then, *if_agreed;
-    px_parcel *tally; /* this rank's ballot, then its subtree's, then the outcome; NULL if empty */
+    px_buffer *tally; /* this rank's ballot, then its subtree's, then the outcome; NULL if empty */
     /* The tally and the children's, or the roots'. */
-    px_parcel *ballots[1 + 2 * PX_TREE_WIDTH];
+    px_buffer *ballots[1 + 2 * PX_TREE_WIDTH];
 } px_poll;
 
 static inline bool troubled(pexch_request *request)
@@ -22,26 +22,26 @@ static inline bool troubled(pexch_request *request)
 
 static inline void send_tally(pexch_request *request, int rank)
 {
-    px_parcel *tally = request->poll->tally;
+    px_buffer *tally = request->poll->tally;
     px_outgoing send = {.rank = rank};
     if (tally)
-        send = px_outgoing_parcel(rank, px_parcel_retain(tally));
+        send = px_outgoing_buffer(rank, px_buffer_retain(tally));
     send.flags = PX_RAW;
     px_send(request, PX_LANE_VOTE, &send);
 }
 
-static inline void await_ballot(pexch_request *request, int rank, px_parcel **ballot)
+static inline void await_ballot(pexch_request *request, int rank, px_buffer **ballot)
 {
     *ballot = NULL;
     px_receive(request, PX_LANE_VOTE,
-               &(px_incoming){.rank = rank, .bytes = PX_ANY_SIZE, .parcel = ballot});
+               &(px_incoming){.rank = rank, .bytes = PX_ANY_SIZE, .buffer = ballot});
 }
 
 /* The ballots one after the other; NULL if all are empty. */
-static px_parcel *join(px_engine *engine, px_parcel *const *ballots, int count)
+static px_buffer *join(px_engine *engine, px_buffer *const *ballots, int count)
 {
     size_t bytes = 0;
-    px_parcel *last = NULL;
+    px_buffer *last = NULL;
     for (int i = 0; i < count; i++) {
         if (ballots[i] && ballots[i]->bytes > 0) {
             bytes += ballots[i]->bytes;
@@ -49,8 +49,8 @@ static px_parcel *join(px_engine *engine, px_parcel *const *ballots, int count)
         }
     }
     if (!last || last->bytes == bytes)
-        return last ? px_parcel_retain(last) : NULL;
-    px_parcel *joined = px_parcel_new_vital(engine, bytes);
+        return last ? px_buffer_retain(last) : NULL;
+    px_buffer *joined = px_buffer_new_vital(engine, bytes);
     size_t at = 0;
     for (int i = 0; joined && i < count; i++) {
         if (ballots[i]) {
@@ -61,9 +61,9 @@ static px_parcel *join(px_engine *engine, px_parcel *const *ballots, int count)
     return joined;
 }
 
-PX_INLINE px_parcel *combine(pexch_request *request, px_parcel *const *ballots, int count)
+PX_INLINE px_buffer *combine(pexch_request *request, px_buffer *const *ballots, int count)
 {
-    px_parcel *first = ballots[0];
+    px_buffer *first = ballots[0];
     int n_alike = 0;
     while (first && n_alike < count && ballots[n_alike] && ballots[n_alike]->bytes == first->bytes)
         n_alike++;
@@ -72,9 +72,9 @@ PX_INLINE px_parcel *combine(pexch_request *request, px_parcel *const *ballots, 
         return NULL;
     }
     const bool is_mine_alone = first->holders == 1 && first->data == first->body;
-    px_parcel *sum = is_mine_alone || count == 1
-                         ? px_parcel_retain(first)
-                         : px_parcel_new_vital(request->engine, first->bytes);
+    px_buffer *sum = is_mine_alone || count == 1
+                         ? px_buffer_retain(first)
+                         : px_buffer_new_vital(request->engine, first->bytes);
     for (int i = 1; sum && i < count; i++)
         request->poll->combine(request, sum->data, (i == 1 ? first : sum)->data, ballots[i]->data);
     return sum;
@@ -91,7 +91,7 @@ PX_INLINE void fold(pexch_request *request, int count)
     else
         poll->tally = join(request->engine, poll->ballots, count);
     for (int i = 0; i < count; i++)
-        px_parcel_release(request->engine, poll->ballots[i]);
+        px_buffer_release(request->engine, poll->ballots[i]);
 }
 
 static void announce(pexch_request *request)
@@ -112,7 +112,7 @@ static void pass_up(pexch_request *request)
         fold(request, 1 + tree->n_children);
     if (tree->parent >= 0) {
         send_tally(request, tree->parent);
-        px_parcel_release(request->engine, poll->tally);
+        px_buffer_release(request->engine, poll->tally);
         await_ballot(request, tree->parent, &poll->ballots[0]);
     }
     for (int i = 0; i < tree->n_roots; i++)
@@ -129,28 +129,28 @@ static void pass_up(pexch_request *request)
 }
 
 /* The ballot is put where its first reader can read it, if that spares a copy. */
-static px_parcel *copy_ballot(px_engine *engine, const px_ballot *ballot)
+static px_buffer *copy_ballot(px_engine *engine, const px_ballot *ballot)
 {
     const px_tree *tree = &engine->tree;
-    px_parcel *parcel = NULL;
+    px_buffer *buffer = NULL;
     if (ballot->bytes <= PX_SLOT_BODY_BYTES || tree->n_children > 0)
-        parcel = px_parcel_new_private(engine, ballot->bytes);
+        buffer = px_buffer_new_private(engine, ballot->bytes);
     else if (tree->n_roots > 1)
-        parcel = px_parcel_new(engine, tree->roots[tree->roots[0] == engine->rank], ballot->bytes);
+        buffer = px_buffer_new(engine, tree->roots[tree->roots[0] == engine->rank], ballot->bytes);
     else
-        parcel = px_parcel_new(engine, tree->parent, ballot->bytes);
-    if (parcel)
-        px_copy_short(parcel->data, ballot->data, ballot->bytes);
+        buffer = px_buffer_new(engine, tree->parent, ballot->bytes);
+    if (buffer)
+        px_copy_short(buffer->data, ballot->data, ballot->bytes);
     else
         px_engine_starved(engine, ballot->bytes);
-    return parcel;
+    return buffer;
 }
 
 void px_vote_on_facts(pexch_request *request, const px_ballot *ballot, px_stage *then)
 {
     px_engine *engine = request->engine;
     /* Before the last outcome goes, since the ballot may lie in it. */
-    px_parcel *own = ballot && ballot->bytes > 0 ? copy_ballot(engine, ballot) : NULL;
+    px_buffer *own = ballot && ballot->bytes > 0 ? copy_ballot(engine, ballot) : NULL;
     if (request->poll)
         px_vote_discard(request);
     else
@@ -193,7 +193,7 @@ void px_agree(pexch_request *request, const px_ballot *ballot, px_stage *then)
         request->poll->if_agreed = then;
 }
 
-px_parcel *px_outcome(const pexch_request *request)
+px_buffer *px_outcome(const pexch_request *request)
 {
     return request->poll ? request->poll->tally : NULL;
 }
@@ -201,7 +201,7 @@ px_parcel *px_outcome(const pexch_request *request)
 void px_vote_discard(pexch_request *request)
 {
     if (request->poll) {
-        px_parcel_release(request->engine, request->poll->tally);
+        px_buffer_release(request->engine, request->poll->tally);
         request->poll->tally = NULL;
     }
 }

@@ -36,7 +36,7 @@ void px_agree(pexch_request *request, const px_ballot *ballot, px_stage *then);
 
 /* The latest vote's outcome, valid until the next vote or the request's end, unless retained or
  * sliced. NULL if it is empty. */
-px_parcel *px_outcome(const pexch_request *request);
+px_buffer *px_outcome(const pexch_request *request);
 
 /* Releases what the latest vote holds. */
 void px_vote_discard(pexch_request *request);

@@ -97,7 +97,7 @@ static void on_all_sent(px_flow *flow)
     DL_DELETE(flow->peer->outflows, flow);
     flow->peer->n_outflows--;
     px_request_resume(flow->request, false);
-    px_parcel_release(flow->request->engine, flow->parcel);
+    px_buffer_release(flow->request->engine, flow->buffer);
     px_pool_give(flow);
 }
 
@@ -117,7 +117,7 @@ static bool deal_tag(px_flow *flow)
     return false;
 }
 
-px_flow *px_flow_to(pexch_request *request, px_peer *peer, const void *data, px_parcel *parcel)
+px_flow *px_flow_to(pexch_request *request, px_peer *peer, const void *data, px_buffer *buffer)
 {
     px_engine *engine = request->engine;
     px_flow *flow = px_engine_take(engine, sizeof *flow);
@@ -127,7 +127,7 @@ px_flow *px_flow_to(pexch_request *request, px_peer *peer, const void *data, px_
                       .peer = peer,
                       .sending = true,
                       .data = (unsigned char *)data,
-                      .parcel = parcel,
+                      .buffer = buffer,
                       .ended = on_all_sent};
     if (!deal_tag(flow)) {
         px_engine_break(engine, PEXCH_ERR_MPI,

@@ -18,7 +18,7 @@ struct px_flow {
     bool sending;
     bool draining; /* every chunk is received into the start of data */
     unsigned char *data;
-    px_parcel *parcel; /* that holds data, or NULL */
+    px_buffer *buffer; /* that holds data, or NULL */
     void (*ended)(px_flow *flow);
 
     size_t chunk, bytes_left, chunks_left;
@@ -30,9 +30,9 @@ struct px_flow {
 /* The size of all but the last chunk of a payload. */
 size_t px_chunk_bytes(const px_engine *engine, const px_envelope *envelope);
 
-/* A flow to the peer, on a tag that no other has. Its end releases the parcel. If NULL, the context
+/* A flow to the peer, on a tag that no other has. Its end releases the buffer. If NULL, the context
  * is broken. */
-px_flow *px_flow_to(pexch_request *request, px_peer *peer, const void *data, px_parcel *parcel);
+px_flow *px_flow_to(pexch_request *request, px_peer *peer, const void *data, px_buffer *buffer);
 
 void px_flow_start(px_flow *flow, const px_envelope *envelope);
 

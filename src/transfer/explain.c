@@ -33,7 +33,7 @@ static void merge_verdicts(pexch_request *request, void *out, const void *left, 
 
 static void pronounce(pexch_request *request)
 {
-    const px_parcel *outcome = px_outcome(request);
+    const px_buffer *outcome = px_outcome(request);
     const verdict *found = outcome ? (const verdict *)(const void *)outcome->data : NULL;
     if (found && found->error.rank != INT_MAX) {
         if (!px_failed(request) || request->error.rank != request->engine->rank)

@@ -5,32 +5,32 @@
 /* A request that waits until MPI has delivered the envelopes matched so far. */
 typedef struct px_intake {
     pexch_request *request;
-    const px_parcel *last; /* of those that are still landing */
+    const px_buffer *last; /* of those that are still landing */
     struct px_intake *next;
 } px_intake;
 
-PX_COLD static void give_up_too(px_engine *engine, const px_parcel *notice)
+PX_COLD static void give_up_too(px_engine *engine, const px_buffer *notice)
 {
     const px_error error = px_error_in(notice);
     engine->failure.rank = error.rank;
     px_engine_break(engine, error.status, "%s", error.text);
 }
 
-PX_INLINE void open_envelope(px_engine *engine, px_peer *peer, px_parcel *parcel)
+PX_INLINE void open_envelope(px_engine *engine, px_peer *peer, px_buffer *buffer)
 {
-    const px_form form = parcel->envelope.form;
+    const px_form form = buffer->envelope.form;
     if (form == PX_FORM_CREDIT || form == PX_FORM_ABANDON) {
-        peer->debt -= parcel->envelope.bytes;
+        peer->debt -= buffer->envelope.bytes;
         if (form == PX_FORM_ABANDON)
-            give_up_too(engine, parcel);
-        px_parcel_release(engine, parcel);
+            give_up_too(engine, buffer);
+        px_buffer_release(engine, buffer);
         return;
     }
     if (form == PX_FORM_SHARED)
-        px_shared_open(engine, parcel);
-    parcel->rank = peer->rank;
-    parcel->bytes = parcel->envelope.bytes;
-    px_match_arrive(engine, peer, parcel);
+        px_shared_open(engine, buffer);
+    buffer->rank = peer->rank;
+    buffer->bytes = buffer->envelope.bytes;
+    px_match_arrive(engine, peer, buffer);
 }
 
 static inline size_t body_bytes(const px_envelope *envelope)
@@ -44,11 +44,11 @@ PX_INLINE void read_slot(px_engine *engine, px_inlet *inlet, const px_slot *slot
 {
     if (!inlet->peer)
         inlet->peer = px_peer_of(engine, inlet->rank);
-    px_parcel *parcel =
+    px_buffer *buffer =
         px_link_wrap(engine, &slot->envelope, slot->body, body_bytes(&slot->envelope));
     px_ring_consume(&inlet->ring);
     if (!px_engine_broken(engine))
-        open_envelope(engine, inlet->peer, parcel);
+        open_envelope(engine, inlet->peer, buffer);
 }
 
 /* One slot from each: looking at the next would fetch a line that its writer is about to need. */
@@ -66,13 +66,13 @@ PX_INLINE bool read_rings(px_engine *engine)
     return moved;
 }
 
-/* For a parcel that is about to leave links->landing. */
-static void strike_off(px_links *links, const px_parcel *parcel)
+/* For a buffer that is about to leave links->landing. */
+static void strike_off(px_links *links, const px_buffer *buffer)
 {
     for (px_intake **at = &links->intakes; *at;) {
         px_intake *intake = *at;
-        if (intake->last == parcel)
-            intake->last = parcel == links->landing ? NULL : parcel->prev;
+        if (intake->last == buffer)
+            intake->last = buffer == links->landing ? NULL : buffer->prev;
         if (intake->last) {
             at = &intake->next;
         } else {
@@ -89,10 +89,10 @@ PX_ASIDE static bool read_wire(px_engine *engine)
     /* A poll tests every operation under way, so with many of them it takes in as many. */
     for (int more = moved ? engine->n_watched / 2 : 0; more > 1 && px_wire_probe(engine); more--)
         ;
-    for (px_parcel *parcel = NULL; !px_engine_broken(engine) && (parcel = px_wire_next(links));) {
-        strike_off(links, parcel);
-        DL_DELETE(links->landing, parcel);
-        open_envelope(engine, parcel->peer, parcel);
+    for (px_buffer *buffer = NULL; !px_engine_broken(engine) && (buffer = px_wire_next(links));) {
+        strike_off(links, buffer);
+        DL_DELETE(links->landing, buffer);
+        open_envelope(engine, buffer->peer, buffer);
         moved = true;
     }
     return moved;
@@ -137,8 +137,8 @@ static void list_awaited(px_engine *engine, px_suspects *suspects)
     list_postings(engine->links->wildcards, suspects);
     for (const px_peer *peer = engine->links->peers; peer; peer = peer->hh.next) {
         list_postings(peer->postings, suspects);
-        for (const px_parcel *parcel = peer->backlog; parcel; parcel = parcel->next)
-            if (parcel->request == suspects->request)
+        for (const px_buffer *buffer = peer->backlog; buffer; buffer = buffer->next)
+            if (buffer->request == suspects->request)
                 px_suspect(suspects, peer->rank);
     }
 }

@@ -23,29 +23,29 @@ PX_INLINE void withdraw(px_engine *engine, px_posting **list, px_posting *postin
     px_pool_give(posting);
 }
 
-void px_match_arrive(px_engine *engine, px_peer *peer, px_parcel *parcel)
+void px_match_arrive(px_engine *engine, px_peer *peer, px_buffer *buffer)
 {
     px_links *links = engine->links;
-    px_posting *posting = px_match_find(links, peer, parcel->envelope.key);
+    px_posting *posting = px_match_find(links, peer, buffer->envelope.key);
     if (!posting) {
-        parcel->peer = peer;
-        DL_APPEND(links->early, parcel);
-        DL_APPEND2(peer->early, parcel, prev_of_peer, next_of_peer);
+        buffer->peer = peer;
+        DL_APPEND(links->early, buffer);
+        DL_APPEND2(peer->early, buffer, prev_of_peer, next_of_peer);
         return;
     }
-    px_accept(posting->request, &posting->recv, peer, parcel);
+    px_accept(posting->request, &posting->recv, peer, buffer);
     if (!(posting->recv.flags & PX_LISTEN))
         withdraw(engine, posting->recv.rank == PEXCH_ANY_RANK ? &links->wildcards : &peer->postings,
                  posting);
 }
 
 PX_ASIDE static void accept_early(pexch_request *request, const px_incoming *recv,
-                                  px_parcel *parcel)
+                                  px_buffer *buffer)
 {
-    px_peer *peer = parcel->peer;
-    DL_DELETE(request->engine->links->early, parcel);
-    DL_DELETE2(peer->early, parcel, prev_of_peer, next_of_peer);
-    px_accept(request, recv, peer, parcel);
+    px_peer *peer = buffer->peer;
+    DL_DELETE(request->engine->links->early, buffer);
+    DL_DELETE2(peer->early, buffer, prev_of_peer, next_of_peer);
+    px_accept(request, recv, peer, buffer);
 }
 
 PX_INLINE void enlist(pexch_request *request, px_posting **list, uint64_t key,
@@ -63,7 +63,7 @@ PX_INLINE void enlist(pexch_request *request, px_posting **list, uint64_t key,
     posting->recv.flags = recv->flags;
     posting->recv.bytes = recv->bytes;
     posting->recv.data = recv->data;
-    posting->recv.parcel = recv->parcel;
+    posting->recv.buffer = recv->buffer;
     posting->expects_mpi = expects_mpi;
     DL_APPEND(*list, posting);
     engine->mpi_expected += expects_mpi;
@@ -74,12 +74,12 @@ PX_INLINE void enlist(pexch_request *request, px_posting **list, uint64_t key,
 PX_ASIDE static void receive_from_any(pexch_request *request, uint64_t key, const px_incoming *recv)
 {
     px_links *links = request->engine->links;
-    px_parcel *parcel = NULL;
-    px_parcel *next = NULL;
-    DL_FOREACH_SAFE (links->early, parcel, next) {
-        if (parcel->envelope.key != key)
+    px_buffer *buffer = NULL;
+    px_buffer *next = NULL;
+    DL_FOREACH_SAFE (links->early, buffer, next) {
+        if (buffer->envelope.key != key)
             continue;
-        accept_early(request, recv, parcel);
+        accept_early(request, recv, buffer);
         if (!(recv->flags & PX_LISTEN))
             return;
     }
@@ -99,11 +99,11 @@ void px_receive(pexch_request *request, unsigned lane, const px_incoming *recv)
     px_peer *peer = px_peer_of(engine, recv->rank);
     if (!peer)
         return;
-    px_parcel *parcel = peer->early;
-    while (parcel && !px_keys_pair(parcel->envelope.key, key))
-        parcel = parcel->next_of_peer;
-    if (parcel)
-        accept_early(request, recv, parcel);
+    px_buffer *buffer = peer->early;
+    while (buffer && !px_keys_pair(buffer->envelope.key, key))
+        buffer = buffer->next_of_peer;
+    if (buffer)
+        accept_early(request, recv, buffer);
     else
         enlist(request, &peer->postings, key, recv, !peer->ring.ring && peer->rank != engine->rank);
 }

@@ -17,14 +17,14 @@ typedef struct px_posting {
 /* The receive that the peer's next message with this key would meet, or NULL. */
 px_posting *px_match_find(const px_links *links, const px_peer *peer, uint64_t key);
 
-/* Takes over a parcel that has an envelope, a source and, unless it is chunked, its payload. */
-void px_match_arrive(px_engine *engine, px_peer *peer, px_parcel *parcel);
+/* Takes over a buffer that has an envelope, a source and, unless it is chunked, its payload. */
+void px_match_arrive(px_engine *engine, px_peer *peer, px_buffer *buffer);
 
-/* Checks such a parcel against the receive that it has met, and delivers or drops it. */
-void px_accept(pexch_request *request, const px_incoming *recv, px_peer *peer, px_parcel *parcel);
+/* Checks such a buffer against the receive that it has met, and delivers or drops it. */
+void px_accept(pexch_request *request, const px_incoming *recv, px_peer *peer, px_buffer *buffer);
 
 /* The error in a failure's body. */
-px_error px_error_in(const px_parcel *parcel);
+px_error px_error_in(const px_buffer *buffer);
 
 static inline uint32_t px_stamp(uint64_t hash)
 {

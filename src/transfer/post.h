@@ -17,14 +17,14 @@ static inline void px_post(px_engine *engine, pexch_request *request, px_peer *p
     const bool through_ring = px_route_to(peer, flags) == PX_VIA_SHM;
     if (through_ring && !peer->backlog && px_ring_write(&peer->ring, envelope, body, body_bytes))
         return;
-    px_parcel *parcel = px_link_wrap(engine, envelope, body, body_bytes);
-    if (!parcel)
+    px_buffer *buffer = px_link_wrap(engine, envelope, body, body_bytes);
+    if (!buffer)
         return;
-    px_link_adopt(parcel, request, flags & PX_SYNCHRONOUS);
+    px_link_adopt(buffer, request, flags & PX_SYNCHRONOUS);
     if (through_ring)
-        px_rings_defer(engine, peer, parcel);
+        px_rings_defer(engine, peer, buffer);
     else
-        px_wire_send(engine, peer, parcel);
+        px_wire_send(engine, peer, buffer);
 }
 
 #endif

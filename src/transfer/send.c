@@ -8,7 +8,7 @@ enum {
      * node, and to another. */
     MOST_COPIED_NEAR = 8 * 1024,
     MOST_COPIED_FAR = 64 * 1024,
-    /* A parcel needs no such copy, but its receiver must hold it even before it wants it. */
+    /* A buffer needs no such copy, but its receiver must hold it even before it wants it. */
     MOST_UNANNOUNCED = 256 * 1024,
     /* Above this, MPI's one copy into a slot beats two through shared memory. */
     MOST_COPIED_TWICE = 64 * 1024
@@ -39,27 +39,27 @@ PX_COLD static void send_failure(letter *letter)
         return;
     }
     letter->envelope.form = PX_FORM_FAILURE;
-    px_parcel *parcel =
+    px_buffer *buffer =
         px_link_wrap(request->engine, &letter->envelope, &request->error, PX_SLOT_BODY_BYTES);
-    if (parcel)
-        px_match_arrive(request->engine, letter->peer, parcel);
+    if (buffer)
+        px_match_arrive(request->engine, letter->peer, buffer);
 }
 
 static void send_to_self(letter *letter, const px_outgoing *send)
 {
     px_engine *engine = letter->request->engine;
     const px_posting *posting = px_match_find(engine->links, letter->peer, letter->envelope.key);
-    px_parcel *parcel = NULL;
-    if (send->parcel || (posting && posting->recv.data)) {
-        parcel = px_parcel_slice(engine, send->parcel, engine->rank, send->data, send->bytes);
+    px_buffer *buffer = NULL;
+    if (send->buffer || (posting && posting->recv.data)) {
+        buffer = px_buffer_slice(engine, send->buffer, engine->rank, send->data, send->bytes);
     } else {
-        parcel = px_parcel_new_private(engine, send->bytes);
-        if (parcel && send->bytes > 0)
-            memcpy(parcel->data, send->data, send->bytes);
+        buffer = px_buffer_new_private(engine, send->bytes);
+        if (buffer && send->bytes > 0)
+            memcpy(buffer->data, send->data, send->bytes);
     }
-    if (parcel) {
-        parcel->envelope = letter->envelope;
-        px_match_arrive(engine, letter->peer, parcel);
+    if (buffer) {
+        buffer->envelope = letter->envelope;
+        px_match_arrive(engine, letter->peer, buffer);
     } else {
         px_fail(letter->request, PEXCH_ERR_MEMORY, "out of memory for %zu bytes", send->bytes);
         send_failure(letter);
@@ -80,17 +80,17 @@ static inline bool send_shared(letter *letter, const px_outgoing *send)
 {
     px_engine *engine = letter->request->engine;
     px_location location;
-    if (send->parcel && px_is_shared(send->parcel)) {
-        location = px_shared_lend(engine, send->parcel, send->data);
+    if (send->buffer && px_is_shared(send->buffer)) {
+        location = px_shared_lend(engine, send->buffer, send->data);
     } else {
-        px_parcel *copy = send->flags & PX_TO_SLOT && send->bytes > MOST_COPIED_TWICE
+        px_buffer *copy = send->flags & PX_TO_SLOT && send->bytes > MOST_COPIED_TWICE
                               ? NULL
                               : px_shared_new(engine, send->bytes);
         if (!copy)
             return false;
         copy_from_the_end(copy->data, send->data, send->bytes);
         location = px_shared_lend(engine, copy, copy->data);
-        px_parcel_release(engine, copy);
+        px_buffer_release(engine, copy);
     }
     post(letter, PX_FORM_SHARED, &location, sizeof location);
     px_shared_prepare(engine, send->bytes);
@@ -106,13 +106,13 @@ static bool fits_one_message(const px_engine *engine, size_t bytes, size_t most)
 static bool send_with_envelope(letter *letter, const px_outgoing *send)
 {
     px_engine *engine = letter->request->engine;
-    px_parcel *parcel = send->parcel;
-    if (parcel && parcel->holders == 1 && send->data == parcel->body &&
+    px_buffer *buffer = send->buffer;
+    if (buffer && buffer->holders == 1 && send->data == buffer->body &&
         fits_one_message(engine, send->bytes, MOST_UNANNOUNCED)) {
-        parcel->envelope = letter->envelope;
-        parcel->bytes = send->bytes;
-        px_link_adopt(px_parcel_retain(parcel), letter->request, send->flags & PX_SYNCHRONOUS);
-        px_wire_send(engine, letter->peer, parcel);
+        buffer->envelope = letter->envelope;
+        buffer->bytes = send->bytes;
+        px_link_adopt(px_buffer_retain(buffer), letter->request, send->flags & PX_SYNCHRONOUS);
+        px_wire_send(engine, letter->peer, buffer);
         return true;
     }
     const bool near = engine->nodes.node_of[send->rank] == engine->nodes.mine;
@@ -125,7 +125,7 @@ static bool send_with_envelope(letter *letter, const px_outgoing *send)
 static void send_chunks(letter *letter, const px_outgoing *send)
 {
     px_flow *flow = px_flow_to(letter->request, letter->peer, send->data,
-                               send->parcel ? px_parcel_retain(send->parcel) : NULL);
+                               send->buffer ? px_buffer_retain(send->buffer) : NULL);
     if (flow) {
         post(letter, PX_FORM_CHUNKED, &flow->tag, sizeof flow->tag);
         px_flow_start(flow, &letter->envelope);
@@ -188,7 +188,7 @@ PX_ASIDE static void send_any_way(pexch_request *request, unsigned lane, const p
     }
     counters->messages[route]++;
     peer->debt += px_cost(&letter.envelope);
-    px_parcel_release(engine, send->parcel);
+    px_buffer_release(engine, send->buffer);
 }
 
 /* Where the whole message can go if nothing about it is special; else NULL. */
@@ -215,5 +215,5 @@ void px_send(pexch_request *request, unsigned lane, const px_outgoing *send)
     px_ring_publish(&peer->ring, slot);
     request->counters->messages[PX_VIA_SHM]++;
     request->counters->bytes[PX_VIA_SHM] += send->bytes;
-    px_parcel_release(request->engine, send->parcel);
+    px_buffer_release(request->engine, send->buffer);
 }

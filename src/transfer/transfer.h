@@ -6,7 +6,7 @@
 #ifndef PX_TRANSFER_TRANSFER_H
 #define PX_TRANSFER_TRANSFER_H
 
-#include "link/parcel.h"
+#include "link/buffer.h"
 #include "progress/request.h"
 
 /* Keys are never reused: 55 bits of number, the space that it counts in, and room for a lane. */
@@ -50,14 +50,14 @@ typedef struct px_outgoing {
     unsigned flags;
     const void *data; /* lent until the background is settled */
     size_t bytes;     /* may be 0: an empty message is still a message here */
-    /* NULL, or the parcel that holds data. The send takes over one hold on it. */
-    px_parcel *parcel;
+    /* NULL, or the buffer that holds data. The send takes over one hold on it. */
+    px_buffer *buffer;
 } px_outgoing;
 
-static inline px_outgoing px_outgoing_parcel(int rank, px_parcel *parcel)
+static inline px_outgoing px_outgoing_buffer(int rank, px_buffer *buffer)
 {
     return (px_outgoing){
-        .rank = rank, .data = parcel->data, .bytes = parcel->bytes, .parcel = parcel};
+        .rank = rank, .data = buffer->data, .bytes = buffer->bytes, .buffer = buffer};
 }
 
 enum px_receive_flag {
@@ -73,12 +73,12 @@ typedef struct px_incoming {
     int rank; /* or PEXCH_ANY_RANK */
     unsigned flags;
     size_t bytes; /* any other size is PEXCH_ERR_MISMATCH; or PX_ANY_SIZE */
-    /* The message is copied to data, if that is not NULL. Else it is read in place, as a parcel:
-     * stored in *parcel for the caller to release (empty ones too; left alone on a failure), or
-     * if that is NULL as well, added to request->arrived (one that is refused, as an empty parcel;
+    /* The message is copied to data, if that is not NULL. Else it is read in place, as a buffer:
+     * stored in *buffer for the caller to release (empty ones too; left alone on a failure), or
+     * if that is NULL as well, added to request->arrived (one that is refused, as an empty buffer;
      * one that was sent empty, not). */
     void *data;
-    px_parcel **parcel;
+    px_buffer **buffer;
 } px_incoming;
 
 /* Sorts both lists in place, shortest first and then by rank, and posts them. A message to this
@@ -103,12 +103,12 @@ void px_post_chunks(pexch_request *request);
 void px_take_in(pexch_request *request);
 void px_stop_listening(pexch_request *request);
 
-/* Adds a parcel, and the hold on it, to request->arrived. Accepts NULL. */
-static inline void px_deliver(pexch_request *request, px_parcel *parcel)
+/* Adds a buffer, and the hold on it, to request->arrived. Accepts NULL. */
+static inline void px_deliver(pexch_request *request, px_buffer *buffer)
 {
-    if (parcel) {
-        parcel->next = request->arrived;
-        request->arrived = parcel;
+    if (buffer) {
+        buffer->next = request->arrived;
+        request->arrived = buffer;
     }
 }
 
