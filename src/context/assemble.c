@@ -21,7 +21,7 @@ typedef struct assembly {
     int *ranks, *all_joined;
     px_address *addresses;
     int node_start;
-    px_inlet *inlets;
+    px_in_ring *inlets;
 } assembly;
 
 pexch_request *px_assembly_open(pexch_context *context)
@@ -36,7 +36,7 @@ pexch_request *px_assembly_open(pexch_context *context)
     op->ranks = px_scratch(&op->request, count, sizeof(int));
     op->all_joined = px_scratch(&op->request, count, sizeof(int));
     op->addresses = px_scratch(&op->request, count, sizeof(px_address));
-    op->inlets = px_engine_take(engine, count * sizeof(px_inlet));
+    op->inlets = px_engine_take(engine, count * sizeof(px_in_ring));
     if (!px_nodes_allocate(&engine->nodes, &engine->pool, engine->size))
         px_engine_starved(engine, (size_t)engine->size * sizeof(int));
     px_engine_reserve_watches(engine);

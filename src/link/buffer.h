@@ -22,7 +22,7 @@ typedef struct px_buffer {
     _Atomic uint32_t *returns; /* of the block that it has on loan */
     struct px_buffer *whole;   /* of which this is a slice */
     union {
-        struct px_peer *peer;   /* from which it is coming, or came early */
+        struct px_peer *peer;   /* from which it is coming, or came unexpected */
         pexch_request *request; /* that waits until it is sent, or NULL */
     };
     unsigned size_class; /* of either block, while no other rank has it; else 0 */

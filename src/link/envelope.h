@@ -6,10 +6,10 @@
 
 /* Where the payload is, which decides the body that follows the envelope. */
 typedef enum px_form {
-    PX_FORM_INLINE,  /* the body is the payload */
-    PX_FORM_SHARED,  /* in the sender's shared memory; the body is a px_location */
-    PX_FORM_CHUNKED, /* follows over MPI; the body is the chunks' tag */
-    PX_FORM_FAILURE, /* the sender failed; the body is the start of its px_error */
+    PX_FORM_EAGER,      /* the body is the payload */
+    PX_FORM_SHARED,     /* in the sender's shared memory; the body is a px_location */
+    PX_FORM_RENDEZVOUS, /* follows over MPI; the body is the chunks' tag */
+    PX_FORM_FAILURE,    /* the sender failed; the body is the start of its px_error */
     /* These two are meant for no request. */
     PX_FORM_CREDIT, /* bytes is the amount; see transfer/pace.h */
     PX_FORM_ABANDON /* the sender's context is broken; the body is as for a failure */

@@ -22,9 +22,9 @@ typedef struct px_peer {
     uint64_t stalled_in; /* the latest scan that found an envelope from it still on its way */
 
     /* For transfer/. */
-    struct px_posting *postings; /* receives that wait for a message */
-    px_buffer *early;            /* messages that wait for a receive */
-    struct px_flow *outflows;    /* oldest first */
+    struct px_posted_receive *posted; /* receives that wait for a message */
+    px_buffer *unexpected;            /* messages that wait for a receive */
+    struct px_flow *outflows;         /* oldest first */
     uint64_t n_outflows, n_outflows_ever;
     size_t debt, owed; /* see transfer/pace.h */
 
@@ -32,18 +32,18 @@ typedef struct px_peer {
 } px_peer;
 
 /* A ring from another rank of the node. */
-typedef struct px_inlet {
+typedef struct px_in_ring {
     px_ring_end ring;
     int rank;
     px_peer *peer; /* NULL until the first message */
-} px_inlet;
+} px_in_ring;
 
 typedef struct px_links {
     px_peer *peers; /* a table by rank */
     px_peer *recent;
     px_peer *backlogged;
     int n_inlets;
-    px_inlet *inlets; /* by ascending rank */
+    px_in_ring *inlets; /* by ascending rank */
     px_segment segment;
     px_arena arena;
     px_spares spares;
@@ -57,9 +57,9 @@ typedef struct px_links {
     bool last_words_pending;
 
     /* For transfer/. */
-    struct px_posting *wildcards;
-    px_buffer *early; /* of all peers */
-    uint64_t n_postings_ever;
+    struct px_posted_receive *wildcards;
+    px_buffer *unexpected; /* of all peers */
+    uint64_t n_posted_ever;
     struct px_intake *intakes;
 } px_links;
 
@@ -112,7 +112,7 @@ static inline void px_link_sent(px_engine *engine, px_buffer *buffer)
 
 /* Once the segment is mapped: sets up the arena, and the rings from the ranks of the node that have
  * joined, which is given by position. inlets has room for all of them. */
-void px_rings_open(px_engine *engine, px_inlet *inlets, const int *joined);
+void px_rings_open(px_engine *engine, px_in_ring *inlets, const int *joined);
 
 static inline bool px_ring_write(px_ring_end *ring, const px_envelope *envelope, const void *body,
                                  size_t body_bytes)

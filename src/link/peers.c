@@ -4,14 +4,14 @@
 
 static int compare_with_inlet(const void *rank, const void *inlet)
 {
-    return *(const int *)rank - ((const px_inlet *)inlet)->rank;
+    return *(const int *)rank - ((const px_in_ring *)inlet)->rank;
 }
 
 /* A ring is used only if both ends have joined the segment, so each is the other's inlet. */
 static bool shares_memory(const px_links *links, int rank)
 {
     return links->n_inlets > 0 && bsearch(&rank, links->inlets, (size_t)links->n_inlets,
-                                          sizeof(px_inlet), compare_with_inlet);
+                                          sizeof(px_in_ring), compare_with_inlet);
 }
 
 PX_COLD static px_peer *meet(px_engine *engine, int rank)

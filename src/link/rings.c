@@ -1,7 +1,7 @@
 /* The link inside a node. An envelope that finds its ring full waits with its sender. */
 #include "link/links.h"
 
-void px_rings_open(px_engine *engine, px_inlet *inlets, const int *joined)
+void px_rings_open(px_engine *engine, px_in_ring *inlets, const int *joined)
 {
     px_links *links = engine->links;
     const px_segment *segment = &links->segment;
@@ -10,8 +10,8 @@ void px_rings_open(px_engine *engine, px_inlet *inlets, const int *joined)
     for (int index = 0; index < px_node_size(nodes, nodes->mine); index++)
         if (index != nodes->my_index && joined[index])
             inlets[links->n_inlets++] =
-                (px_inlet){.ring = px_segment_ring(segment, index, nodes->my_index),
-                           .rank = px_node_member(nodes, nodes->mine, index)};
+                (px_in_ring){.ring = px_segment_ring(segment, index, nodes->my_index),
+                             .rank = px_node_member(nodes, nodes->mine, index)};
 
     const size_t part = (size_t)nodes->my_index * segment->part_bytes;
     const size_t start = part + segment->rings_bytes;

@@ -166,7 +166,7 @@ void px_accept(pexch_request *request, const px_incoming *recv, px_peer *peer, p
     if (px_is_paced(request->key) && peer->rank != request->engine->rank)
         px_pay_off(request->engine, peer, &buffer->envelope);
     const bool welcome = is_welcome(request, recv, buffer);
-    if (buffer->envelope.form == PX_FORM_CHUNKED) {
+    if (buffer->envelope.form == PX_FORM_RENDEZVOUS) {
         receive_chunks(request, recv, peer, buffer, welcome);
     } else if (welcome) {
         /* A rank's message to itself may overlap its slot. */

@@ -35,12 +35,12 @@ PX_INLINE void open_envelope(px_engine *engine, px_peer *peer, px_buffer *buffer
 
 static inline size_t body_bytes(const px_envelope *envelope)
 {
-    if (envelope->form == PX_FORM_INLINE)
+    if (envelope->form == PX_FORM_EAGER)
         return envelope->bytes;
     return envelope->form == PX_FORM_FAILURE ? PX_SLOT_BODY_BYTES : sizeof(px_location);
 }
 
-PX_INLINE void read_slot(px_engine *engine, px_inlet *inlet, const px_slot *slot)
+PX_INLINE void read_slot(px_engine *engine, px_in_ring *inlet, const px_slot *slot)
 {
     if (!inlet->peer)
         inlet->peer = px_peer_of(engine, inlet->rank);
@@ -125,18 +125,18 @@ void px_take_in(pexch_request *request)
     }
 }
 
-static void list_postings(const px_posting *posting, px_suspects *suspects)
+static void list_posted(const px_posted_receive *posted, px_suspects *suspects)
 {
-    for (; posting; posting = posting->next)
-        if (posting->request == suspects->request && !(posting->recv.flags & PX_LISTEN))
-            px_suspect(suspects, posting->recv.rank);
+    for (; posted; posted = posted->next)
+        if (posted->request == suspects->request && !(posted->recv.flags & PX_LISTEN))
+            px_suspect(suspects, posted->recv.rank);
 }
 
 static void list_awaited(px_engine *engine, px_suspects *suspects)
 {
-    list_postings(engine->links->wildcards, suspects);
+    list_posted(engine->links->wildcards, suspects);
     for (const px_peer *peer = engine->links->peers; peer; peer = peer->hh.next) {
-        list_postings(peer->postings, suspects);
+        list_posted(peer->posted, suspects);
         for (const px_buffer *buffer = peer->backlog; buffer; buffer = buffer->next)
             if (buffer->request == suspects->request)
                 px_suspect(suspects, peer->rank);

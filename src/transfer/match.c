@@ -1,71 +1,70 @@
 #include "transfer/match.h"
 
-static px_posting *first_with_key(px_posting *posting, uint64_t key)
+static px_posted_receive *first_with_key(px_posted_receive *posted, uint64_t key)
 {
-    while (posting && !px_keys_pair(posting->key, key))
-        posting = posting->next;
-    return posting;
+    while (posted && !px_keys_pair(posted->key, key))
+        posted = posted->next;
+    return posted;
 }
 
-inline px_posting *px_match_find(const px_links *links, const px_peer *peer, uint64_t key)
+inline px_posted_receive *px_match_find(const px_links *links, const px_peer *peer, uint64_t key)
 {
-    px_posting *named = first_with_key(peer->postings, key);
-    px_posting *wildcard = first_with_key(links->wildcards, key);
+    px_posted_receive *named = first_with_key(peer->posted, key);
+    px_posted_receive *wildcard = first_with_key(links->wildcards, key);
     return named && (!wildcard || named->serial < wildcard->serial) ? named : wildcard;
 }
 
-PX_INLINE void withdraw(px_engine *engine, px_posting **list, px_posting *posting)
+PX_INLINE void withdraw(px_engine *engine, px_posted_receive **list, px_posted_receive *posted)
 {
-    DL_DELETE(*list, posting); /* NOLINT(*NullDereference): it is in the list */
-    engine->mpi_expected -= posting->expects_mpi;
-    if (!(posting->recv.flags & PX_LISTEN))
-        px_request_resume(posting->request, !(posting->recv.flags & PX_BACKGROUND));
-    px_pool_give(posting);
+    DL_DELETE(*list, posted); /* NOLINT(*NullDereference): it is in the list */
+    engine->mpi_expected -= posted->expects_mpi;
+    if (!(posted->recv.flags & PX_LISTEN))
+        px_request_resume(posted->request, !(posted->recv.flags & PX_BACKGROUND));
+    px_pool_give(posted);
 }
 
 void px_match_arrive(px_engine *engine, px_peer *peer, px_buffer *buffer)
 {
     px_links *links = engine->links;
-    px_posting *posting = px_match_find(links, peer, buffer->envelope.key);
-    if (!posting) {
+    px_posted_receive *posted = px_match_find(links, peer, buffer->envelope.key);
+    if (!posted) {
         buffer->peer = peer;
-        DL_APPEND(links->early, buffer);
-        DL_APPEND2(peer->early, buffer, prev_of_peer, next_of_peer);
+        DL_APPEND(links->unexpected, buffer);
+        DL_APPEND2(peer->unexpected, buffer, prev_of_peer, next_of_peer);
         return;
     }
-    px_accept(posting->request, &posting->recv, peer, buffer);
-    if (!(posting->recv.flags & PX_LISTEN))
-        withdraw(engine, posting->recv.rank == PEXCH_ANY_RANK ? &links->wildcards : &peer->postings,
-                 posting);
+    px_accept(posted->request, &posted->recv, peer, buffer);
+    if (!(posted->recv.flags & PX_LISTEN))
+        withdraw(engine, posted->recv.rank == PEXCH_ANY_RANK ? &links->wildcards : &peer->posted,
+                 posted);
 }
 
-PX_ASIDE static void accept_early(pexch_request *request, const px_incoming *recv,
-                                  px_buffer *buffer)
+PX_ASIDE static void accept_unexpected(pexch_request *request, const px_incoming *recv,
+                                       px_buffer *buffer)
 {
     px_peer *peer = buffer->peer;
-    DL_DELETE(request->engine->links->early, buffer);
-    DL_DELETE2(peer->early, buffer, prev_of_peer, next_of_peer);
+    DL_DELETE(request->engine->links->unexpected, buffer);
+    DL_DELETE2(peer->unexpected, buffer, prev_of_peer, next_of_peer);
     px_accept(request, recv, peer, buffer);
 }
 
-PX_INLINE void enlist(pexch_request *request, px_posting **list, uint64_t key,
+PX_INLINE void enlist(pexch_request *request, px_posted_receive **list, uint64_t key,
                       const px_incoming *recv, bool expects_mpi)
 {
     px_engine *engine = request->engine;
-    px_posting *posting = px_engine_take(engine, sizeof *posting);
-    if (!posting)
+    px_posted_receive *posted = px_engine_take(engine, sizeof *posted);
+    if (!posted)
         return;
-    posting->request = request;
-    posting->key = key;
-    posting->serial = engine->links->n_postings_ever++;
-    posting->recv.rank =
-        recv->rank; /* one by one, or the load would stall on the caller's stores */
-    posting->recv.flags = recv->flags;
-    posting->recv.bytes = recv->bytes;
-    posting->recv.data = recv->data;
-    posting->recv.buffer = recv->buffer;
-    posting->expects_mpi = expects_mpi;
-    DL_APPEND(*list, posting);
+    posted->request = request;
+    posted->key = key;
+    posted->serial = engine->links->n_posted_ever++;
+    posted->recv.rank = recv->rank; /* one by one, or the load would stall on the caller's stores */
+    posted->recv.flags = recv->flags;
+    posted->recv.bytes = recv->bytes;
+    posted->recv.data = recv->data;
+    posted->recv.buffer = recv->buffer;
+    posted->expects_mpi = expects_mpi;
+    DL_APPEND(*list, posted);
     engine->mpi_expected += expects_mpi;
     if (!(recv->flags & PX_LISTEN))
         px_request_hold(request, !(recv->flags & PX_BACKGROUND));
@@ -76,10 +75,10 @@ PX_ASIDE static void receive_from_any(pexch_request *request, uint64_t key, cons
     px_links *links = request->engine->links;
     px_buffer *buffer = NULL;
     px_buffer *next = NULL;
-    DL_FOREACH_SAFE (links->early, buffer, next) {
+    DL_FOREACH_SAFE (links->unexpected, buffer, next) {
         if (buffer->envelope.key != key)
             continue;
-        accept_early(request, recv, buffer);
+        accept_unexpected(request, recv, buffer);
         if (!(recv->flags & PX_LISTEN))
             return;
     }
@@ -99,21 +98,21 @@ void px_receive(pexch_request *request, unsigned lane, const px_incoming *recv)
     px_peer *peer = px_peer_of(engine, recv->rank);
     if (!peer)
         return;
-    px_buffer *buffer = peer->early;
+    px_buffer *buffer = peer->unexpected;
     while (buffer && !px_keys_pair(buffer->envelope.key, key))
         buffer = buffer->next_of_peer;
     if (buffer)
-        accept_early(request, recv, buffer);
+        accept_unexpected(request, recv, buffer);
     else
-        enlist(request, &peer->postings, key, recv, !peer->ring.ring && peer->rank != engine->rank);
+        enlist(request, &peer->posted, key, recv, !peer->ring.ring && peer->rank != engine->rank);
 }
 
 void px_stop_listening(pexch_request *request)
 {
     px_links *links = request->engine->links;
-    px_posting *posting = NULL;
-    px_posting *next = NULL;
-    DL_FOREACH_SAFE (links->wildcards, posting, next)
-        if (posting->request == request && posting->recv.flags & PX_LISTEN)
-            withdraw(request->engine, &links->wildcards, posting);
+    px_posted_receive *posted = NULL;
+    px_posted_receive *next = NULL;
+    DL_FOREACH_SAFE (links->wildcards, posted, next)
+        if (posted->request == request && posted->recv.flags & PX_LISTEN)
+            withdraw(request->engine, &links->wildcards, posted);
 }

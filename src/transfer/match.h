@@ -6,16 +6,16 @@
 #include "transfer/transfer.h"
 
 /* A receive that waits for its message. */
-typedef struct px_posting {
+typedef struct px_posted_receive {
     pexch_request *request;
     uint64_t key, serial;
     px_incoming recv;
     bool expects_mpi;
-    struct px_posting *prev, *next;
-} px_posting;
+    struct px_posted_receive *prev, *next;
+} px_posted_receive;
 
 /* The receive that the peer's next message with this key would meet, or NULL. */
-px_posting *px_match_find(const px_links *links, const px_peer *peer, uint64_t key);
+px_posted_receive *px_match_find(const px_links *links, const px_peer *peer, uint64_t key);
 
 /* Takes over a buffer that has an envelope, a source and, unless it is chunked, its payload. */
 void px_match_arrive(px_engine *engine, px_peer *peer, px_buffer *buffer);

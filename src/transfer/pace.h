@@ -25,7 +25,7 @@ static inline bool px_is_paced(uint64_t key)
 
 static inline size_t px_cost(const px_envelope *envelope)
 {
-    if (envelope->form == PX_FORM_CHUNKED || !px_is_paced(envelope->key))
+    if (envelope->form == PX_FORM_RENDEZVOUS || !px_is_paced(envelope->key))
         return 0;
     return PX_ENVELOPE_COST + (envelope->bytes < PX_MOST_COST ? envelope->bytes : PX_MOST_COST);
 }

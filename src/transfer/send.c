@@ -48,9 +48,10 @@ PX_COLD static void send_failure(letter *letter)
 static void send_to_self(letter *letter, const px_outgoing *send)
 {
     px_engine *engine = letter->request->engine;
-    const px_posting *posting = px_match_find(engine->links, letter->peer, letter->envelope.key);
+    const px_posted_receive *posted =
+        px_match_find(engine->links, letter->peer, letter->envelope.key);
     px_buffer *buffer = NULL;
-    if (send->buffer || (posting && posting->recv.data)) {
+    if (send->buffer || (posted && posted->recv.data)) {
         buffer = px_buffer_slice(engine, send->buffer, engine->rank, send->data, send->bytes);
     } else {
         buffer = px_buffer_new_private(engine, send->bytes);
@@ -118,7 +119,7 @@ static bool send_with_envelope(letter *letter, const px_outgoing *send)
     const bool near = engine->nodes.node_of[send->rank] == engine->nodes.mine;
     if (!fits_one_message(engine, send->bytes, near ? MOST_COPIED_NEAR : MOST_COPIED_FAR))
         return false;
-    post(letter, PX_FORM_INLINE, send->data, send->bytes);
+    post(letter, PX_FORM_EAGER, send->data, send->bytes);
     return true;
 }
 
@@ -127,7 +128,7 @@ static void send_chunks(letter *letter, const px_outgoing *send)
     px_flow *flow = px_flow_to(letter->request, letter->peer, send->data,
                                send->buffer ? px_buffer_retain(send->buffer) : NULL);
     if (flow) {
-        post(letter, PX_FORM_CHUNKED, &flow->tag, sizeof flow->tag);
+        post(letter, PX_FORM_RENDEZVOUS, &flow->tag, sizeof flow->tag);
         px_flow_start(flow, &letter->envelope);
     }
 }
@@ -137,7 +138,7 @@ static inline px_route send_payload(letter *letter, const px_outgoing *send, px_
 {
     if (px_has_credit(letter->peer, letter->envelope.key)) {
         if (route == PX_VIA_SHM && send->bytes <= PX_SLOT_BODY_BYTES) {
-            post(letter, PX_FORM_INLINE, send->data, send->bytes);
+            post(letter, PX_FORM_EAGER, send->data, send->bytes);
             return PX_VIA_SHM;
         }
         if (letter->peer->ring.ring && send->bytes > PX_SLOT_BODY_BYTES &&
@@ -161,7 +162,7 @@ PX_INLINE void address(px_envelope *envelope, const pexch_request *request, unsi
     envelope->signature = px_stamp(request->signature);
     envelope->checksum = 0;
     envelope->facts = request->facts;
-    envelope->form = PX_FORM_INLINE;
+    envelope->form = PX_FORM_EAGER;
 }
 
 PX_ASIDE static void send_any_way(pexch_request *request, unsigned lane, const px_outgoing *send)
