@@ -41,8 +41,8 @@ libpexch_la_SOURCES += \
 	src/link/shared.h \
 	src/link/wire.c \
 	src/transfer/accept.c \
-	src/transfer/agree.c \
-	src/transfer/agree.h \
+	src/transfer/consensus.c \
+	src/transfer/consensus.h \
 	src/transfer/chunks.c \
 	src/transfer/chunks.h \
 	src/transfer/drain.c \

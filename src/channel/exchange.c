@@ -27,13 +27,14 @@ static void judge_call(pexch_request *request)
         px_round_run(request);
 }
 
-/* A vote has one shape whatever the call, so it completes even where the algorithms would not. */
+/* A consensus has one shape whatever the call, so it completes even where the algorithms would not.
+ */
 PX_COLD static void compare_calls(pexch_request *request)
 {
     px_call_collective(request);
     if (!((px_round *)request)->sizes_only)
         px_add_term(request, "element size", (int64_t)request->elem_size, NULL);
-    px_vote_on_facts(request, NULL, judge_call);
+    px_consensus_on_flags(request, NULL, judge_call);
 }
 
 PX_INLINE pexch_status run(px_call *call, px_round *round)
@@ -161,7 +162,7 @@ static void note_facts(pexch_request *request)
 {
     px_habits *habits = &px_channel_of(request)->habits;
     habits->facts = request->facts;
-    habits->needs_vote = false;
+    habits->needs_consensus = false;
 }
 
 pexch_status pexch_any_sent(pexch_channel *channel, bool *any)
@@ -174,14 +175,14 @@ pexch_status pexch_any_sent(pexch_channel *channel, bool *any)
                          "\"%.200s\" is a neighbour channel, whose ranks do not hear of all others",
                          channel->handle.name ? channel->handle.name : "");
     pexch_status status = px_call_check(&call);
-    if (status == PEXCH_OK && channel->habits.needs_vote) {
-        pexch_request *vote = px_call_begin_unlisted(&call, sizeof *vote);
-        if (!vote)
+    if (status == PEXCH_OK && channel->habits.needs_consensus) {
+        pexch_request *consensus = px_call_begin_unlisted(&call, sizeof *consensus);
+        if (!consensus)
             return call.status;
-        px_call_collective(vote);
-        vote->facts = channel->habits.facts;
-        px_agree(vote, NULL, note_facts);
-        status = px_call_run(&call, vote, NULL);
+        px_call_collective(consensus);
+        consensus->facts = channel->habits.facts;
+        px_agree(consensus, NULL, note_facts);
+        status = px_call_run(&call, consensus, NULL);
     }
     if (status != PEXCH_OK)
         return status;

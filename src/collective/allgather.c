@@ -1,6 +1,6 @@
-/* Small data travels in the ballots. Within a single island, each rank shares the rest with the
- * others. Among several, each island's leader collects it in one buffer, completes that with the
- * other leaders by Bruck's doubling, and shares it.
+/* Small data travels in the contributions. Within a single island, each rank shares the rest with
+ * the others. Among several, each island's leader collects it in one buffer, completes that with
+ * the other leaders by Bruck's doubling, and shares it.
  *
  * A buffer starts with its own island and goes round from there. What a leader sends at distance d,
  * its first d islands, is thus a prefix, and extends the receiver's buffer at its end. */

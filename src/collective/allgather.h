@@ -9,12 +9,12 @@ typedef struct px_allgather {
     const void *data; /* this rank's */
     size_t bytes;
 
-    size_t *sizes;     /* by rank, of the data that follows the vote */
+    size_t *sizes;     /* by rank, of the data that follows the consensus */
     px_buffer *buffer; /* all of that data, if there are several islands; for finish to release */
     px_pipeline *pipeline;
 } px_allgather;
 
-/* The vote, which tells every rank every size. */
+/* The consensus, which tells every rank every size. */
 void px_allgather_agree(px_allgather *self, px_stage *then);
 
 /* The stage after it, which leaves every rank's data in request->arrived. */

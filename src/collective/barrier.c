@@ -1,4 +1,4 @@
-/* No rank learns a vote's outcome before every rank has voted. */
+/* No rank learns a consensus's outcome before every rank has contributed. */
 #include "context/call.h"
 
 pexch_status pexch_barrier(pexch_context *context, pexch_request **request)

@@ -1,5 +1,6 @@
-/* A small message is the root's ballot. For a large one the ballot is the size, and the data flows
- * down a binary tree of islands, in each of which one rank, the head, shares it with the rest. */
+/* A small message is the root's contribution. For a large one the contribution is the size, and the
+ * data flows down a binary tree of islands, in each of which one rank, the head, shares it with the
+ * rest. */
 #include "collective/pipeline.h"
 
 #include <string.h>
@@ -103,12 +104,12 @@ pexch_status pexch_bcast(pexch_channel *channel, int root, const void *data, siz
     self->data = data;
     operation->finish = finish;
 
-    px_ballot ballot = {data, bytes, NULL};
-    if (bytes > PX_BALLOT_BYTES) {
+    px_contribution contribution = {data, bytes, NULL};
+    if (bytes > PX_CONTRIBUTION_BYTES) {
         operation->facts |= PX_FACT_FOLLOWS;
-        ballot = (px_ballot){&bytes, sizeof bytes, NULL};
+        contribution = (px_contribution){&bytes, sizeof bytes, NULL};
         self->message = px_island_buffer(operation, bytes);
     }
-    px_agree(operation, &ballot, read_outcome);
+    px_agree(operation, &contribution, read_outcome);
     return px_call_run(&call, operation, NULL);
 }

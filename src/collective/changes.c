@@ -1,7 +1,7 @@
 /* An allgather of encoded slices, which every rank applies to its replica of the vector.
  *
  * Why the replicas stay equal: a call that succeeds on a rank applies every slice, and one that
- * fails there drops the replica. If the next vote shows both a rank without a replica and a
+ * fails there drops the replica. If the next consensus shows both a rank without a replica and a
  * difference, all ranks start again with whole slices. */
 #include "collective/allgather.h"
 #include "collective/difference.h"

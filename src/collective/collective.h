@@ -12,13 +12,13 @@
 
 /* Each reads "on some rank". */
 enum px_collective_fact {
-    PX_FACT_FOLLOWS = 1,   /* its data is too large for its ballot, and follows the vote */
-    PX_FACT_BLANK = 2,     /* it has no replica for pexch_allgather_changes */
+    PX_FACT_FOLLOWS = 1, /* its data is too large for its contribution, and follows the consensus */
+    PX_FACT_BLANK = 2,   /* it has no replica for pexch_allgather_changes */
     PX_FACT_DIFFERENCE = 4 /* what it sends makes sense only with one */
 };
 
-/* The most data in a ballot. Up to here, copying it again costs less than a second trip. */
-enum { PX_BALLOT_BYTES = 4096 };
+/* The most data in a contribution. Up to here, copying it again costs less than a second trip. */
+enum { PX_CONTRIBUTION_BYTES = 4096 };
 
 static inline size_t px_smaller(size_t a, size_t b)
 {

@@ -1,5 +1,5 @@
-/* A rank whose data is small puts it in its ballot. The root awaits a message from each rank that
- * has no record in the outcome, so ranks of either kind can meet in one call. */
+/* A rank whose data is small puts it in its contribution. The root awaits a message from each rank
+ * that has no record in the outcome, so ranks of either kind can meet in one call. */
 #include "collective/record.h"
 
 typedef struct gather {
@@ -45,7 +45,7 @@ static void start_on_root(gather *self)
     px_buffer *own = self->bytes > 0 ? px_buffer_for(request, self->root, self->bytes) : NULL;
     px_deliver_from(request, self->root, own);
     px_agree(request, NULL, collect);
-    /* While the ballots travel. */
+    /* While the contributions travel. */
     if (own)
         memcpy(own->data, self->data, self->bytes);
 }

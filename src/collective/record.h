@@ -1,5 +1,5 @@
-/* Ballots that are joined hold records: a header that names a rank, and then its data if that is
- * small. Records are padded, so that data can be read where it lies in the outcome. */
+/* Contributions that are joined hold records: a header that names a rank, and then its data if that
+ * is small. Records are padded, so that data can be read where it lies in the outcome. */
 #ifndef PX_COLLECTIVE_RECORD_H
 #define PX_COLLECTIVE_RECORD_H
 
@@ -13,10 +13,10 @@ typedef struct px_record {
     uint32_t follows; /* the data is not here */
 } px_record;
 
-/* Room for one ballot of records. */
+/* Room for one contribution of records. */
 typedef struct px_records {
     size_t bytes;
-    alignas(max_align_t) unsigned char data[sizeof(px_record) + PX_BALLOT_BYTES];
+    alignas(max_align_t) unsigned char data[sizeof(px_record) + PX_CONTRIBUTION_BYTES];
 } px_records;
 
 /* Every rank gets the whole outcome, so the ranks share one budget. */
@@ -27,10 +27,10 @@ static inline size_t px_padded(size_t bytes)
     return (bytes + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
 }
 
-/* Whether every rank could put a record with this much data in its ballot. */
+/* Whether every rank could put a record with this much data in its contribution. */
 static inline bool px_record_fits(const px_engine *engine, size_t bytes)
 {
-    return bytes <= PX_BALLOT_BYTES &&
+    return bytes <= PX_CONTRIBUTION_BYTES &&
            (sizeof(px_record) + bytes) * (size_t)engine->size <= PX_OUTCOME_BYTES;
 }
 
@@ -47,14 +47,14 @@ static inline void px_records_add(px_records *records, px_record record, const v
     records->bytes += length;
 }
 
-/* px_agree with a ballot of one record. */
+/* px_agree with a contribution of one record. */
 static inline void px_agree_on_record(pexch_request *request, const void *data, size_t bytes,
                                       bool follows, px_stage *then)
 {
     px_records records;
     records.bytes = 0;
     px_records_add(&records, (px_record){bytes, request->engine->rank, follows}, data);
-    px_agree(request, &(px_ballot){records.data, records.bytes, NULL}, then);
+    px_agree(request, &(px_contribution){records.data, records.bytes, NULL}, then);
 }
 
 /* The record of the outcome that comes after record, or the first if that is NULL. */

@@ -72,7 +72,8 @@ void *px_reduction_stage(px_reduction *self, size_t count)
     return self->out;
 }
 
-static void combine_ballots(pexch_request *request, void *out, const void *left, const void *right)
+static void combine_contributions(pexch_request *request, void *out, const void *left,
+                                  const void *right)
 {
     const px_reduction *self = (const px_reduction *)request;
     self->operate(out, left, right, self->count);
@@ -92,8 +93,8 @@ pexch_status px_reduction_run(px_call *call, px_reduction *self)
     const size_t bytes = self->count * self->value_size;
     if (bytes == 0)
         px_agree(request, NULL, NULL);
-    else if (bytes <= PX_BALLOT_BYTES)
-        px_agree(request, &(px_ballot){self->in, bytes, combine_ballots}, copy_outcome);
+    else if (bytes <= PX_CONTRIBUTION_BYTES)
+        px_agree(request, &(px_contribution){self->in, bytes, combine_contributions}, copy_outcome);
     else
         px_agree(request, NULL, px_butterfly_start);
     return px_call_run(call, request, NULL);

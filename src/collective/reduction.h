@@ -39,13 +39,13 @@ static inline bool px_reduction_gets_result(const px_reduction *self)
     return !self->rooted || self->root == self->request.engine->rank;
 }
 
-/* Votes, reduces and ends the call. */
+/* Finds a consensus, reduces and ends the call. */
 pexch_status px_reduction_run(px_call *call, px_reduction *self);
 
 /* The finish that px_reduction_begin sets. An operation with one of its own calls this last. */
 void px_reduction_finish(pexch_request *request);
 
-/* The stage that reduces an array too large for a ballot. */
+/* The stage that reduces an array too large for a contribution. */
 void px_butterfly_start(pexch_request *request);
 
 #endif

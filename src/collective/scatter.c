@@ -1,5 +1,5 @@
-/* Messages that are small together are the root's ballot. Otherwise the root sends one to every
- * rank, which is empty if it lists none for that rank. */
+/* Messages that are small together are the root's contribution. Otherwise the root sends one to
+ * every rank, which is empty if it lists none for that rank. */
 #include "collective/record.h"
 
 typedef struct scatter {
@@ -53,7 +53,8 @@ static bool write_records(const scatter *self, px_records *records)
 {
     for (size_t i = 0; i < self->n_sends; i++) {
         const px_outgoing *send = &self->sends[i];
-        if (records->bytes > PX_BALLOT_BYTES || send->bytes > PX_BALLOT_BYTES - records->bytes)
+        if (records->bytes > PX_CONTRIBUTION_BYTES ||
+            send->bytes > PX_CONTRIBUTION_BYTES - records->bytes)
             return false;
         px_records_add(records, (px_record){send->bytes, send->rank, false}, send->data);
     }
@@ -83,6 +84,6 @@ pexch_status pexch_scatter(pexch_channel *channel, int root, const pexch_message
         operation->facts |= PX_FACT_FOLLOWS;
         records.bytes = 0;
     }
-    px_agree(operation, &(px_ballot){records.data, records.bytes, NULL}, read_outcome);
+    px_agree(operation, &(px_contribution){records.data, records.bytes, NULL}, read_outcome);
     return px_call_run(&call, operation, NULL);
 }

@@ -116,8 +116,8 @@ PX_INLINE pexch_status conclude(pexch_request *request)
         px_failed(request) ? px_error_report(&request->error, request->call, request->label)
                            : PEXCH_OK;
     px_buffer_release_list(&context->engine, &request->arrived);
-    if (request->poll)
-        px_vote_discard(request);
+    if (request->consensus)
+        px_consensus_discard(request);
     px_request_close(request);
     if (handle) {
         handle->busy = false;

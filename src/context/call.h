@@ -12,7 +12,7 @@
 #define PX_CONTEXT_CALL_H
 
 #include "context/handle.h"
-#include "transfer/agree.h"
+#include "transfer/consensus.h"
 
 typedef struct px_call {
     const char *name;

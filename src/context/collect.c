@@ -40,7 +40,7 @@ bool px_collect(pexch_context *context, const void *data, size_t bytes, bool *mo
     op->request.facts = *more ? FACT_MORE : 0;
     op->request.finish = keep;
     px_call_collective(&op->request);
-    /* The vote also keeps the others from running ahead of rank 0's writing. */
+    /* The consensus also keeps the others from running ahead of rank 0's writing. */
     px_agree(&op->request, NULL, move);
     return px_call_run(&call, &op->request, NULL) == PEXCH_OK;
 }

@@ -20,7 +20,7 @@ void px_round_prepare(px_round *round, px_habits *habits)
         habits->algorithm = px_choose(request->engine, habits, &habits->reason);
     habits->choice_holds = true;
     habits->facts = 0;
-    habits->needs_vote = false;
+    habits->needs_consensus = false;
     request->counters->algorithms |= 1U << habits->algorithm;
     if (algorithms[habits->algorithm].posts_collective)
         px_turn_reserve(request);
@@ -64,7 +64,7 @@ void px_round_end(pexch_request *request)
         return;
     }
     habits->facts = request->facts;
-    habits->needs_vote = habits->algorithm == PX_NBX;
+    habits->needs_consensus = habits->algorithm == PX_NBX;
     if (request->facts & PX_FACT_SENT && request->facts != habits->lessons) {
         habits->lessons = request->facts;
         habits->choice_holds = false;

@@ -3,7 +3,7 @@
 #define PX_DISCOVERY_ROUND_H
 
 #include "discovery/cargo.h"
-#include "transfer/agree.h"
+#include "transfer/consensus.h"
 
 /* What a rank says of its own sends. Every algorithm but nbx leaves each rank with the same
  * bitwise or of them, so each reads "on some rank". */
@@ -21,9 +21,9 @@ typedef struct px_habits {
     const char *reason;
     bool choice_holds; /* nothing has been learnt since it was made */
     bool neighbors_only;
-    bool needs_vote; /* the facts of the last round are not yet those of all ranks */
-    uint8_t facts;   /* of the last round */
-    uint8_t lessons; /* the facts of the last round that carried anything; 0 before that */
+    bool needs_consensus; /* the facts of the last round are not yet those of all ranks */
+    uint8_t facts;        /* of the last round */
+    uint8_t lessons;      /* the facts of the last round that carried anything; 0 before that */
     /* Whom this rank sends to and hears from even if there is nothing to say, in memory from the
      * pool. A neighbour channel has its declared destinations, and hears from those too. */
     px_ranks destinations, sources;

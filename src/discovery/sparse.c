@@ -1,9 +1,9 @@
-/* NBX on pexch's own links, with a vote in place of the barrier; and its variant "repeat", in which
- * the remembered partners need no acknowledgement.
+/* NBX on pexch's own links, with a consensus in place of the barrier; and its variant "repeat", in
+ * which the remembered partners need no acknowledgement.
  *
- * Why it is correct: a rank votes only when its synchronous sends are where their receivers will
- * find them, so after the vote nothing unexpected is still on its way. The other messages are
- * awaited by name. Both ends remember a pair in the same round, since the facts decide that. */
+ * Why it is correct: a rank contributes only when its synchronous sends are where their receivers
+ * will find them, so after the consensus nothing unexpected is still on its way. The other messages
+ * are awaited by name. Both ends remember a pair in the same round, since the facts decide that. */
 #include "discovery/algorithms.h"
 
 static void stop(pexch_request *request)
@@ -18,9 +18,9 @@ static void take_in(pexch_request *request)
     px_then(request, stop);
 }
 
-static void vote(pexch_request *request)
+static void consensus(pexch_request *request)
 {
-    px_vote_on_facts(request, NULL, take_in);
+    px_consensus_on_flags(request, NULL, take_in);
 }
 
 void px_listen_until_agreed(px_round *round, unsigned lane, unsigned flags, px_stage *then)
@@ -28,7 +28,7 @@ void px_listen_until_agreed(px_round *round, unsigned lane, unsigned flags, px_s
     round->after_step = then;
     px_receive(&round->request, lane,
                &(px_incoming){PEXCH_ANY_RANK, PX_LISTEN | flags, PX_ANY_SIZE, NULL, NULL});
-    px_then(&round->request, vote);
+    px_then(&round->request, consensus);
 }
 
 /* Empties the set, and makes room in it. */

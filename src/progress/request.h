@@ -45,12 +45,12 @@ struct pexch_request {
     size_t elem_size;   /* likewise, for messages that are not empty; chunks hold whole elements */
     uint8_t facts;      /* each receiver adds them to its own, by a bitwise or */
 
-    bool disagreed;            /* a message came with another signature */
-    bool withholds;            /* see px_post_chunks */
-    struct px_flow *withheld;  /* the latest first */
-    size_t bytes_in_flight[2]; /* coming and going, against the window */
-    struct px_buffer *arrived; /* released after finish, unless it takes them */
-    struct px_poll *poll;      /* the latest vote */
+    bool disagreed;                 /* a message came with another signature */
+    bool withholds;                 /* see px_post_chunks */
+    struct px_flow *withheld;       /* the latest first */
+    size_t bytes_in_flight[2];      /* coming and going, against the window */
+    struct px_buffer *arrived;      /* released after finish, unless it takes them */
+    struct px_consensus *consensus; /* the latest consensus */
     struct px_loan *loans;
     struct px_scratch *scratch;
     unsigned char *spare; /* scratch memory that came with the request */

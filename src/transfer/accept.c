@@ -37,8 +37,8 @@ PX_COLD static void refuse(pexch_request *request, const px_incoming *recv, cons
     if (envelope->form == PX_FORM_FAILURE) {
         adopt_failure(request, buffer);
     } else if (envelope->signature != px_stamp(request->signature)) {
-        /* A vote goes on, and then explains this better. */
-        if ((envelope->key & ((1U << PX_LANE_BITS) - 1)) == PX_LANE_VOTE) {
+        /* A consensus goes on, and then explains this better. */
+        if ((envelope->key & ((1U << PX_LANE_BITS) - 1)) == PX_LANE_CONSENSUS) {
             request->disagreed = true;
             return;
         }

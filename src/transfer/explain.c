@@ -1,5 +1,5 @@
-/* A second vote, which finds out what the trouble was. */
-#include "transfer/agree.h"
+/* A second consensus, which finds out what the trouble was. */
+#include "transfer/consensus.h"
 
 #include <limits.h>
 #include <string.h>
@@ -60,9 +60,10 @@ void px_explain(pexch_request *request)
     own.first.signature = request->signature;
     px_request_describe(request, own.first.call, sizeof own.first.call);
 
-    /* Now that the differences are on the ballot, the ranks must be able to hear each other. */
+    /* Now that the differences are on the contribution, the ranks must be able to hear each other.
+     */
     request->signature = 0;
     request->facts = 0;
     request->disagreed = false;
-    px_vote_on_facts(request, &(px_ballot){&own, sizeof own, merge_verdicts}, pronounce);
+    px_consensus_on_flags(request, &(px_contribution){&own, sizeof own, merge_verdicts}, pronounce);
 }

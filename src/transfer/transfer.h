@@ -17,8 +17,8 @@ typedef enum px_key_space {
     PX_KEY_LETTER  /* pexch_send and pexch_recv */
 } px_key_space;
 
-/* An operation may use lanes 0 to PX_LANE_VOTE - 1 to keep its kinds of message apart. */
-enum { PX_LANE_VOTE = 15, PX_LANE_BITS = 4 };
+/* An operation may use lanes 0 to PX_LANE_CONSENSUS - 1 to keep its kinds of message apart. */
+enum { PX_LANE_CONSENSUS = 15, PX_LANE_BITS = 4 };
 
 static inline uint64_t px_key(px_key_space space, uint64_t number)
 {

@@ -2,7 +2,7 @@
 #include "suite.h"
 
 typedef enum kind { BCAST, SCATTER, GATHER, ALLGATHER, N_KINDS } kind;
-typedef enum sizes { EMPTY, TINY, NEAR_BALLOT, MEDIUM, MIXED, LARGE, N_SIZES } sizes;
+typedef enum sizes { EMPTY, TINY, NEAR_CONTRIBUTION, MEDIUM, MIXED, LARGE, N_SIZES } sizes;
 
 typedef struct scene {
     kind kind;
@@ -32,7 +32,8 @@ static size_t count_of(const scene *self, int part)
     const size_t bytes[] = {
         [EMPTY] = 0,
         [TINY] = test_below(&state, 300),
-        [NEAR_BALLOT] = (size_t)(2 * KIB << test_below(&state, 2)) - 17 + test_below(&state, 19),
+        [NEAR_CONTRIBUTION] =
+            (size_t)(2 * KIB << test_below(&state, 2)) - 17 + test_below(&state, 19),
         [MEDIUM] = 4 * KIB + test_below(&state, self->large / 32),
         [MIXED] = large / 2,
         [LARGE] = large + test_below(&state, 100),
@@ -173,14 +174,14 @@ static pexch_stats stats_of(const fixture *f, kind kind, size_t bytes)
     return stats;
 }
 
-START_TEST(small_data_costs_no_message_beyond_the_vote)
+START_TEST(small_data_costs_no_message_beyond_the_consensus)
 {
     fixture f = fixture_open(TEST_LINK_MPI);
-    const uint64_t vote = stats_of(&f, BCAST, 0).mpi_messages;
-    ASSERT(test_size != 2 || vote == 1, "a vote of two ranks is more than one exchange");
+    const uint64_t consensus = stats_of(&f, BCAST, 0).mpi_messages;
+    ASSERT(test_size != 2 || consensus == 1, "a consensus of two ranks is more than one exchange");
     const kind kinds[] = {BCAST, GATHER, ALLGATHER};
     for (int i = 0; i < TEST_COUNT(kinds) && test_size <= 8; i++)
-        ASSERT(stats_of(&f, kinds[i], 512).mpi_messages == vote, "kind %d", kinds[i]);
+        ASSERT(stats_of(&f, kinds[i], 512).mpi_messages == consensus, "kind %d", kinds[i]);
     fixture_close(&f);
 }
 END_TEST
@@ -189,13 +190,14 @@ START_TEST(large_data_takes_few_steps)
 {
     enum { BYTES = 32 * KIB };
     fixture f = fixture_open(TEST_LINK_MPI);
-    const uint64_t vote = stats_of(&f, BCAST, 0).mpi_messages;
+    const uint64_t consensus = stats_of(&f, BCAST, 0).mpi_messages;
     uint64_t doublings = 0;
     while (1 << doublings < test_size)
         doublings++;
     /* A large message is an envelope and a chunk. */
-    ASSERT(stats_of(&f, BCAST, BYTES).mpi_messages <= vote + 2 * 2, "more than two children");
-    ASSERT(stats_of(&f, ALLGATHER, BYTES).mpi_messages <= vote + 2 * doublings, "too many steps");
+    ASSERT(stats_of(&f, BCAST, BYTES).mpi_messages <= consensus + 2 * 2, "more than two children");
+    ASSERT(stats_of(&f, ALLGATHER, BYTES).mpi_messages <= consensus + 2 * doublings,
+           "too many steps");
     fixture_close(&f);
 }
 END_TEST
@@ -225,7 +227,7 @@ void add_movement_tests(void)
     test_add_loop(every_root_and_size_delivers, TEST_N_LINKS);
     test_add_loop(several_in_flight_complete_in_any_order, TEST_N_LINKS);
     test_add_loop(a_received_message_can_be_sent_on, TEST_N_LINKS);
-    test_add(small_data_costs_no_message_beyond_the_vote);
+    test_add(small_data_costs_no_message_beyond_the_consensus);
     test_add(large_data_takes_few_steps);
     test_add_loop(no_rank_leaves_a_barrier_before_the_last_has_come, TEST_LINK_NODES_OF_2 + 1);
 }

@@ -116,7 +116,7 @@ END_TEST
 START_TEST(every_root_and_size_matches_mpi)
 {
     fixture f = fixture_open(_i);
-    /* Around a ballot, then halved once or twice, and last several pieces and a short one. */
+    /* Around a contribution, then halved once or twice, and last several pieces and a short one. */
     const size_t counts[] = {0, 512, 513, f.large / 256 + 1, f.large / 112, 2 * f.large / 8 + 3};
     for (int root = PREFIX; root < test_size; root += test_quick() && root >= 0 ? 3 : 1) {
         for (int i = 0; i < TEST_COUNT(counts); i++) {

@@ -85,7 +85,8 @@ START_TEST(nbx_min_holds_between_nodes)
 }
 END_TEST
 
-/* With more than 8 nodes, and with more than 8 ranks on one, the tree of votes has more levels. */
+/* With more than 8 nodes, and with more than 8 ranks on one, the tree of contributes has more
+ * levels. */
 START_TEST(ranks_choose_alike_on_random_patterns)
 {
     static const char *const layouts[] = {"ranks_per_node=2,nbx_min=2",
