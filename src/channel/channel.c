@@ -9,8 +9,8 @@ static void clear(px_handle *handle)
     px_buffer_release_list(engine, &channel->buffers);
     px_buffer_release_list(engine, &channel->replica);
     px_pool_give(channel->messages);
-    px_pool_give(channel->habits.destinations.ranks);
-    px_pool_give(channel->habits.sources.ranks);
+    px_pool_give(channel->history.destinations.ranks);
+    px_pool_give(channel->history.sources.ranks);
 }
 
 static const px_handle_kind users_channel = {"channel", sizeof(pexch_channel), clear};
@@ -94,7 +94,7 @@ static void declare(creation *making, const int *destinations, size_t count)
                      "destinations is NULL, but its count is %zu", count);
     if (making->error.status != PEXCH_OK)
         return;
-    px_ranks *declared = &making->channel->habits.destinations;
+    px_ranks *declared = &making->channel->history.destinations;
     declared->ranks = take(making, count, sizeof(int));
     for (size_t i = 0; destinations && declared->ranks && i < count; i++) {
         if (destinations[i] < 0 || destinations[i] >= size)
@@ -108,21 +108,21 @@ static void declare(creation *making, const int *destinations, size_t count)
 
 static void note_sources(creation *making, const pexch_channel *scout)
 {
-    px_habits *habits = &making->channel->habits;
-    px_ranks *heard = &habits->sources;
-    heard->ranks = take(making, scout->n_messages + habits->destinations.count, sizeof(int));
+    px_history *history = &making->channel->history;
+    px_ranks *heard = &history->sources;
+    heard->ranks = take(making, scout->n_messages + history->destinations.count, sizeof(int));
     for (size_t i = 0; heard->ranks && i < scout->n_messages; i++)
         heard->ranks[heard->count++] = scout->messages[i].rank;
-    for (size_t i = 0; heard->ranks && i < habits->destinations.count; i++)
-        heard->ranks[heard->count++] = habits->destinations.ranks[i];
+    for (size_t i = 0; heard->ranks && i < history->destinations.count; i++)
+        heard->ranks[heard->count++] = history->destinations.ranks[i];
     px_ranks_tidy(heard);
-    habits->neighbors_only = true;
+    history->neighbors_only = true;
 }
 
 /* Each rank greets its destinations on a channel that any rank may use. */
 static void find_sources(creation *making)
 {
-    const px_ranks declared = making->channel->habits.destinations;
+    const px_ranks declared = making->channel->history.destinations;
     pexch_channel *scout = px_channel_open(making->context, making->call);
     pexch_status status = PEXCH_OK;
     for (size_t i = 0; scout && i < declared.count && status == PEXCH_OK; i++)
@@ -161,10 +161,10 @@ pexch_status pexch_channel_create_neighbors(pexch_context *context, const char *
 
 const char *pexch_channel_algorithm(const pexch_channel *channel, const char **reason)
 {
-    const bool has_run = channel && channel->habits.algorithm != PX_AUTO;
+    const bool has_run = channel && channel->history.algorithm != PX_AUTO;
     if (reason)
-        *reason = has_run ? channel->habits.reason : "the channel has not exchanged anything yet";
-    return has_run ? px_algorithm_names[channel->habits.algorithm] : "none";
+        *reason = has_run ? channel->history.reason : "the channel has not exchanged anything yet";
+    return has_run ? px_algorithm_names[channel->history.algorithm] : "none";
 }
 
 pexch_status pexch_channel_stats(const pexch_channel *channel, pexch_stats *stats)

@@ -7,7 +7,7 @@
 
 struct pexch_channel {
     px_handle handle;
-    px_habits habits;
+    px_history history;
 
     px_buffer *buffers;      /* hold the received messages */
     pexch_message *messages; /* from the pool */
@@ -29,8 +29,8 @@ static inline pexch_channel *px_channel_of(const pexch_request *request)
 
 static inline bool px_channel_may_send(const pexch_channel *channel, int rank)
 {
-    return !channel->habits.neighbors_only || rank == channel->handle.context->engine.rank ||
-           px_ranks_contain(channel->habits.destinations, rank);
+    return !channel->history.neighbors_only || rank == channel->handle.context->engine.rank ||
+           px_ranks_contain(channel->history.destinations, rank);
 }
 
 #define PX_UNDECLARED "destination %d is not among the neighbours that this rank declared"

@@ -21,7 +21,7 @@ static void finish(pexch_request *request)
 
 static void judge_call(pexch_request *request)
 {
-    if (request->facts & PX_FACT_TROUBLE)
+    if (request->flags & PX_FLAG_TROUBLE)
         px_explain(request);
     else
         px_round_run(request);
@@ -42,7 +42,7 @@ PX_INLINE pexch_status run(px_call *call, px_round *round)
     pexch_request *request = &round->request;
     pexch_channel *channel = px_channel_of(request);
     pexch_context *context = px_context_of(request);
-    const bool among_neighbors = channel->habits.neighbors_only;
+    const bool among_neighbors = channel->history.neighbors_only;
     for (size_t i = 0; among_neighbors && i < round->n_sends; i++)
         if (!px_channel_may_send(channel, round->sends[i].rank))
             px_fail(request, PEXCH_ERR_ARGUMENT, PX_UNDECLARED, round->sends[i].rank);
@@ -50,7 +50,7 @@ PX_INLINE pexch_status run(px_call *call, px_round *round)
         px_trace_round(context, round->sends, px_failed(request) ? 0 : round->n_sends);
 
     request->finish = finish;
-    px_round_prepare(round, &channel->habits);
+    px_round_prepare(round, &channel->history);
     px_channel_make_room(channel, round->sends, round->n_sends);
     if (context->engine.settings.check)
         return px_call_run(call, request, compare_calls);
@@ -158,11 +158,11 @@ pexch_status pexch_flush(pexch_channel *channel, pexch_request **request)
     return run(&call, round);
 }
 
-static void note_facts(pexch_request *request)
+static void note_flags(pexch_request *request)
 {
-    px_habits *habits = &px_channel_of(request)->habits;
-    habits->facts = request->facts;
-    habits->needs_consensus = false;
+    px_history *history = &px_channel_of(request)->history;
+    history->flags = request->flags;
+    history->needs_consensus = false;
 }
 
 pexch_status pexch_any_sent(pexch_channel *channel, bool *any)
@@ -170,24 +170,24 @@ pexch_status pexch_any_sent(pexch_channel *channel, bool *any)
     px_call call = {.name = __func__, .handle = (px_handle *)channel};
     if (!channel)
         return px_call_check(&call);
-    if (channel->habits.neighbors_only)
+    if (channel->history.neighbors_only)
         return px_refuse(__func__, PEXCH_ERR_ARGUMENT,
                          "\"%.200s\" is a neighbour channel, whose ranks do not hear of all others",
                          channel->handle.name ? channel->handle.name : "");
     pexch_status status = px_call_check(&call);
-    if (status == PEXCH_OK && channel->habits.needs_consensus) {
+    if (status == PEXCH_OK && channel->history.needs_consensus) {
         pexch_request *consensus = px_call_begin_unlisted(&call, sizeof *consensus);
         if (!consensus)
             return call.status;
         px_call_collective(consensus);
-        consensus->facts = channel->habits.facts;
-        px_agree(consensus, NULL, note_facts);
+        consensus->flags = channel->history.flags;
+        px_agree(consensus, NULL, note_flags);
         status = px_call_run(&call, consensus, NULL);
     }
     if (status != PEXCH_OK)
         return status;
     if (!any)
         return px_refuse(__func__, PEXCH_ERR_ARGUMENT, "any is NULL");
-    *any = channel->habits.facts & PX_FACT_SENT;
+    *any = channel->history.flags & PX_FLAG_SENT;
     return PEXCH_OK;
 }

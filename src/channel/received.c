@@ -8,7 +8,7 @@
 void *px_channel_begin_collective(px_call *call, size_t size)
 {
     const pexch_channel *channel = (const pexch_channel *)call->handle;
-    if (channel && channel->habits.neighbors_only) {
+    if (channel && channel->history.neighbors_only) {
         if (call->request)
             *call->request = NULL;
         call->status = px_refuse(call->name, PEXCH_ERR_ARGUMENT,

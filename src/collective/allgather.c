@@ -160,7 +160,7 @@ void px_allgather_move(pexch_request *request)
     px_buffer *outcome = px_outcome(request);
     for (const px_record *record = NULL; (record = px_record_next(outcome, record));)
         px_record_deliver(request, outcome, record, record->rank);
-    if (request->facts & PX_FACT_FOLLOWS)
+    if (request->flags & PX_FLAG_FOLLOWS)
         move_large((px_allgather *)request, outcome);
 }
 
@@ -171,7 +171,7 @@ void px_allgather_agree(px_allgather *self, px_stage *then)
     const bool follows =
         self->bytes > sizeof(px_record) && !px_record_fits(request->engine, self->bytes);
     if (follows)
-        request->facts |= PX_FACT_FOLLOWS;
+        request->flags |= PX_FLAG_FOLLOWS;
     px_agree_on_record(request, self->data, self->bytes, follows, then);
 }
 

@@ -72,7 +72,7 @@ static void read_outcome(pexch_request *request)
 {
     broadcast *self = (broadcast *)request;
     px_buffer *outcome = px_outcome(request);
-    if (request->facts & PX_FACT_FOLLOWS) {
+    if (request->flags & PX_FLAG_FOLLOWS) {
         size_t bytes = 0;
         memcpy(&bytes, outcome->data, sizeof bytes);
         move_large(self, bytes);
@@ -106,7 +106,7 @@ pexch_status pexch_bcast(pexch_channel *channel, int root, const void *data, siz
 
     px_contribution contribution = {data, bytes, NULL};
     if (bytes > PX_CONTRIBUTION_BYTES) {
-        operation->facts |= PX_FACT_FOLLOWS;
+        operation->flags |= PX_FLAG_FOLLOWS;
         contribution = (px_contribution){&bytes, sizeof bytes, NULL};
         self->message = px_island_buffer(operation, bytes);
     }

@@ -35,7 +35,7 @@ static void encode(changes *self, const px_buffer *before)
         bytes = px_difference_encode(out, before->data, self->slice, bytes, request->elem_size);
     if (bytes < self->slice_bytes) {
         out[bytes] = DIFFERENCE;
-        request->facts |= PX_FACT_DIFFERENCE;
+        request->flags |= PX_FLAG_DIFFERENCE;
     } else {
         bytes = self->slice_bytes;
         memcpy(out, self->slice, bytes);
@@ -48,11 +48,11 @@ static void encode(changes *self, const px_buffer *before)
 static void check_replicas(pexch_request *request)
 {
     changes *self = (changes *)request;
-    if (!(request->facts & PX_FACT_BLANK) || !(request->facts & PX_FACT_DIFFERENCE)) {
+    if (!(request->flags & PX_FLAG_BLANK) || !(request->flags & PX_FLAG_DIFFERENCE)) {
         px_allgather_move(request);
         return;
     }
-    request->facts = 0;
+    request->flags = 0;
     if (self->encoded)
         encode(self, NULL);
     px_allgather_agree(&self->allgather, px_allgather_move);
@@ -143,7 +143,7 @@ pexch_status pexch_allgather_changes(pexch_channel *channel, const void *data, s
     if (self->encoded)
         encode(self, find_slice(channel->replica, rank));
     if (!channel->replica)
-        operation->facts |= PX_FACT_BLANK;
+        operation->flags |= PX_FLAG_BLANK;
     px_allgather_agree(&self->allgather, check_replicas);
     return px_call_run(&call, operation, NULL);
 }

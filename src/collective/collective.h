@@ -2,7 +2,7 @@
  *
  * Why none hangs: each starts with px_agree, whose shape depends on no argument, and goes on only
  * if all ranks are sound and agree on the terms. From there every choice follows from the terms,
- * the facts and the outcome. A rank that fails later still sends and receives every message, and
+ * the flags and the outcome. A rank that fails later still sends and receives every message, and
  * passes its failure on in place of data. */
 #ifndef PX_COLLECTIVE_COLLECTIVE_H
 #define PX_COLLECTIVE_COLLECTIVE_H
@@ -11,10 +11,10 @@
 #include "context/arguments.h"
 
 /* Each reads "on some rank". */
-enum px_collective_fact {
-    PX_FACT_FOLLOWS = 1, /* its data is too large for its contribution, and follows the consensus */
-    PX_FACT_BLANK = 2,   /* it has no replica for pexch_allgather_changes */
-    PX_FACT_DIFFERENCE = 4 /* what it sends makes sense only with one */
+enum px_collective_flag {
+    PX_FLAG_FOLLOWS = 1, /* its data is too large for its contribution, and follows the consensus */
+    PX_FLAG_BLANK = 2,   /* it has no replica for pexch_allgather_changes */
+    PX_FLAG_DIFFERENCE = 4 /* what it sends makes sense only with one */
 };
 
 /* The most data in a contribution. Up to here, copying it again costs less than a second trip. */

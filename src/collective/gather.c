@@ -29,7 +29,7 @@ static void collect(pexch_request *request)
     px_buffer *outcome = px_outcome(request);
     for (const px_record *record = NULL; (record = px_record_next(outcome, record));)
         px_record_deliver(request, outcome, record, record->rank);
-    if (request->facts & PX_FACT_FOLLOWS)
+    if (request->flags & PX_FLAG_FOLLOWS)
         take_unrecorded(request);
 }
 
@@ -69,7 +69,7 @@ pexch_status pexch_gather(pexch_channel *channel, int root, const void *data, si
     } else if (px_record_fits(operation->engine, self->bytes)) {
         px_agree_on_record(operation, data, self->bytes, false, NULL);
     } else {
-        operation->facts |= PX_FACT_FOLLOWS;
+        operation->flags |= PX_FLAG_FOLLOWS;
         px_agree(operation, NULL, send_to_root);
     }
     return px_call_run(&call, operation, NULL);

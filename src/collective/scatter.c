@@ -38,7 +38,7 @@ static void move_large(scatter *self)
 static void read_outcome(pexch_request *request)
 {
     scatter *self = (scatter *)request;
-    if (request->facts & PX_FACT_FOLLOWS) {
+    if (request->flags & PX_FLAG_FOLLOWS) {
         move_large(self);
         return;
     }
@@ -81,7 +81,7 @@ pexch_status pexch_scatter(pexch_channel *channel, int root, const pexch_message
     px_records records;
     records.bytes = 0;
     if (!write_records(self, &records)) {
-        operation->facts |= PX_FACT_FOLLOWS;
+        operation->flags |= PX_FLAG_FOLLOWS;
         records.bytes = 0;
     }
     px_agree(operation, &(px_contribution){records.data, records.bytes, NULL}, read_outcome);

@@ -2,7 +2,7 @@
 
 #include "context/call.h"
 
-enum { FACT_MORE = 1 };
+enum { FLAG_MORE = 1 };
 
 typedef struct collection {
     pexch_request request;
@@ -14,7 +14,7 @@ typedef struct collection {
 static void move(pexch_request *request)
 {
     collection *op = (collection *)request;
-    *op->more = request->facts & FACT_MORE;
+    *op->more = request->flags & FLAG_MORE;
     for (int rank = 0; request->engine->rank == 0 && rank < request->engine->size; rank++)
         px_receive(request, 0, &(px_incoming){.rank = rank, .bytes = PX_ANY_SIZE});
     px_send(request, 0, &op->send);
@@ -37,7 +37,7 @@ bool px_collect(pexch_context *context, const void *data, size_t bytes, bool *mo
     op->send = (px_outgoing){.rank = 0, .flags = PX_RAW, .data = data, .bytes = bytes};
     op->more = more;
     op->buffers = buffers;
-    op->request.facts = *more ? FACT_MORE : 0;
+    op->request.flags = *more ? FLAG_MORE : 0;
     op->request.finish = keep;
     px_call_collective(&op->request);
     /* The consensus also keeps the others from running ahead of rank 0's writing. */

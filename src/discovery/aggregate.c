@@ -2,7 +2,7 @@
  * node, to the relay in the same position on the other, and to the members there.
  *
  * Why it is correct: members and relays of a node always write to each other, if only an empty
- * bundle, and the step between the nodes is a complete algorithm of its own. So every rank's facts
+ * bundle, and the step between the nodes is a complete algorithm of its own. So every rank's flags
  * reach every rank, and each knows when it has all of its items. */
 #include "discovery/algorithms.h"
 
@@ -75,7 +75,7 @@ static void ship_to_counterparts(px_round *round, px_ranks expectant)
 static void cross(pexch_request *request)
 {
     px_round *round = (px_round *)request;
-    const px_algorithm algorithm = px_choose_between_nodes(request->engine, round->habits);
+    const px_algorithm algorithm = px_choose_between_nodes(request->engine, round->history);
     px_cargo_take(request, &round->cargo);
     px_then(request, hand_out);
     if (algorithm == PX_SPARSE) {
@@ -94,7 +94,7 @@ void px_aggregate(pexch_request *request)
     const px_engine *engine = request->engine;
     const px_nodes *nodes = &engine->nodes;
     const int most_relays = nodes->smallest < MOST_RELAYS ? nodes->smallest : MOST_RELAYS;
-    round->n_relays = round->habits->lessons & PX_FACT_HEAVY ? most_relays : 1;
+    round->n_relays = round->history->pattern & PX_FLAG_HEAVY ? most_relays : 1;
 
     px_cargo *cargo = &round->cargo;
     px_cargo_load(request, cargo, round->sends, round->n_sends, true);

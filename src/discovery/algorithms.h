@@ -8,14 +8,14 @@ px_stage px_alltoall, px_nbx, px_direct, px_sparse, px_crystal, px_aggregate, px
 
 px_stage px_round_end;
 
-/* The same on every rank, as it follows from the settings, the nodes and the lessons. */
-px_algorithm px_choose(const px_engine *engine, const px_habits *habits, const char **reason);
+/* The same on every rank, as it follows from the settings, the nodes and the pattern. */
+px_algorithm px_choose(const px_engine *engine, const px_history *history, const char **reason);
 
 /* The same for the step between nodes: PX_DIRECT, PX_CRYSTAL or PX_SPARSE. */
-px_algorithm px_choose_between_nodes(const px_engine *engine, const px_habits *habits);
+px_algorithm px_choose_between_nodes(const px_engine *engine, const px_history *history);
 
 /* Takes every message on the lane until all ranks have completed their synchronous sends, which
- * also spreads the facts. flags are px_receive_flags. */
+ * also spreads the flags. flags are px_receive_flags. */
 void px_listen_until_agreed(px_round *round, unsigned lane, unsigned flags, px_stage *then);
 
 /* Moves the cargo to its destinations' nodes, among the ranks that have this one's position on

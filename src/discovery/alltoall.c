@@ -1,12 +1,12 @@
 /* The classic way: MPI_Ialltoall of the sizes, then the payloads. Every rank sees every rank's
- * facts and signature, so all skip the payloads alike if there is trouble. */
+ * flags and signature, so all skip the payloads alike if there is trouble. */
 #include "discovery/algorithms.h"
 
 #include <string.h>
 
 typedef struct px_size_note {
     uint64_t size; /* in bytes, or the count itself if only sizes are asked for */
-    uint32_t signature, facts;
+    uint32_t signature, flags;
 } px_size_note;
 
 static const px_size_note *notes_received(const px_round *round)
@@ -48,11 +48,11 @@ static void read_notes(pexch_request *request)
     size_t n_sources = 0;
     for (int rank = 0; rank < request->engine->size; rank++) {
         const bool agrees = notes[rank].signature == (uint32_t)request->signature;
-        request->facts |= (uint8_t)(agrees ? notes[rank].facts : PX_FACT_TROUBLE);
+        request->flags |= (uint8_t)(agrees ? notes[rank].flags : PX_FLAG_TROUBLE);
         n_sources += notes[rank].size > 0;
     }
     px_then(request, px_round_end);
-    if (request->facts & PX_FACT_TROUBLE)
+    if (request->flags & PX_FLAG_TROUBLE)
         return;
     if (round->sizes_only)
         deliver_sizes(round);
@@ -79,7 +79,7 @@ void px_alltoall(pexch_request *request)
     if (!round->notes)
         return;
     for (size_t rank = 0; rank < n_ranks; rank++)
-        round->notes[rank] = (px_size_note){0, (uint32_t)request->signature, request->facts};
+        round->notes[rank] = (px_size_note){0, (uint32_t)request->signature, request->flags};
     for (size_t i = 0; i < round->n_sends; i++) {
         const px_outgoing *send = &round->sends[i];
         round->notes[send->rank].size =

@@ -22,14 +22,14 @@ static bool has_few_ranks(const px_engine *engine)
     return engine->size <= (in_memory ? FEW_RANKS_IN_MEMORY : FEW_RANKS);
 }
 
-static bool was_dense(const px_habits *habits)
+static bool was_dense(const px_history *history)
 {
-    return habits->lessons && !(habits->lessons & PX_FACT_SPARSE);
+    return history->pattern && !(history->pattern & PX_FLAG_SPARSE);
 }
 
-static bool is_worth_routing(const px_habits *habits, int n_ranks)
+static bool is_worth_routing(const px_history *history, int n_ranks)
 {
-    return was_dense(habits) && !(habits->lessons & PX_FACT_LARGE) && n_ranks > TOO_FEW_TO_ROUTE;
+    return was_dense(history) && !(history->pattern & PX_FLAG_LARGE) && n_ranks > TOO_FEW_TO_ROUTE;
 }
 
 static px_algorithm take(px_algorithm algorithm, const char *because, const char **reason)
@@ -38,27 +38,27 @@ static px_algorithm take(px_algorithm algorithm, const char *because, const char
     return algorithm;
 }
 
-static px_algorithm by_pattern(const px_engine *engine, const px_habits *habits,
+static px_algorithm by_pattern(const px_engine *engine, const px_history *history,
                                const char **reason)
 {
-    if (is_worth_routing(habits, engine->size))
+    if (is_worth_routing(history, engine->size))
         return take(PX_CRYSTAL, "the pattern was dense, and its messages small", reason);
-    if (was_dense(habits))
+    if (was_dense(history))
         return take(PX_DIRECT, "the pattern was dense", reason);
     if (!prefers_nbx(engine))
         return take(PX_ALLTOALL, "nbx_min rules out NBX on this many ranks", reason);
-    if (!habits->lessons)
+    if (!history->pattern)
         return take(PX_SPARSE, "the pattern is not known yet", reason);
-    if (habits->lessons & PX_FACT_MOVED)
+    if (history->pattern & PX_FLAG_MOVED)
         return take(PX_SPARSE, "the pattern was sparse, and its partners changed", reason);
     return take(PX_REPEAT, "the pattern was sparse, and its partners repeated", reason);
 }
 
-px_algorithm px_choose(const px_engine *engine, const px_habits *habits, const char **reason)
+px_algorithm px_choose(const px_engine *engine, const px_history *history, const char **reason)
 {
     const px_settings *settings = &engine->settings;
     const int n_nodes = engine->nodes.count;
-    if (habits->neighbors_only)
+    if (history->neighbors_only)
         return take(PX_NEIGHBORS, "the channel has declared its neighbours", reason);
     if (settings->algorithm != PX_AUTO)
         return take((px_algorithm)settings->algorithm, "the algorithm setting names it", reason);
@@ -69,14 +69,14 @@ px_algorithm px_choose(const px_engine *engine, const px_habits *habits, const c
     if (settings->aggregate == PX_AGGREGATE_AUTO && n_nodes > 1 &&
         engine->size - n_nodes >= n_nodes / 2)
         return take(PX_AGGREGATE, "many ranks share several nodes", reason);
-    return by_pattern(engine, habits, reason);
+    return by_pattern(engine, history, reason);
 }
 
-px_algorithm px_choose_between_nodes(const px_engine *engine, const px_habits *habits)
+px_algorithm px_choose_between_nodes(const px_engine *engine, const px_history *history)
 {
-    if (is_worth_routing(habits, engine->nodes.count))
+    if (is_worth_routing(history, engine->nodes.count))
         return PX_CRYSTAL;
-    if (engine->nodes.count <= FEW_NODES || was_dense(habits) || !prefers_nbx(engine))
+    if (engine->nodes.count <= FEW_NODES || was_dense(history) || !prefers_nbx(engine))
         return PX_DIRECT;
     return PX_SPARSE;
 }

@@ -3,7 +3,7 @@
  * Why it is correct: a rank enters the barrier only when its MPI_Issends have been matched, so when
  * the barrier completes, every envelope of the round has reached its receiver. A rank that is
  * already in the next round stamps another key, and barriers are posted in the order of the calls.
- * The barrier carries no facts, so a rank that has failed writes to everybody. */
+ * The barrier carries no flags, so a rank that has failed writes to everybody. */
 #include "discovery/algorithms.h"
 
 static void stop(pexch_request *request)
@@ -34,7 +34,7 @@ void px_nbx(pexch_request *request)
 {
     px_round *round = (px_round *)request;
     const px_engine *engine = request->engine;
-    for (int rank = 0; request->facts & PX_FACT_TROUBLE && rank < engine->size; rank++)
+    for (int rank = 0; request->flags & PX_FLAG_TROUBLE && rank < engine->size; rank++)
         px_send(request, 0, &(px_outgoing){.rank = rank, .flags = PX_SYNCHRONOUS | PX_THROUGH_MPI});
     for (size_t i = 0; i < round->n_sends; i++)
         round->sends[i].flags |= PX_THROUGH_MPI;

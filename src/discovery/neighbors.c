@@ -4,7 +4,7 @@
 
 static void send_failure(px_round *round)
 {
-    const px_ranks destinations = round->habits->destinations;
+    const px_ranks destinations = round->history->destinations;
     round->sends = px_scratch(&round->request, destinations.count, sizeof *round->sends);
     round->n_sends = round->sends ? destinations.count : 0;
     for (size_t i = 0; i < round->n_sends; i++)
@@ -16,6 +16,6 @@ void px_neighbors(pexch_request *request)
     px_round *round = (px_round *)request;
     if (px_failed(request))
         send_failure(round);
-    px_meet_send(request, 0, round->sends, round->n_sends, round->habits->sources);
-    px_meet_receive(request, 0, round->habits->sources, 0);
+    px_meet_send(request, 0, round->sends, round->n_sends, round->history->sources);
+    px_meet_receive(request, 0, round->history->sources, 0);
 }

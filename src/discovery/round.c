@@ -12,23 +12,23 @@ static const struct {
     [PX_REPEAT] = {px_sparse, false},       [PX_CRYSTAL] = {px_crystal, false},
     [PX_AGGREGATE] = {px_aggregate, false}, [PX_NEIGHBORS] = {px_neighbors, false}};
 
-void px_round_prepare(px_round *round, px_habits *habits)
+void px_round_prepare(px_round *round, px_history *history)
 {
     pexch_request *request = &round->request;
-    round->habits = habits;
-    if (!habits->choice_holds)
-        habits->algorithm = px_choose(request->engine, habits, &habits->reason);
-    habits->choice_holds = true;
-    habits->facts = 0;
-    habits->needs_consensus = false;
-    request->counters->algorithms |= 1U << habits->algorithm;
-    if (algorithms[habits->algorithm].posts_collective)
+    round->history = history;
+    if (!history->choice_holds)
+        history->algorithm = px_choose(request->engine, history, &history->reason);
+    history->choice_holds = true;
+    history->flags = 0;
+    history->needs_consensus = false;
+    request->counters->algorithms |= 1U << history->algorithm;
+    if (algorithms[history->algorithm].posts_collective)
         px_turn_reserve(request);
 }
 
-static uint8_t own_facts(const px_round *round)
+static uint8_t own_flags(const px_round *round)
 {
-    const px_ranks remembered = round->habits->destinations;
+    const px_ranks remembered = round->history->destinations;
     bool moved = round->n_sends != remembered.count;
     size_t bytes = 0;
     size_t bundled = 0;
@@ -39,10 +39,10 @@ static uint8_t own_facts(const px_round *round)
         bundled += send->bytes <= PX_MOST_BUNDLED ? send->bytes : 0;
     }
     return (
-        uint8_t)((round->n_sends > 0 ? PX_FACT_SENT : 0) |
-                 (2 * round->n_sends < (size_t)round->request.engine->size ? PX_FACT_SPARSE : 0) |
-                 (bytes > MOST_SMALL_ON_AVERAGE * round->n_sends ? PX_FACT_LARGE : 0) |
-                 (moved ? PX_FACT_MOVED : 0) | (bundled > MOST_LIGHT ? PX_FACT_HEAVY : 0));
+        uint8_t)((round->n_sends > 0 ? PX_FLAG_SENT : 0) |
+                 (2 * round->n_sends < (size_t)round->request.engine->size ? PX_FLAG_SPARSE : 0) |
+                 (bytes > MOST_SMALL_ON_AVERAGE * round->n_sends ? PX_FLAG_LARGE : 0) |
+                 (moved ? PX_FLAG_MOVED : 0) | (bundled > MOST_LIGHT ? PX_FLAG_HEAVY : 0));
 }
 
 void px_round_run(pexch_request *request)
@@ -50,23 +50,23 @@ void px_round_run(pexch_request *request)
     px_round *round = (px_round *)request;
     if (px_failed(request))
         round->n_sends = 0;
-    request->facts = px_failed(request) ? PX_FACT_TROUBLE : own_facts(round);
+    request->flags = px_failed(request) ? PX_FLAG_TROUBLE : own_flags(round);
     round->started = true;
-    algorithms[round->habits->algorithm].run(request);
+    algorithms[round->history->algorithm].run(request);
 }
 
 void px_round_end(pexch_request *request)
 {
-    px_habits *habits = ((px_round *)request)->habits;
-    if (request->facts & PX_FACT_TROUBLE) {
+    px_history *history = ((px_round *)request)->history;
+    if (request->flags & PX_FLAG_TROUBLE) {
         /* Explaining changes the signature, by which a late message would be refused. */
         px_then_settled(request, px_explain);
         return;
     }
-    habits->facts = request->facts;
-    habits->needs_consensus = habits->algorithm == PX_NBX;
-    if (request->facts & PX_FACT_SENT && request->facts != habits->lessons) {
-        habits->lessons = request->facts;
-        habits->choice_holds = false;
+    history->flags = request->flags;
+    history->needs_consensus = history->algorithm == PX_NBX;
+    if (request->flags & PX_FLAG_SENT && request->flags != history->pattern) {
+        history->pattern = request->flags;
+        history->choice_holds = false;
     }
 }

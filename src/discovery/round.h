@@ -7,33 +7,33 @@
 
 /* What a rank says of its own sends. Every algorithm but nbx leaves each rank with the same
  * bitwise or of them, so each reads "on some rank". */
-enum px_fact {
-    PX_FACT_SENT = 1,
-    PX_FACT_SPARSE = 2, /* it sends to fewer than half of the ranks */
-    PX_FACT_LARGE = 4,  /* its messages are not small on average */
-    PX_FACT_MOVED = 8,  /* its destinations are not the remembered ones */
-    PX_FACT_HEAVY = 16  /* its messages that could share a bundle add up to much */
+enum px_round_flag {
+    PX_FLAG_SENT = 1,
+    PX_FLAG_SPARSE = 2, /* it sends to fewer than half of the ranks */
+    PX_FLAG_LARGE = 4,  /* its messages are not small on average */
+    PX_FLAG_MOVED = 8,  /* its destinations are not the remembered ones */
+    PX_FLAG_HEAVY = 16  /* its messages that could share a bundle add up to much */
 };
 
 /* What a channel remembers from round to round. */
-typedef struct px_habits {
+typedef struct px_history {
     px_algorithm algorithm; /* of the last round; PX_AUTO before the first */
     const char *reason;
     bool choice_holds; /* nothing has been learnt since it was made */
     bool neighbors_only;
-    bool needs_consensus; /* the facts of the last round are not yet those of all ranks */
-    uint8_t facts;        /* of the last round */
-    uint8_t lessons;      /* the facts of the last round that carried anything; 0 before that */
+    bool needs_consensus; /* the flags of the last round are not yet those of all ranks */
+    uint8_t flags;        /* of the last round */
+    uint8_t pattern;      /* the flags of the last round that carried anything; 0 before that */
     /* Whom this rank sends to and hears from even if there is nothing to say, in memory from the
      * pool. A neighbour channel has its declared destinations, and hears from those too. */
     px_ranks destinations, sources;
-} px_habits;
+} px_history;
 
 /* An algorithm is a stage that takes over the sends, leaves what came in request.arrived, and goes
  * on to px_round_end. */
 typedef struct px_round {
     pexch_request request;
-    px_habits *habits;
+    px_history *history;
     px_outgoing *sends; /* by ascending rank, and none empty */
     size_t n_sends;
     bool sizes_only; /* each send is a uint64_t that stands for a message */
@@ -47,7 +47,7 @@ typedef struct px_round {
 } px_round;
 
 /* Chooses the algorithm. To be called when the call starts, so that ranks queue alike. */
-void px_round_prepare(px_round *round, px_habits *habits);
+void px_round_prepare(px_round *round, px_history *history);
 
 /* The first stage. A rank that has failed sends nothing, and the others learn why. */
 void px_round_run(pexch_request *request);

@@ -3,7 +3,7 @@
  *
  * Why it is correct: a rank contributes only when its synchronous sends are where their receivers
  * will find them, so after the consensus nothing unexpected is still on its way. The other messages
- * are awaited by name. Both ends remember a pair in the same round, since the facts decide that. */
+ * are awaited by name. Both ends remember a pair in the same round, since the flags decide that. */
 #include "discovery/algorithms.h"
 
 static void stop(pexch_request *request)
@@ -42,8 +42,8 @@ static bool renew(px_engine *engine, px_ranks *set, size_t count)
 static void remember_partners(pexch_request *request)
 {
     const px_round *round = (px_round *)request;
-    px_ranks *destinations = &round->habits->destinations;
-    px_ranks *sources = &round->habits->sources;
+    px_ranks *destinations = &round->history->destinations;
+    px_ranks *sources = &round->history->sources;
     if (!renew(request->engine, destinations, round->n_sends) ||
         !renew(request->engine, sources, px_buffer_count(request->arrived)))
         return;
@@ -58,8 +58,8 @@ static void remember_partners(pexch_request *request)
 
 static void learn(pexch_request *request)
 {
-    const unsigned news = PX_FACT_SENT | PX_FACT_MOVED;
-    if ((request->facts & (news | PX_FACT_TROUBLE)) == news)
+    const unsigned news = PX_FLAG_SENT | PX_FLAG_MOVED;
+    if ((request->flags & (news | PX_FLAG_TROUBLE)) == news)
         px_then_settled(request, remember_partners);
     else
         px_round_end(request);
@@ -68,10 +68,10 @@ static void learn(pexch_request *request)
 void px_sparse(pexch_request *request)
 {
     px_round *round = (px_round *)request;
-    const px_habits *habits = round->habits;
-    const bool repeats = habits->algorithm == PX_REPEAT;
+    const px_history *history = round->history;
+    const bool repeats = history->algorithm == PX_REPEAT;
     px_meet_send(request, 0, round->sends, round->n_sends,
-                 repeats ? habits->destinations : PX_NOBODY);
-    px_meet_receive(request, 0, repeats ? habits->sources : PX_NOBODY, PX_BACKGROUND);
+                 repeats ? history->destinations : PX_NOBODY);
+    px_meet_receive(request, 0, repeats ? history->sources : PX_NOBODY, PX_BACKGROUND);
     px_listen_until_agreed(round, 0, PX_BACKGROUND, learn);
 }

@@ -21,7 +21,7 @@ typedef struct px_envelope {
     uint32_t elem_size; /* 0 for the protocol's own data; at most UINT32_MAX, more than any chunk */
     uint32_t signature;
     uint32_t checksum; /* of the payload, under PEXCH_CHECK */
-    uint16_t facts;
+    uint16_t flags;
     uint16_t form;
 } px_envelope;
 

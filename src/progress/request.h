@@ -43,7 +43,7 @@ struct pexch_request {
     uint64_t key;       /* only a request with the same key receives it */
     uint64_t signature; /* of the terms; a receiver with another fails with PEXCH_ERR_MISMATCH */
     size_t elem_size;   /* likewise, for messages that are not empty; chunks hold whole elements */
-    uint8_t facts;      /* each receiver adds them to its own, by a bitwise or */
+    uint8_t flags;      /* each receiver adds them to its own, by a bitwise or */
 
     bool disagreed;                 /* a message came with another signature */
     bool withholds;                 /* see px_post_chunks */

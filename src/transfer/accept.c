@@ -162,7 +162,7 @@ PX_ASIDE static void receive_chunks(pexch_request *request, const px_incoming *r
 
 void px_accept(pexch_request *request, const px_incoming *recv, px_peer *peer, px_buffer *buffer)
 {
-    request->facts |= (uint8_t)buffer->envelope.facts;
+    request->flags |= (uint8_t)buffer->envelope.flags;
     if (px_is_paced(request->key) && peer->rank != request->engine->rank)
         px_pay_off(request->engine, peer, &buffer->envelope);
     const bool welcome = is_welcome(request, recv, buffer);

@@ -1,4 +1,4 @@
-/* Why it is correct: contributions and facts go up the tree, the roots swap what they have, and the
+/* Why it is correct: contributions and flags go up the tree, the roots swap what they have, and the
  * outcome goes down. Each root folds the same contributions in the same order, so all ranks end
  * with the same bits. If two roots have different signatures, every root sees one that is not its
  * own. */
@@ -18,8 +18,8 @@ typedef struct px_consensus {
 static inline bool troubled(pexch_request *request)
 {
     if (request->disagreed)
-        request->facts |= PX_FACT_TROUBLE;
-    return request->facts & PX_FACT_TROUBLE;
+        request->flags |= PX_FLAG_TROUBLE;
+    return request->flags & PX_FLAG_TROUBLE;
 }
 
 static inline void send_partial(pexch_request *request, int rank)
@@ -71,7 +71,7 @@ PX_INLINE px_buffer *combine(pexch_request *request, px_buffer *const *contribut
            contributions[n_alike]->bytes == first->bytes)
         n_alike++;
     if (!first || n_alike < count) {
-        request->facts |= PX_FACT_TROUBLE;
+        request->flags |= PX_FLAG_TROUBLE;
         return NULL;
     }
     const bool is_mine_alone = first->holders == 1 && first->data == first->body;
@@ -181,13 +181,13 @@ void px_consensus_on_flags(pexch_request *request, const px_contribution *contri
 void px_consensus_start(pexch_request *request, const px_contribution *contribution, px_stage *then)
 {
     if (px_failed(request))
-        request->facts |= PX_FACT_TROUBLE;
+        request->flags |= PX_FLAG_TROUBLE;
     px_consensus_on_flags(request, px_failed(request) ? NULL : contribution, then);
 }
 
 static void judge(pexch_request *request)
 {
-    if (request->facts & PX_FACT_TROUBLE)
+    if (request->flags & PX_FLAG_TROUBLE)
         px_explain(request);
     else
         px_then(request, request->consensus->if_agreed);

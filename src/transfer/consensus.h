@@ -5,8 +5,8 @@
 
 #include "transfer/transfer.h"
 
-/* The one fact that belongs to this layer; operations may define the other seven. */
-enum { PX_FACT_TROUBLE = 0x80 };
+/* The one flag that belongs to this layer; operations may define the other seven. */
+enum { PX_FLAG_TROUBLE = 0x80 };
 
 /* Makes one contribution of two; out may be left. They meet in an order that is fixed by the ranks
  * and nodes. */
@@ -21,11 +21,11 @@ typedef struct px_contribution {
 } px_contribution;
 
 /* Gives every rank the same outcome of the contributions (NULL for none), and the same
- * request->facts. These hold PX_FACT_TROUBLE if a rank had failed or the signatures differ. */
+ * request->flags. These hold PX_FLAG_TROUBLE if a rank had failed or the signatures differ. */
 void px_consensus_start(pexch_request *request, const px_contribution *contribution,
                         px_stage *then);
 
-/* The same, but a rank's failure counts only if it has put PX_FACT_TROUBLE among its facts. */
+/* The same, but a rank's failure counts only if it has put PX_FLAG_TROUBLE among its flags. */
 void px_consensus_on_flags(pexch_request *request, const px_contribution *contribution,
                            px_stage *then);
 

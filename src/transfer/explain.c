@@ -63,7 +63,7 @@ void px_explain(pexch_request *request)
     /* Now that the differences are on the contribution, the ranks must be able to hear each other.
      */
     request->signature = 0;
-    request->facts = 0;
+    request->flags = 0;
     request->disagreed = false;
     px_consensus_on_flags(request, &(px_contribution){&own, sizeof own, merge_verdicts}, pronounce);
 }

@@ -161,7 +161,7 @@ PX_INLINE void address(px_envelope *envelope, const pexch_request *request, unsi
     envelope->elem_size = has_elements ? px_elem_stamp(request) : 0;
     envelope->signature = px_stamp(request->signature);
     envelope->checksum = 0;
-    envelope->facts = request->facts;
+    envelope->flags = request->flags;
     envelope->form = PX_FORM_EAGER;
 }
 
