@@ -79,8 +79,8 @@ libpexch_la_SOURCES += \
 	src/discovery/aggregate.c \
 	src/discovery/algorithms.h \
 	src/discovery/alltoall.c \
-	src/discovery/cargo.c \
-	src/discovery/cargo.h \
+	src/discovery/bundle.c \
+	src/discovery/bundle.h \
 	src/discovery/choice.c \
 	src/discovery/crystal.c \
 	src/discovery/direct.c \

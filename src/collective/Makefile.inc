@@ -13,9 +13,9 @@ libpexch_la_SOURCES += \
 	src/collective/exact.h \
 	src/collective/fan_in.c \
 	src/collective/gather.c \
-	src/collective/island.c \
-	src/collective/island.h \
-	src/collective/letter.c \
+	src/collective/domain.c \
+	src/collective/domain.h \
+	src/collective/send_recv.c \
 	src/collective/pipeline.c \
 	src/collective/pipeline.h \
 	src/collective/prefix.c \

@@ -1,37 +1,37 @@
-/* Small data travels in the contributions. Within a single island, each rank shares the rest with
- * the others. Among several, each island's leader collects it in one buffer, completes that with
+/* Small data travels in the contributions. Within a single domain, each rank shares the rest with
+ * the others. Among several, each domain's leader collects it in one buffer, completes that with
  * the other leaders by Bruck's doubling, and shares it.
  *
- * A buffer starts with its own island and goes round from there. What a leader sends at distance d,
- * its first d islands, is thus a prefix, and extends the receiver's buffer at its end. */
+ * A buffer starts with its own domain and goes round from there. What a leader sends at distance d,
+ * its first d domains, is thus a prefix, and extends the receiver's buffer at its end. */
 #include "collective/allgather.h"
 
 #include "collective/record.h"
 
-/* The island that lies this far round from this rank's. */
-static int island_at(const px_engine *engine, int64_t distance)
+/* The domain that lies this far round from this rank's. */
+static int domain_at(const px_engine *engine, int64_t distance)
 {
-    const int64_t count = px_island_count(engine);
-    return (int)((px_island_of(engine, engine->rank) + distance + count) % count);
+    const int64_t count = px_domain_count(engine);
+    return (int)((px_domain_of(engine, engine->rank) + distance + count) % count);
 }
 
 static int leader_at(const px_engine *engine, int64_t distance)
 {
-    return px_island_member(engine, island_at(engine, distance), 0);
+    return px_domain_member(engine, domain_at(engine, distance), 0);
 }
 
 typedef void part_visitor(px_allgather *self, int rank, size_t offset);
 
-/* Goes through the parts of the buffer's first n_islands that are not empty; visit may be NULL.
+/* Goes through the parts of the buffer's first n_domains that are not empty; visit may be NULL.
  * Returns where the last one ends. */
-static size_t walk(px_allgather *self, int64_t n_islands, part_visitor *visit)
+static size_t walk(px_allgather *self, int64_t n_domains, part_visitor *visit)
 {
     const px_engine *engine = self->request.engine;
     size_t end = 0;
-    for (int64_t distance = 0; distance < n_islands; distance++) {
-        const int island = island_at(engine, distance);
-        for (int i = 0; i < px_island_size(engine, island); i++) {
-            const int rank = px_island_member(engine, island, i);
+    for (int64_t distance = 0; distance < n_domains; distance++) {
+        const int domain = domain_at(engine, distance);
+        for (int i = 0; i < px_domain_size(engine, domain); i++) {
+            const int rank = px_domain_member(engine, domain, i);
             if (self->sizes[rank] == 0)
                 continue;
             if (visit)
@@ -51,7 +51,7 @@ static void deliver_part(px_allgather *self, int rank, size_t offset)
 static void deliver_parts(pexch_request *request)
 {
     if (!px_failed(request))
-        walk((px_allgather *)request, px_island_count(request->engine), deliver_part);
+        walk((px_allgather *)request, px_domain_count(request->engine), deliver_part);
 }
 
 static void relay(pexch_request *request)
@@ -61,14 +61,14 @@ static void relay(pexch_request *request)
         px_then(request, relay);
         return;
     }
-    px_island_share(request, self->buffer, NULL);
+    px_domain_share(request, self->buffer, NULL);
     deliver_parts(request);
 }
 
 static void join_leaders(px_allgather *self)
 {
     const px_engine *engine = self->request.engine;
-    const int64_t count = px_island_count(engine);
+    const int64_t count = px_domain_count(engine);
     px_pipeline *pipeline = self->pipeline;
     for (int64_t distance = 1; distance < count; distance *= 2) {
         const int64_t moved = distance < count - distance ? distance : count - distance;
@@ -92,24 +92,24 @@ static void collect_part(px_allgather *self, int rank, size_t offset)
     pexch_request *request = &self->request;
     unsigned char *data = self->buffer ? self->buffer->data : NULL;
     if (rank != request->engine->rank)
-        px_take(request, rank, data, offset, self->sizes[rank]);
+        px_receive_part(request, rank, data, offset, self->sizes[rank]);
     else if (data)
         memcpy(data + offset, self->data, self->bytes);
 }
 
-static void lead_island(px_allgather *self)
+static void lead_domain(px_allgather *self)
 {
     pexch_request *request = &self->request;
-    const int n_islands = px_island_count(request->engine);
+    const int n_domains = px_domain_count(request->engine);
     self->pipeline = px_pipeline_new(request);
     if (!self->pipeline)
         return;
     join_leaders(self);
     /* The leader's part comes first, and can be under way while it is copied. */
     px_pipeline_feed(request, self->pipeline, self->data, self->sizes[request->engine->rank]);
-    self->buffer = px_island_buffer(request, px_padded(walk(self, n_islands, NULL)));
+    self->buffer = px_domain_buffer(request, px_padded(walk(self, n_domains, NULL)));
     if (self->buffer)
-        walk(self, n_islands, clear_padding);
+        walk(self, n_domains, clear_padding);
     self->pipeline->filled = walk(self, 1, collect_part);
     px_then(request, relay);
 }
@@ -118,23 +118,23 @@ static void follow_leader(px_allgather *self, int leader)
 {
     pexch_request *request = &self->request;
     if (self->sizes[request->engine->rank] > 0)
-        px_pass(request, leader, self->data, 0, self->bytes);
-    px_take_buffer(request, leader, &self->buffer);
+        px_send_part(request, leader, self->data, 0, self->bytes);
+    px_receive_buffer(request, leader, &self->buffer);
     px_then(request, deliver_parts);
 }
 
-static void share_within_island(px_allgather *self)
+static void share_within_domain(px_allgather *self)
 {
     pexch_request *request = &self->request;
     const px_engine *engine = request->engine;
     if (self->sizes[engine->rank] > 0) {
-        px_buffer *own = px_island_buffer(request, self->bytes);
-        px_island_share(request, own, self->data);
+        px_buffer *own = px_domain_buffer(request, self->bytes);
+        px_domain_share(request, own, self->data);
         px_deliver_from(request, engine->rank, own);
     }
     for (int rank = 0; rank < engine->size; rank++)
         if (rank != engine->rank && self->sizes[rank] > 0)
-            px_take_buffer(request, rank, NULL);
+            px_receive_buffer(request, rank, NULL);
 }
 
 static void move_large(px_allgather *self, const px_buffer *outcome)
@@ -147,10 +147,10 @@ static void move_large(px_allgather *self, const px_buffer *outcome)
         self->sizes[record->rank] = record->follows ? record->bytes : 0;
 
     const int leader = leader_at(engine, 0);
-    if (px_island_count(engine) == 1)
-        share_within_island(self);
+    if (px_domain_count(engine) == 1)
+        share_within_domain(self);
     else if (engine->rank == leader)
-        lead_island(self);
+        lead_domain(self);
     else
         follow_leader(self, leader);
 }

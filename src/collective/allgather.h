@@ -10,7 +10,7 @@ typedef struct px_allgather {
     size_t bytes;
 
     size_t *sizes;     /* by rank, of the data that follows the consensus */
-    px_buffer *buffer; /* all of that data, if there are several islands; for finish to release */
+    px_buffer *buffer; /* all of that data, if there are several domains; for finish to release */
     px_pipeline *pipeline;
 } px_allgather;
 

@@ -1,5 +1,5 @@
 /* A small message is the root's contribution. For a large one the contribution is the size, and the
- * data flows down a binary tree of islands, in each of which one rank, the head, shares it with the
+ * data flows down a binary tree of domains, in each of which one rank, the head, shares it with the
  * rest. */
 #include "collective/pipeline.h"
 
@@ -13,20 +13,20 @@ typedef struct broadcast {
     px_pipeline *pipeline;
 } broadcast;
 
-static int head_of(const broadcast *self, int island)
+static int head_of(const broadcast *self, int domain)
 {
     const px_engine *engine = self->request.engine;
-    return island == px_island_of(engine, self->root) ? self->root
-                                                      : px_island_member(engine, island, 0);
+    return domain == px_domain_of(engine, self->root) ? self->root
+                                                      : px_domain_member(engine, domain, 0);
 }
 
-/* Places in the tree count from the root's island; place p has the children 2p + 1 and 2p + 2. */
+/* Places in the tree count from the root's domain; place p has the children 2p + 1 and 2p + 2. */
 static void join_tree(broadcast *self, size_t bytes)
 {
     const px_engine *engine = self->request.engine;
-    const int64_t count = px_island_count(engine);
-    const int64_t top = px_island_of(engine, self->root);
-    const int64_t place = (px_island_of(engine, engine->rank) - top + count) % count;
+    const int64_t count = px_domain_count(engine);
+    const int64_t top = px_domain_of(engine, self->root);
+    const int64_t place = (px_domain_of(engine, engine->rank) - top + count) % count;
     px_pipeline *pipeline = self->pipeline;
 
     if (place > 0)
@@ -43,16 +43,16 @@ static void relay(pexch_request *request)
     if (px_pipeline_advance(request, self->pipeline, self->message))
         px_then(request, relay);
     else
-        px_island_share(request, self->message, NULL);
+        px_domain_share(request, self->message, NULL);
 }
 
 static void move_large(broadcast *self, size_t bytes)
 {
     pexch_request *request = &self->request;
     const px_engine *engine = request->engine;
-    const int head = head_of(self, px_island_of(engine, engine->rank));
+    const int head = head_of(self, px_domain_of(engine, engine->rank));
     if (engine->rank != head) {
-        px_take_buffer(request, head, &self->message);
+        px_receive_buffer(request, head, &self->message);
         return;
     }
     self->pipeline = px_pipeline_new(request);
@@ -61,9 +61,9 @@ static void move_large(broadcast *self, size_t bytes)
     join_tree(self, bytes);
     if (engine->rank == self->root) {
         px_pipeline_feed(request, self->pipeline, self->data, bytes);
-        px_island_share(request, self->message, self->data);
+        px_domain_share(request, self->message, self->data);
     } else {
-        self->message = px_island_buffer(request, bytes);
+        self->message = px_domain_buffer(request, bytes);
         relay(request);
     }
 }
@@ -108,7 +108,7 @@ pexch_status pexch_bcast(pexch_channel *channel, int root, const void *data, siz
     if (bytes > PX_CONTRIBUTION_BYTES) {
         operation->flags |= PX_FLAG_FOLLOWS;
         contribution = (px_contribution){&bytes, sizeof bytes, NULL};
-        self->message = px_island_buffer(operation, bytes);
+        self->message = px_domain_buffer(operation, bytes);
     }
     px_agree(operation, &contribution, read_outcome);
     return px_call_run(&call, operation, NULL);

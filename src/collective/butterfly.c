@@ -114,7 +114,7 @@ static void descend(pexch_request *request)
     const bool halving = halves(self, distance);
     if (halving || !self->rooted || yields(self, distance)) {
         const span given = span_after(self, fly->seat ^ distance, distance);
-        px_pass(request, partner, fly->own, given.start, given.bytes);
+        px_send_part(request, partner, fly->own, given.start, given.bytes);
     }
     if (!halving && yields(self, distance)) {
         px_then_settled(request, next_piece);
@@ -123,7 +123,7 @@ static void descend(pexch_request *request)
     fly->kept = span_after(self, fly->seat, distance);
     fly->is_left = !(fly->seat & distance);
     fly->distance *= 2;
-    px_take_buffer(request, partner, &self->incoming);
+    px_receive_buffer(request, partner, &self->incoming);
     if (!halving && fly->own == fly->work)
         px_then_settled(request, combine); /* it overwrites what was sent */
     else
@@ -140,21 +140,21 @@ static void ascend(pexch_request *request)
     fly->distance = distance;
     if (distance == 0) {
         if (fly->mate != NO_MATE && !self->rooted)
-            px_pass(request, fly->mate, fly->work, 0, fly->count * self->value_size);
+            px_send_part(request, fly->mate, fly->work, 0, fly->count * self->value_size);
         px_then_settled(request, next_piece);
         return;
     }
     const int partner = rank_in(self, fly->seat ^ distance);
     if (!self->rooted || yields(self, distance)) {
         const span own = span_after(self, fly->seat, distance);
-        px_pass(request, partner, fly->work, own.start, own.bytes);
+        px_send_part(request, partner, fly->work, own.start, own.bytes);
     }
     if (yields(self, distance)) {
         px_then_settled(request, next_piece);
         return;
     }
     const span other = span_after(self, fly->seat ^ distance, distance);
-    px_take(request, partner, fly->work, other.start, other.bytes);
+    px_receive_part(request, partner, fly->work, other.start, other.bytes);
     px_then(request, ascend);
 }
 
@@ -163,7 +163,7 @@ static void await_mate(pexch_request *request)
     const px_reduction *self = (const px_reduction *)request;
     const px_butterfly *fly = self->butterfly;
     if (!self->rooted)
-        px_take(request, fly->mate, fly->work, 0, fly->count * self->value_size);
+        px_receive_part(request, fly->mate, fly->work, 0, fly->count * self->value_size);
     px_then(request, next_piece);
 }
 
@@ -183,11 +183,11 @@ static void next_piece(pexch_request *request)
     if (fly->mate == NO_MATE) {
         descend(request);
     } else if (rank_in(self, fly->seat) == fly->mate) {
-        px_pass(request, fly->mate, fly->own, 0, fly->kept.bytes);
+        px_send_part(request, fly->mate, fly->own, 0, fly->kept.bytes);
         px_then_settled(request, await_mate);
     } else {
         fly->is_left = fly->position % 2 == 0;
-        px_take_buffer(request, fly->mate, &self->incoming);
+        px_receive_buffer(request, fly->mate, &self->incoming);
         px_then(request, combine);
     }
 }

@@ -20,7 +20,7 @@ px_buffer *px_buffer_for(pexch_request *request, int reader, size_t bytes)
     return buffer;
 }
 
-void px_pass(pexch_request *request, int rank, const void *data, size_t offset, size_t bytes)
+void px_send_part(pexch_request *request, int rank, const void *data, size_t offset, size_t bytes)
 {
     px_outgoing send = {.rank = rank};
     if (px_failed(request)) {
@@ -32,7 +32,7 @@ void px_pass(pexch_request *request, int rank, const void *data, size_t offset, 
     px_send(request, 0, &send);
 }
 
-void px_pass_buffer(pexch_request *request, int rank, px_buffer *buffer)
+void px_send_buffer(pexch_request *request, int rank, px_buffer *buffer)
 {
     const px_outgoing send = px_failed(request)
                                  ? (px_outgoing){.rank = rank, .flags = PX_FAILURE}
@@ -40,7 +40,7 @@ void px_pass_buffer(pexch_request *request, int rank, px_buffer *buffer)
     px_send(request, 0, &send);
 }
 
-void px_take(pexch_request *request, int rank, void *data, size_t offset, size_t bytes)
+void px_receive_part(pexch_request *request, int rank, void *data, size_t offset, size_t bytes)
 {
     px_incoming recv = {.rank = rank, .bytes = bytes};
     if (px_failed(request))

@@ -53,16 +53,16 @@ static inline void px_deliver_from(pexch_request *request, int source, px_buffer
 }
 
 /* Sends lent bytes from data + offset, or the request's failure. */
-void px_pass(pexch_request *request, int rank, const void *data, size_t offset, size_t bytes);
+void px_send_part(pexch_request *request, int rank, const void *data, size_t offset, size_t bytes);
 
 /* Sends a buffer, on which the caller keeps its hold, or the request's failure. */
-void px_pass_buffer(pexch_request *request, int rank, px_buffer *buffer);
+void px_send_buffer(pexch_request *request, int rank, px_buffer *buffer);
 
 /* Receives into data + offset, or nowhere once the request has failed. */
-void px_take(pexch_request *request, int rank, void *data, size_t offset, size_t bytes);
+void px_receive_part(pexch_request *request, int rank, void *data, size_t offset, size_t bytes);
 
 /* Receives a message of any size, to be read in place: as *buffer, or else in request->arrived. */
-static inline void px_take_buffer(pexch_request *request, int rank, px_buffer **buffer)
+static inline void px_receive_buffer(pexch_request *request, int rank, px_buffer **buffer)
 {
     px_receive(request, 0, &(px_incoming){.rank = rank, .bytes = PX_ANY_SIZE, .buffer = buffer});
 }

@@ -106,9 +106,9 @@ static void hand_on(fan_in *self)
 {
     pexch_request *request = &self->request;
     if (self->merged)
-        px_pass_buffer(request, self->destination, self->merged);
+        px_send_buffer(request, self->destination, self->merged);
     else
-        px_pass(request, self->destination, self->data, 0, self->bytes);
+        px_send_part(request, self->destination, self->data, 0, self->bytes);
 }
 
 static void keep_result(fan_in *self)
@@ -133,7 +133,7 @@ static void step(pexch_request *request)
 
     if (self->n_senders > 0) {
         self->n_senders--;
-        px_take_buffer(request, *self->senders++, &self->incoming);
+        px_receive_buffer(request, *self->senders++, &self->incoming);
         px_then(request, step);
         return;
     }
@@ -142,7 +142,7 @@ static void step(pexch_request *request)
     else if (self->destination != NOBODY)
         hand_on(self);
     if (rank == self->root && rank != self->last)
-        px_take_buffer(request, self->last, NULL);
+        px_receive_buffer(request, self->last, NULL);
 }
 
 static void finish(pexch_request *request)

@@ -21,7 +21,7 @@ static void take_unrecorded(pexch_request *request)
         recorded[record->rank] = true;
     for (int rank = 0; rank < engine->size; rank++)
         if (!recorded[rank] && rank != engine->rank)
-            px_take_buffer(request, rank, NULL);
+            px_receive_buffer(request, rank, NULL);
 }
 
 static void collect(pexch_request *request)
@@ -36,7 +36,7 @@ static void collect(pexch_request *request)
 static void send_to_root(pexch_request *request)
 {
     const gather *self = (const gather *)request;
-    px_pass(request, self->root, self->data, 0, self->bytes);
+    px_send_part(request, self->root, self->data, 0, self->bytes);
 }
 
 static void start_on_root(gather *self)

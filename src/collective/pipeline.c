@@ -3,15 +3,15 @@
 /* Long enough to hide the trip that starts it on any network. */
 enum { SEGMENT_BYTES = 512 * 1024 };
 
-/* Up to here every island gets its data at first hand, so cutting it would gain nothing. */
-enum { MOST_DIRECT_ISLANDS = 3 };
+/* Up to here every domain gets its data at first hand, so cutting it would gain nothing. */
+enum { MOST_DIRECT_DOMAINS = 3 };
 
 px_pipeline *px_pipeline_new(pexch_request *request)
 {
     px_pipeline *pipeline = px_scratch(request, 1, sizeof *pipeline);
     if (!pipeline)
         return NULL;
-    const bool direct = px_island_count(request->engine) <= MOST_DIRECT_ISLANDS;
+    const bool direct = px_domain_count(request->engine) <= MOST_DIRECT_DOMAINS;
     pipeline->segment_bytes = direct ? SIZE_MAX : SEGMENT_BYTES;
     pipeline->filled = 0;
     pipeline->n_inlets = pipeline->n_outlets = 0;
@@ -34,7 +34,7 @@ void px_pipeline_feed(pexch_request *request, px_pipeline *pipeline, const void 
             const size_t segment = next_segment(pipeline, outlet);
             if (segment == 0 || outlet->start + segment > bytes)
                 continue;
-            px_pass(request, outlet->rank, source, outlet->start, segment);
+            px_send_part(request, outlet->rank, source, outlet->start, segment);
             outlet->start += segment;
             sent = true;
         }
@@ -50,7 +50,7 @@ bool px_pipeline_advance(pexch_request *request, px_pipeline *pipeline, px_buffe
         const size_t segment = next_segment(pipeline, inlet);
         if (segment == 0)
             continue;
-        px_take(request, inlet->rank, data, inlet->start, segment);
+        px_receive_part(request, inlet->rank, data, inlet->start, segment);
         inlet->start += segment;
         pipeline->filled = inlet->start;
         return true;

@@ -1,9 +1,9 @@
-/* Moves data between islands for a broadcast or an allgather. A buffer fills from front to back
+/* Moves data between domains for a broadcast or an allgather. A buffer fills from front to back
  * through its inlets, and each outlet gets a prefix of it, a segment as soon as that is there. */
 #ifndef PX_COLLECTIVE_PIPELINE_H
 #define PX_COLLECTIVE_PIPELINE_H
 
-#include "collective/island.h"
+#include "collective/domain.h"
 
 #include <limits.h>
 

@@ -58,10 +58,10 @@ static void double_distance(pexch_request *request)
     const bool gives = engine->rank > 0 && engine->rank + self->distance < engine->size;
     const bool takes = engine->rank - self->distance > 0;
     if (gives)
-        px_pass(request, (int)(engine->rank + self->distance), self->reduction.out, self->start,
-                self->bytes);
+        px_send_part(request, (int)(engine->rank + self->distance), self->reduction.out,
+                     self->start, self->bytes);
     if (takes)
-        px_take_buffer(request, (int)(engine->rank - self->distance), &self->reduction.incoming);
+        px_receive_buffer(request, (int)(engine->rank - self->distance), &self->reduction.incoming);
     px_then_settled(request, gives || takes ? double_distance : shift);
 }
 
@@ -78,12 +78,12 @@ static void shift(pexch_request *request)
         return;
     const bool gives = engine->rank + 1 < engine->size;
     if (gives)
-        px_pass(request, engine->rank + 1, reduction->in, self->start, self->bytes);
+        px_send_part(request, engine->rank + 1, reduction->in, self->start, self->bytes);
     const bool out_is_lent = gives && reduction->in == reduction->out;
     if (engine->rank > 0 && out_is_lent)
-        px_take_buffer(request, engine->rank - 1, &reduction->incoming);
+        px_receive_buffer(request, engine->rank - 1, &reduction->incoming);
     else if (engine->rank > 0)
-        px_take(request, engine->rank - 1, reduction->out, self->start, self->bytes);
+        px_receive_part(request, engine->rank - 1, reduction->out, self->start, self->bytes);
     if (out_is_lent)
         px_then_settled(request, double_distance);
     else

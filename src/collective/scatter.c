@@ -26,7 +26,7 @@ static void move_large(scatter *self)
 {
     pexch_request *request = &self->request;
     if (request->engine->rank != self->root) {
-        px_take_buffer(request, self->root, NULL);
+        px_receive_buffer(request, self->root, NULL);
         return;
     }
     px_outgoing *sends = sends_to_all(self);

@@ -43,20 +43,20 @@ static px_ranks counterparts(px_round *round)
 
 static void unload(pexch_request *request)
 {
-    px_cargo *cargo = &((px_round *)request)->cargo;
-    px_cargo_take(request, cargo);
-    px_cargo_unload(request, cargo);
+    px_bundler *bundler = &((px_round *)request)->bundler;
+    px_bundler_take(request, bundler);
+    px_bundler_unload(request, bundler);
     px_then(request, px_round_end);
 }
 
 static void hand_out(pexch_request *request)
 {
     px_round *round = (px_round *)request;
-    px_cargo *cargo = &round->cargo;
-    px_cargo_take(request, cargo);
-    for (size_t i = 0; i < cargo->count; i++)
-        cargo->items[i].hop = cargo->items[i].label.destination;
-    px_cargo_ship(request, cargo, PX_LANE_FROM_RELAY, ranks_served(round));
+    px_bundler *bundler = &round->bundler;
+    px_bundler_take(request, bundler);
+    for (size_t i = 0; i < bundler->count; i++)
+        bundler->items[i].hop = bundler->items[i].label.destination;
+    px_bundler_ship(request, bundler, PX_LANE_FROM_RELAY, ranks_served(round));
     px_meet_receive(request, PX_LANE_FROM_RELAY, relays(round), 0);
     px_then(request, unload);
 }
@@ -64,11 +64,11 @@ static void hand_out(pexch_request *request)
 static void ship_to_counterparts(px_round *round, px_ranks expectant)
 {
     const px_nodes *nodes = &round->request.engine->nodes;
-    for (size_t i = 0; i < round->cargo.count; i++) {
-        px_item *item = &round->cargo.items[i];
+    for (size_t i = 0; i < round->bundler.count; i++) {
+        px_item *item = &round->bundler.items[i];
         item->hop = px_node_member(nodes, nodes->node_of[item->label.destination], nodes->my_index);
     }
-    px_cargo_ship(&round->request, &round->cargo, PX_LANE_CARRIED, expectant);
+    px_bundler_ship(&round->request, &round->bundler, PX_LANE_CARRIED, expectant);
     px_meet_receive(&round->request, PX_LANE_CARRIED, expectant, 0);
 }
 
@@ -76,7 +76,7 @@ static void cross(pexch_request *request)
 {
     px_round *round = (px_round *)request;
     const px_algorithm algorithm = px_choose_between_nodes(request->engine, round->history);
-    px_cargo_take(request, &round->cargo);
+    px_bundler_take(request, &round->bundler);
     px_then(request, hand_out);
     if (algorithm == PX_SPARSE) {
         ship_to_counterparts(round, PX_NOBODY);
@@ -96,16 +96,16 @@ void px_aggregate(pexch_request *request)
     const int most_relays = nodes->smallest < MOST_RELAYS ? nodes->smallest : MOST_RELAYS;
     round->n_relays = round->history->pattern & PX_FLAG_HEAVY ? most_relays : 1;
 
-    px_cargo *cargo = &round->cargo;
-    px_cargo_load(request, cargo, round->sends, round->n_sends, true);
-    for (size_t i = 0; i < cargo->count; i++) {
-        const int destination = cargo->items[i].label.destination;
+    px_bundler *bundler = &round->bundler;
+    px_bundler_load(request, bundler, round->sends, round->n_sends, true);
+    for (size_t i = 0; i < bundler->count; i++) {
+        const int destination = bundler->items[i].label.destination;
         /* By both nodes, so that receiving is spread as sending is. */
         const int relay = (nodes->mine + nodes->node_of[destination]) % round->n_relays;
         if (destination != engine->rank)
-            cargo->items[i].hop = px_node_member(nodes, nodes->mine, relay);
+            bundler->items[i].hop = px_node_member(nodes, nodes->mine, relay);
     }
-    px_cargo_ship(request, cargo, PX_LANE_TO_RELAY, relays(round));
+    px_bundler_ship(request, bundler, PX_LANE_TO_RELAY, relays(round));
     px_meet_receive(request, PX_LANE_TO_RELAY, ranks_served(round), 0);
     px_then(request, cross);
 }

@@ -18,7 +18,7 @@ px_algorithm px_choose_between_nodes(const px_engine *engine, const px_history *
  * also spreads the flags. flags are px_receive_flags. */
 void px_listen_until_agreed(px_round *round, unsigned lane, unsigned flags, px_stage *then);
 
-/* Moves the cargo to its destinations' nodes, among the ranks that have this one's position on
+/* Moves the items to its destinations' nodes, among the ranks that have this one's position on
  * theirs; or if the round has no relays, to its destinations. */
 void px_crystal_route(px_round *round, px_stage *then);
 

@@ -14,7 +14,7 @@ static void step(pexch_request *request)
     const int64_t size = of_nodes ? nodes->count : engine->size;
     const int64_t me = of_nodes ? nodes->mine : engine->rank;
     const int64_t distance = (int64_t)1 << round->n_steps++;
-    px_cargo_take(request, &round->cargo);
+    px_bundler_take(request, &round->bundler);
     if (distance >= size) {
         px_then(request, round->after_step);
         return;
@@ -26,13 +26,13 @@ static void step(pexch_request *request)
         ahead = px_node_member(nodes, ahead, nodes->my_index);
         behind = px_node_member(nodes, behind, nodes->my_index);
     }
-    for (size_t i = 0; i < round->cargo.count; i++) {
-        px_item *item = &round->cargo.items[i];
+    for (size_t i = 0; i < round->bundler.count; i++) {
+        px_item *item = &round->bundler.items[i];
         const int rank = item->label.destination;
         const int64_t way = ((of_nodes ? nodes->node_of[rank] : rank) + size - me) % size;
         item->hop = way & distance ? ahead : engine->rank;
     }
-    px_cargo_ship(request, &round->cargo, PX_LANE_CARRIED, (px_ranks){&ahead, 1});
+    px_bundler_ship(request, &round->bundler, PX_LANE_CARRIED, (px_ranks){&ahead, 1});
     px_meet_receive(request, PX_LANE_CARRIED, (px_ranks){&behind, 1}, 0);
     px_then(request, step);
 }
@@ -45,13 +45,13 @@ void px_crystal_route(px_round *round, px_stage *then)
 
 static void unload(pexch_request *request)
 {
-    px_cargo_unload(request, &((px_round *)request)->cargo);
+    px_bundler_unload(request, &((px_round *)request)->bundler);
     px_then(request, px_round_end);
 }
 
 void px_crystal(pexch_request *request)
 {
     px_round *round = (px_round *)request;
-    px_cargo_load(request, &round->cargo, round->sends, round->n_sends, false);
+    px_bundler_load(request, &round->bundler, round->sends, round->n_sends, false);
     px_crystal_route(round, unload);
 }

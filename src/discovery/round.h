@@ -2,7 +2,7 @@
 #ifndef PX_DISCOVERY_ROUND_H
 #define PX_DISCOVERY_ROUND_H
 
-#include "discovery/cargo.h"
+#include "discovery/bundle.h"
 #include "transfer/consensus.h"
 
 /* What a rank says of its own sends. Every algorithm but nbx leaves each rank with the same
@@ -42,7 +42,7 @@ typedef struct px_round {
     /* For the algorithms. */
     px_stage *after_step; /* follows a step that several of them share */
     struct px_size_note *notes;
-    px_cargo cargo;
+    px_bundler bundler;
     int n_relays, n_steps;
 } px_round;
 

@@ -1,6 +1,6 @@
 /* Plans from ghost ids that run through the ranks in order. No rank knows all the ranks' ranges:
- * the ids are cut into equal pages, one a rank, and a page's keeper learns the ranges that touch it
- * and tells those who ask. */
+ * the ids are cut into equal pages, one a rank, and a page's directory rank learns the ranges that
+ * touch it and tells those who ask. */
 #include "plan/ghosts.h"
 
 #include "plan/sort.h"
@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* An empty one asks for the keeper's ranges. */
+/* An empty one asks for the directory rank's ranges. */
 typedef struct id_range {
     int64_t first, end;
     int64_t rank;
@@ -85,7 +85,8 @@ static int page_shift(int64_t total, int n_ranks)
     return shift;
 }
 
-static void ask_keepers(px_setup *setup, const int64_t *ids, size_t n_ids, int64_t total, int shift)
+static void ask_directory(px_setup *setup, const int64_t *ids, size_t n_ids, int64_t total,
+                          int shift)
 {
     const size_t bytes = (size_t)setup->size / CHAR_BIT + 1;
     unsigned char *asked = px_setup_take(setup, bytes, 1);
@@ -100,11 +101,12 @@ static void ask_keepers(px_setup *setup, const int64_t *ids, size_t n_ids, int64
                          i, ids[i], total);
             break;
         }
-        const size_t keeper = (size_t)(ids[i] >> shift);
-        const unsigned char bit = (unsigned char)(1U << keeper % CHAR_BIT);
-        if (!(asked[keeper / CHAR_BIT] & bit))
-            px_setup_post(setup, (int)keeper, &(id_range){.rank = setup->rank}, sizeof(id_range));
-        asked[keeper / CHAR_BIT] |= bit;
+        const size_t directory_rank = (size_t)(ids[i] >> shift);
+        const unsigned char bit = (unsigned char)(1U << directory_rank % CHAR_BIT);
+        if (!(asked[directory_rank / CHAR_BIT] & bit))
+            px_setup_post(setup, (int)directory_rank, &(id_range){.rank = setup->rank},
+                          sizeof(id_range));
+        asked[directory_rank / CHAR_BIT] |= bit;
     }
     free(asked);
 }
@@ -144,7 +146,7 @@ void px_build_ghosts(px_builder *builder, size_t n_owned, const int64_t *ghost_i
     const int shift = page_shift(total, setup->size);
     for (int64_t page = own.first >> shift; n_owned > 0 && page <= (own.end - 1) >> shift; page++)
         px_setup_post(setup, (int)page, &own, sizeof own);
-    ask_keepers(setup, ghost_ids, n_ghosts, total, shift);
+    ask_directory(setup, ghost_ids, n_ghosts, total, shift);
     keep_page(setup);
 
     size_t n_ranges;

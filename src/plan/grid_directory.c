@@ -1,10 +1,10 @@
 /* Finds the blocks near each block without any rank seeing them all.
  *
  * The grid is cut into equal tiles, each kept by some rank. A block lives in the tile of its first
- * cell, and visits every tile in which a block that meets its halo could live. A keeper then has
- * only to compare its residents with its visitors. Tiles are twice the largest block and its
- * ghosts, so a block visits two or three along each axis, however many blocks there are.
- * Where blocks differ in size a tile holds many, so its residents are searched through a tree. */
+ * cell, and visits every tile in which a block that meets its halo could live. A directory rank
+ * then has only to compare its residents with its visitors. Tiles are twice the largest block and
+ * its ghosts, so a block visits two or three along each axis, however many blocks there are. Where
+ * blocks differ in size a tile holds many, so its residents are searched through a tree. */
 #include "plan/grid_tree.h"
 #include "plan/sort.h"
 
@@ -85,9 +85,9 @@ static void post_visits(px_setup *setup, const tiling *tiles, const px_site *sit
             record.tile =
                 record.tile * (uint64_t)((grid->extent[axis] - 1) / tiles->size[axis] + 1) +
                 (uint64_t)along[axis][choice[axis]];
-        /* A prime step spreads the keepers over the nodes. */
-        const uint64_t keeper = record.tile % (uint64_t)setup->size * 2654435761U;
-        px_setup_post(setup, (int)(keeper % (uint64_t)setup->size), &record, sizeof record);
+        /* A prime step spreads the directory ranks over the nodes. */
+        const uint64_t directory_rank = record.tile % (uint64_t)setup->size * 2654435761U;
+        px_setup_post(setup, (int)(directory_rank % (uint64_t)setup->size), &record, sizeof record);
         record.lives_here = false;
     } while (px_next_image(grid->dims, &choices, choice));
 }

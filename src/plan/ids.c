@@ -1,12 +1,13 @@
-/* Plans from arbitrary ids. Each id has a keeper, found by hashing, at which its owner and those
- * who want it meet. */
+/* Plans from arbitrary ids. Each id has a directory rank, found by hashing, at which its owner and
+ * those who want it meet. */
 #include "plan/ghosts.h"
 #include "plan/sort.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* Neighbouring ids share a keeper, so that a rank whose ids are close talks to few others. */
+/* Neighbouring ids share a directory rank, so that a rank whose ids are close talks to few others.
+ */
 enum { PAGE_SHIFT = 10 };
 
 typedef struct notice {

@@ -20,7 +20,7 @@ enum {
 static inline bool px_is_paced(uint64_t key)
 {
     const uint64_t space = key >> PX_LANE_BITS & 15;
-    return space == PX_KEY_TAG || space == PX_KEY_LETTER;
+    return space == PX_KEY_TAG || space == PX_KEY_MESSAGE;
 }
 
 static inline size_t px_cost(const px_envelope *envelope)

@@ -14,7 +14,7 @@ typedef enum px_key_space {
     PX_KEY_CALL,   /* the context's collective calls */
     PX_KEY_HANDLE, /* plans and neighbour channels, whose runs pair up in order */
     PX_KEY_TAG,    /* pexch_exchange_buf */
-    PX_KEY_LETTER  /* pexch_send and pexch_recv */
+    PX_KEY_MESSAGE /* pexch_send and pexch_recv */
 } px_key_space;
 
 /* An operation may use lanes 0 to PX_LANE_CONSENSUS - 1 to keep its kinds of message apart. */

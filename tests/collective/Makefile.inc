@@ -4,7 +4,7 @@ tests_collective_collective_SOURCES = \
 	tests/collective/changes.c \
 	tests/collective/exact.c \
 	tests/collective/fan_in.c \
-	tests/collective/letters.c \
+	tests/collective/send_recv.c \
 	tests/collective/main.c \
 	tests/collective/mistakes.c \
 	tests/collective/movement.c \

@@ -56,7 +56,7 @@ int main(int argc, char **argv)
     add_movement_tests();
     add_changes_tests();
     add_fan_in_tests();
-    add_letter_tests();
+    add_send_recv_tests();
     add_reduction_tests();
     add_exact_tests();
     add_mistake_tests();

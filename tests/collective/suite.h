@@ -33,7 +33,7 @@ void expect_n_messages(const pexch_channel *channel, size_t expected);
 void add_movement_tests(void);
 void add_changes_tests(void);
 void add_fan_in_tests(void);
-void add_letter_tests(void);
+void add_send_recv_tests(void);
 void add_reduction_tests(void);
 void add_exact_tests(void);
 void add_mistake_tests(void);

@@ -1,23 +1,23 @@
-#include "discovery/cargo.h"
+#include "discovery/bundle.h"
 
 #include "base/sort.h"
 
-static bool add(px_engine *engine, px_cargo *cargo, px_label label, const void *data,
+static bool add(px_engine *engine, px_bundler *bundler, px_label label, const void *data,
                 px_buffer *holder)
 {
-    const size_t bytes = (cargo->count + 1) * sizeof(px_item);
-    px_item *items = px_pool_grow(&engine->pool, cargo->items, bytes);
+    const size_t bytes = (bundler->count + 1) * sizeof(px_item);
+    px_item *items = px_pool_grow(&engine->pool, bundler->items, bytes);
     if (!items) {
         px_engine_starved(engine, bytes);
         return false;
     }
-    cargo->items = items;
-    items[cargo->count++] = (px_item){engine->rank, label, data, holder};
+    bundler->items = items;
+    items[bundler->count++] = (px_item){engine->rank, label, data, holder};
     return true;
 }
 
-void px_cargo_load(pexch_request *request, px_cargo *cargo, px_outgoing *sends, size_t n_sends,
-                   bool near_goes_straight)
+void px_bundler_load(pexch_request *request, px_bundler *bundler, px_outgoing *sends,
+                     size_t n_sends, bool near_goes_straight)
 {
     px_engine *engine = request->engine;
     const px_nodes *nodes = &engine->nodes;
@@ -33,7 +33,7 @@ void px_cargo_load(pexch_request *request, px_cargo *cargo, px_outgoing *sends, 
             label.bytes = (uint32_t)send.bytes;
             label.elem_size = (uint32_t)request->elem_size;
         }
-        add(engine, cargo, label, send.data, straight ? NULL : send.buffer);
+        add(engine, bundler, label, send.data, straight ? NULL : send.buffer);
     }
     px_exchange_buf(request, 0, sends, n_straight, NULL, 0);
 }
@@ -75,22 +75,22 @@ static size_t count_with_one_hop(const px_item *items, size_t count)
     return run;
 }
 
-void px_cargo_ship(pexch_request *request, px_cargo *cargo, unsigned lane, px_ranks expectant)
+void px_bundler_ship(pexch_request *request, px_bundler *bundler, unsigned lane, px_ranks expectant)
 {
     px_engine *engine = request->engine;
-    px_item *items = cargo->items;
-    px_sort(items, cargo->count, sizeof *items, px_has_lower_rank);
+    px_item *items = bundler->items;
+    px_sort(items, bundler->count, sizeof *items, px_has_lower_rank);
     size_t n_hops = 0;
-    for (size_t at = 0; at < cargo->count; n_hops++)
-        at += count_with_one_hop(items + at, cargo->count - at);
+    for (size_t at = 0; at < bundler->count; n_hops++)
+        at += count_with_one_hop(items + at, bundler->count - at);
     px_outgoing *sends = px_scratch(request, n_hops, sizeof *sends);
     if (!sends)
         return;
 
     size_t n_sends = 0;
     size_t n_kept = 0;
-    for (size_t at = 0, run = 0; at < cargo->count; at += run) {
-        run = count_with_one_hop(items + at, cargo->count - at);
+    for (size_t at = 0, run = 0; at < bundler->count; at += run) {
+        run = count_with_one_hop(items + at, bundler->count - at);
         if (items[at].hop == engine->rank) {
             memmove(items, items + at, run * sizeof *items);
             n_kept = run;
@@ -102,18 +102,18 @@ void px_cargo_ship(pexch_request *request, px_cargo *cargo, unsigned lane, px_ra
         sends[n_sends] = px_outgoing_buffer(items[at].hop, bundle);
         sends[n_sends++].flags = PX_RAW;
     }
-    cargo->count = n_kept;
+    bundler->count = n_kept;
     px_meet_send(request, lane, sends, n_sends, expectant);
 }
 
-void px_cargo_take(pexch_request *request, px_cargo *cargo)
+void px_bundler_take(pexch_request *request, px_bundler *bundler)
 {
     px_engine *engine = request->engine;
     for (px_buffer *bundle = request->arrived; bundle; bundle = bundle->next) {
         px_label label;
         for (size_t at = 0; at < bundle->bytes; at += packed_bytes(&label)) {
             memcpy(&label, bundle->data + at, sizeof label);
-            if (!add(engine, cargo, label, bundle->data + at + sizeof label,
+            if (!add(engine, bundler, label, bundle->data + at + sizeof label,
                      px_buffer_retain(bundle)))
                 return;
         }
@@ -121,11 +121,11 @@ void px_cargo_take(pexch_request *request, px_cargo *cargo)
     px_buffer_release_list(engine, &request->arrived);
 }
 
-void px_cargo_unload(pexch_request *request, px_cargo *cargo)
+void px_bundler_unload(pexch_request *request, px_bundler *bundler)
 {
     px_engine *engine = request->engine;
-    for (size_t i = 0; i < cargo->count; i++) {
-        const px_item *item = &cargo->items[i];
+    for (size_t i = 0; i < bundler->count; i++) {
+        const px_item *item = &bundler->items[i];
         const px_label *label = &item->label;
         if (label->bytes == 0)
             px_receive(request, 0, &(px_incoming){.rank = label->source, .bytes = PX_ANY_SIZE});
@@ -136,6 +136,6 @@ void px_cargo_unload(pexch_request *request, px_cargo *cargo)
                                                 label->bytes));
         px_buffer_release(engine, item->holder);
     }
-    px_pool_give(cargo->items);
-    *cargo = (px_cargo){0};
+    px_pool_give(bundler->items);
+    *bundler = (px_bundler){0};
 }

@@ -3,7 +3,7 @@
 
 typedef struct receipt {
     pexch_request request;
-    px_buffer *letter;
+    px_buffer *message;
     int *source;
 } receipt;
 
@@ -11,7 +11,7 @@ static void address(pexch_request *request, size_t elem_size, int tag)
 {
     px_check_elem_size(request, elem_size);
     if (px_check_tag(request, tag))
-        request->key = px_key(PX_KEY_LETTER, (uint64_t)tag);
+        request->key = px_key(PX_KEY_MESSAGE, (uint64_t)tag);
 }
 
 pexch_status pexch_send(pexch_context *context, int rank, const void *data, size_t count,
@@ -25,7 +25,7 @@ pexch_status pexch_send(pexch_context *context, int rank, const void *data, size
     address(operation, elem_size, tag);
     if (!px_failed(operation) && px_check_array(operation, "data", data, count, elem_size)) {
         px_call_lend(operation, rank, data, count * elem_size);
-        px_pass(operation, rank, data, 0, count * elem_size);
+        px_send_part(operation, rank, data, 0, count * elem_size);
     }
     return px_call_run(&call, operation, NULL);
 }
@@ -33,9 +33,9 @@ pexch_status pexch_send(pexch_context *context, int rank, const void *data, size
 static void finish_receipt(pexch_request *request)
 {
     const receipt *self = (const receipt *)request;
-    if (self->letter && self->source)
-        *self->source = self->letter->rank;
-    px_deliver(request, self->letter);
+    if (self->message && self->source)
+        *self->source = self->message->rank;
+    px_deliver(request, self->message);
     px_channel_publish(request);
 }
 
@@ -54,6 +54,6 @@ pexch_status pexch_recv(pexch_channel *channel, int rank, size_t elem_size, int 
     operation->finish = finish_receipt;
     px_channel_make_room(channel, NULL, 0);
     if (!px_failed(operation))
-        px_take_buffer(operation, rank, &self->letter);
+        px_receive_buffer(operation, rank, &self->message);
     return px_call_run(&call, operation, NULL);
 }

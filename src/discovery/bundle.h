@@ -1,7 +1,7 @@
 /* Messages that other ranks carry part of the way, in bundles. One that is not worth copying goes
  * straight to its destination, and only a notice of it is carried, so that it is expected there. */
-#ifndef PX_DISCOVERY_CARGO_H
-#define PX_DISCOVERY_CARGO_H
+#ifndef PX_DISCOVERY_BUNDLE_H
+#define PX_DISCOVERY_BUNDLE_H
 
 #include "discovery/meet.h"
 
@@ -26,22 +26,24 @@ typedef struct px_item {
 } px_item;
 
 /* What this rank carries at the moment. */
-typedef struct px_cargo {
+typedef struct px_bundler {
     px_item *items;
     size_t count;
-} px_cargo;
+} px_bundler;
 
 /* Takes over the sends. Those within the node go straight if near_goes_straight. */
-void px_cargo_load(pexch_request *request, px_cargo *cargo, px_outgoing *sends, size_t n_sends,
-                   bool near_goes_straight);
+void px_bundler_load(pexch_request *request, px_bundler *bundler, px_outgoing *sends,
+                     size_t n_sends, bool near_goes_straight);
 
 /* Sends each item on to its hop, in one bundle for each; see px_meet_send. */
-void px_cargo_ship(pexch_request *request, px_cargo *cargo, unsigned lane, px_ranks expectant);
+void px_bundler_ship(pexch_request *request, px_bundler *bundler, unsigned lane,
+                     px_ranks expectant);
 
 /* Adds the items of the bundles in request->arrived. */
-void px_cargo_take(pexch_request *request, px_cargo *cargo);
+void px_bundler_take(pexch_request *request, px_bundler *bundler);
 
-/* For cargo that has reached its destination: delivers it, and receives what it gives notice of. */
-void px_cargo_unload(pexch_request *request, px_cargo *cargo);
+/* For items that have reached their destination: delivers them, and receives what they give notice
+ * of. */
+void px_bundler_unload(pexch_request *request, px_bundler *bundler);
 
 #endif

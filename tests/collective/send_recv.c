@@ -13,7 +13,7 @@ static int previous_rank(void)
     return (test_rank + test_size - 1) % test_size;
 }
 
-START_TEST(letters_keep_their_order_within_a_tag)
+START_TEST(messages_keep_their_order_within_a_tag)
 {
     enum { N = 8 };
     fixture f = fixture_open(_i);
@@ -74,21 +74,21 @@ START_TEST(any_rank_takes_each_sender_once)
 }
 END_TEST
 
-START_TEST(a_letter_does_not_meet_an_exchange_with_its_tag)
+START_TEST(a_message_does_not_meet_an_exchange_with_its_tag)
 {
     fixture f = fixture_open(TEST_LINK_SHM);
-    const int letter = 1;
+    const int message = 1;
     const int entry = 2;
     int slot = 0;
     pexch_request *send = NULL;
-    ASSERT_OK(pexch_send(f.context, next_rank(), &letter, 1, sizeof letter, 9, &send));
+    ASSERT_OK(pexch_send(f.context, next_rank(), &message, 1, sizeof message, 9, &send));
     ASSERT_OK(pexch_exchange_buf(f.context, &(pexch_message){next_rank(), &entry, 1}, 1,
                                  &(pexch_slot){previous_rank(), &slot, 1}, 1, sizeof slot, 9,
                                  NULL));
     ASSERT(slot == entry, "the exchange got %d", slot);
-    ASSERT_OK(pexch_recv(f.channel, previous_rank(), sizeof letter, 9, NULL, NULL));
+    ASSERT_OK(pexch_recv(f.channel, previous_rank(), sizeof message, 9, NULL, NULL));
     ASSERT_OK(pexch_received_copy(f.channel, &slot, 1, NULL));
-    ASSERT(slot == letter, "the receive got %d", slot);
+    ASSERT(slot == message, "the receive got %d", slot);
     ASSERT_OK(pexch_wait(&send));
     fixture_close(&f);
 }
@@ -124,10 +124,10 @@ START_TEST(a_bad_call_neither_sends_nor_consumes)
 }
 END_TEST
 
-void add_letter_tests(void)
+void add_send_recv_tests(void)
 {
-    test_add_loop(letters_keep_their_order_within_a_tag, TEST_N_LINKS);
+    test_add_loop(messages_keep_their_order_within_a_tag, TEST_N_LINKS);
     test_add_loop(any_rank_takes_each_sender_once, TEST_N_LINKS);
-    test_add(a_letter_does_not_meet_an_exchange_with_its_tag);
+    test_add(a_message_does_not_meet_an_exchange_with_its_tag);
     test_add_loop(a_bad_call_neither_sends_nor_consumes, TEST_LINK_MPI + 1);
 }
