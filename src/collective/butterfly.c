@@ -28,7 +28,7 @@ typedef struct px_butterfly {
     int position, seat, root_seat;
     int mate; /* the rank with which this one is paired */
     size_t piece_count;
-    unsigned char *spare; /* stands in for out */
+    unsigned char *scratch; /* stands in for out */
 
     size_t done, count;       /* values before the piece, and in it */
     const unsigned char *own; /* this rank's values: the input, and then work */
@@ -176,7 +176,7 @@ static void next_piece(pexch_request *request)
     if (fly->count == 0)
         return;
     fly->own = self->in + fly->done * self->value_size;
-    fly->work = self->out ? self->out + fly->done * self->value_size : fly->spare;
+    fly->work = self->out ? self->out + fly->done * self->value_size : fly->scratch;
     fly->distance = 1;
     fly->kept = (span){0, fly->count * self->value_size};
 
@@ -222,7 +222,7 @@ void px_butterfly_start(pexch_request *request)
         return;
     take_seat(self, fly);
     if (!self->out)
-        fly->spare = px_scratch(request, fly->piece_count, self->value_size);
-    if (self->out || fly->spare)
+        fly->scratch = px_scratch(request, fly->piece_count, self->value_size);
+    if (self->out || fly->scratch)
         next_piece(request);
 }

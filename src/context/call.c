@@ -2,13 +2,13 @@
 
 #include "progress/wait.h"
 
-typedef struct px_loan {
+typedef struct px_lent_data {
     int rank;
     const void *data;
     size_t bytes;
     uint64_t checksum;
-    struct px_loan *next;
-} px_loan;
+    struct px_lent_data *next;
+} px_lent_data;
 
 pexch_status px_call_allowed(const pexch_context *context, const char *call)
 {
@@ -78,25 +78,26 @@ void px_call_collective(pexch_request *request)
     request->signature = px_hash_add(context->name_hash, request->handle ? request->handle->id : 0);
 }
 
-void px_call_note_loan(pexch_request *request, int rank, const void *data, size_t bytes)
+void px_call_note_lent(pexch_request *request, int rank, const void *data, size_t bytes)
 {
-    px_loan *loan = px_scratch(request, 1, sizeof *loan);
-    if (loan) {
-        *loan = (px_loan){rank, data, bytes, px_hash_bytes(data, bytes), request->loans};
-        request->loans = loan;
+    px_lent_data *entry = px_scratch(request, 1, sizeof *entry);
+    if (entry) {
+        *entry = (px_lent_data){rank, data, bytes, px_hash_bytes(data, bytes), request->lent};
+        request->lent = entry;
     }
 }
 
-PX_COLD static void inspect_loans(pexch_request *request)
+PX_COLD static void inspect_lent(pexch_request *request)
 {
-    for (const px_loan *loan = request->loans; loan && !px_failed(request); loan = loan->next) {
-        if (px_hash_bytes(loan->data, loan->bytes) == loan->checksum)
+    for (const px_lent_data *entry = request->lent; entry && !px_failed(request);
+         entry = entry->next) {
+        if (px_hash_bytes(entry->data, entry->bytes) == entry->checksum)
             continue;
         char receiver[32] = "";
-        if (loan->rank >= 0)
-            snprintf(receiver, sizeof receiver, " to rank %d", loan->rank);
+        if (entry->rank >= 0)
+            snprintf(receiver, sizeof receiver, " to rank %d", entry->rank);
         px_fail(request, PEXCH_ERR_ARGUMENT,
-                "the %zu bytes that rank %d sent%s were changed while they were lent", loan->bytes,
+                "the %zu bytes that rank %d sent%s were changed while they were lent", entry->bytes,
                 request->engine->rank, receiver);
     }
 }
@@ -107,8 +108,8 @@ PX_INLINE pexch_status conclude(pexch_request *request)
     pexch_context *context = px_context_of(request);
     px_handle *handle = request->handle;
     px_enter_phase(request, PX_UNPACK);
-    if (request->loans)
-        inspect_loans(request);
+    if (request->lent)
+        inspect_lent(request);
     if (request->finish)
         request->finish(request);
     px_leave_phase(request, NULL);

@@ -54,14 +54,14 @@ pexch_status px_call_check(const px_call *call);
 pexch_status px_call_agree(pexch_context *context, const char *call, const char *label,
                            const px_error *error, const px_term *terms, size_t n_terms);
 
-void px_call_note_loan(pexch_request *request, int rank, const void *data, size_t bytes);
+void px_call_note_lent(pexch_request *request, int rank, const void *data, size_t bytes);
 
 /* Under PEXCH_CHECK, fails the request if these bytes, meant for rank (-1 for no particular one),
  * have changed by the time it is completed. They are compared before its finish runs. */
 static inline void px_call_lend(pexch_request *request, int rank, const void *data, size_t bytes)
 {
     if (request->engine->settings.check)
-        px_call_note_loan(request, rank, data, bytes);
+        px_call_note_lent(request, rank, data, bytes);
 }
 
 #endif

@@ -1,9 +1,10 @@
 /* A queue of envelopes from one process to another, in memory that both map.
  *
- * Why it is correct: the writer fills slot n and then stores n + 1 in its turn, with release; the
- * reader touches the slot only after loading that value, with acquire. The reader then stores how
- * many slots it has read, with release, and the writer loads that, with acquire, before it reuses
- * one. Each word has one writer, and 64-bit counts do not wrap. Zeroed memory is an empty ring. */
+ * Why it is correct: the writer fills slot n and then stores n + 1 in its sequence, with release;
+ * the reader touches the slot only after loading that value, with acquire. The reader then stores
+ * how many slots it has read, with release, and the writer loads that, with acquire, before it
+ * reuses one. Each word has one writer, and 64-bit counts do not wrap. Zeroed memory is an empty
+ * ring. */
 #ifndef PX_LINK_RING_H
 #define PX_LINK_RING_H
 
@@ -18,9 +19,9 @@
 enum { PX_CACHE_LINE_BYTES = 64, PX_LINE_BYTES = 2 * PX_CACHE_LINE_BYTES };
 enum { PX_SLOT_BODY_BYTES = 216 };
 
-/* The turn, the envelope and 24 bytes of body share one cache line. */
+/* The sequence, the envelope and 24 bytes of body share one cache line. */
 typedef struct px_slot {
-    alignas(PX_LINE_BYTES) _Atomic uint64_t turn;
+    alignas(PX_LINE_BYTES) _Atomic uint64_t sequence;
     px_envelope envelope;
     unsigned char body[PX_SLOT_BODY_BYTES];
 } px_slot;
@@ -82,7 +83,7 @@ static inline px_slot *px_ring_claim(px_ring_end *writer)
 
 static inline void px_ring_publish(px_ring_end *writer, px_slot *slot)
 {
-    atomic_store_explicit(&slot->turn, ++writer->position, memory_order_release);
+    atomic_store_explicit(&slot->sequence, ++writer->position, memory_order_release);
     px_prefetch_to_write(px_ring_slot(writer));
 }
 
@@ -90,8 +91,8 @@ static inline void px_ring_publish(px_ring_end *writer, px_slot *slot)
 static inline const px_slot *px_ring_peek(const px_ring_end *reader)
 {
     px_slot *slot = px_ring_slot(reader);
-    const uint64_t turn = atomic_load_explicit(&slot->turn, memory_order_acquire);
-    return turn == reader->position + 1 ? slot : NULL;
+    const uint64_t sequence = atomic_load_explicit(&slot->sequence, memory_order_acquire);
+    return sequence == reader->position + 1 ? slot : NULL;
 }
 
 static inline void px_ring_consume(px_ring_end *reader)

@@ -42,8 +42,8 @@ INLINE void copy_row(row_class class, unsigned char *to, const unsigned char *fr
     }
 }
 
-/* The sheets are taken by value, or every store would force their steps to be loaded again. */
-INLINE void walk_sheets(row_class class, const px_rows *rows, px_sheet a, px_sheet b, bool both)
+/* The slabs are taken by value, or every store would force their steps to be loaded again. */
+INLINE void walk_slabs(row_class class, const px_rows *rows, px_slab a, px_slab b, bool both)
 {
     const size_t bytes = rows->bytes, n_rows = rows->count[0], n_planes = rows->count[1];
     for (size_t plane = 0; plane < n_planes; plane++) {
@@ -64,12 +64,12 @@ INLINE void walk_sheets(row_class class, const px_rows *rows, px_sheet a, px_she
 
 INLINE void walk_rows(row_class class, const px_rows *rows)
 {
-    if (class.shape <= BETWEEN && rows->n_sheets == 2) {
-        walk_sheets(class, rows, rows->sheets[0], rows->sheets[1], true);
+    if (class.shape <= BETWEEN && rows->n_slabs == 2) {
+        walk_slabs(class, rows, rows->slabs[0], rows->slabs[1], true);
         return;
     }
-    for (int i = 0; i < rows->n_sheets; i++)
-        walk_sheets(class, rows, rows->sheets[i], rows->sheets[i], false);
+    for (int i = 0; i < rows->n_slabs; i++)
+        walk_slabs(class, rows, rows->slabs[i], rows->slabs[i], false);
 }
 
 INLINE void walk_indices(row_class class, px_picks picks, bool pick_to, bool pick_from)
@@ -173,11 +173,11 @@ void px_copy_picks(const px_picks *picks)
 void px_combine_rows(const px_rows *rows, px_operator *op, size_t value_bytes)
 {
     const size_t values = rows->bytes / value_bytes;
-    for (const px_sheet *sheet = rows->sheets; sheet < rows->sheets + rows->n_sheets; sheet++)
+    for (const px_slab *slab = rows->slabs; slab < rows->slabs + rows->n_slabs; slab++)
         for (size_t plane = 0; plane < rows->count[1]; plane++)
             for (size_t row = 0; row < rows->count[0]; row++) {
-                void *to = sheet->to + plane * sheet->to_step[1] + row * sheet->to_step[0];
-                op(to, to, sheet->from + plane * sheet->from_step[1] + row * sheet->from_step[0],
+                void *to = slab->to + plane * slab->to_step[1] + row * slab->to_step[0];
+                op(to, to, slab->from + plane * slab->from_step[1] + row * slab->from_step[0],
                    values);
             }
 }

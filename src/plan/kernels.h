@@ -5,19 +5,19 @@
 #include "base/arithmetic.h"
 
 /* A rectangle of rows: where it starts, and the bytes from row to row and from plane to plane. */
-typedef struct px_sheet {
+typedef struct px_slab {
     unsigned char *to;
     const unsigned char *from;
     size_t to_step[2], from_step[2];
-} px_sheet;
+} px_slab;
 
-/* One or two sheets of one shape. Two are walked together, since the end of an array's row shares
+/* One or two slabs of one shape. Two are walked together, since the end of an array's row shares
  * its cache line with the start of the next: opposite faces then cost one pass over memory. */
 typedef struct px_rows {
     size_t bytes; /* of a row */
     size_t count[2];
-    int n_sheets;
-    px_sheet sheets[2];
+    int n_slabs;
+    px_slab slabs[2];
 } px_rows;
 
 /* Entries picked by index on one end or both. NULL indices count from 0. */

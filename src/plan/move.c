@@ -50,9 +50,9 @@ INLINE bool has_gaps(const px_pass *pass, const px_move *move)
            pass->views[move->place[PX_GHOST].array].stride != pass->entry_bytes;
 }
 
-/* The move's sheet along axis and the next. Sheets are numbered through the axes above those. */
-INLINE void find_sheet(const px_pass *pass, const px_move *move, int axis, size_t number,
-                       px_sheet *sheet)
+/* The move's slab along axis and the next. Slabs are numbered through the axes above those. */
+INLINE void find_slab(const px_pass *pass, const px_move *move, int axis, size_t number,
+                      px_slab *slab)
 {
     const px_place *to = &move->place[px_opposite(pass->from)], *from = &move->place[pass->from];
     const px_view to_view = pass->views[to->array], from_view = pass->views[from->array];
@@ -61,38 +61,38 @@ INLINE void find_sheet(const px_pass *pass, const px_move *move, int axis, size_
         to_first += number % move->count[above] * to->step[above];
         from_first += number % move->count[above] * from->step[above];
     }
-    sheet->to = to_view.data + to_first * to_view.stride;
-    sheet->from = from_view.data + from_first * from_view.stride;
+    slab->to = to_view.data + to_first * to_view.stride;
+    slab->from = from_view.data + from_first * from_view.stride;
     for (int i = 0; i < 2; i++) {
-        sheet->to_step[i] = to->step[axis + i] * to_view.stride;
-        sheet->from_step[i] = from->step[axis + i] * from_view.stride;
+        slab->to_step[i] = to->step[axis + i] * to_view.stride;
+        slab->from_step[i] = from->step[axis + i] * from_view.stride;
     }
 }
 
 /* axis is 1 if the first axis is one row of bytes, and 0 if each entry is a row of its own. */
-INLINE void run_sheet(const px_pass *pass, const px_move *move, int axis, size_t number)
+INLINE void run_slab(const px_pass *pass, const px_move *move, int axis, size_t number)
 {
     px_rows rows;
     rows.bytes = axis ? move->count[0] * pass->entry_bytes : pass->entry_bytes;
     rows.count[0] = move->count[axis];
     rows.count[1] = move->count[axis + 1];
-    rows.n_sheets = 1 + move->has_twin;
-    find_sheet(pass, move, axis, number, &rows.sheets[0]);
+    rows.n_slabs = 1 + move->has_twin;
+    find_slab(pass, move, axis, number, &rows.slabs[0]);
     if (move->has_twin)
-        find_sheet(pass, move + 1, axis, number, &rows.sheets[1]);
+        find_slab(pass, move + 1, axis, number, &rows.slabs[1]);
     if (pass->op)
         px_combine_rows(&rows, pass->op, pass->value_bytes);
     else
         px_copy_rows(&rows);
 }
 
-static __attribute__((noinline)) void run_sheets(const px_pass *pass, const px_move *move, int axis)
+static __attribute__((noinline)) void run_slabs(const px_pass *pass, const px_move *move, int axis)
 {
-    size_t n_sheets = 1;
+    size_t n_slabs = 1;
     for (int above = axis + 2; above < move->dims; above++)
-        n_sheets *= move->count[above];
-    for (size_t number = 0; number < n_sheets; number++)
-        run_sheet(pass, move, axis, number);
+        n_slabs *= move->count[above];
+    for (size_t number = 0; number < n_slabs; number++)
+        run_slab(pass, move, axis, number);
 }
 
 static void run_moves(const px_pass *pass, const px_move *moves, size_t n_moves)
@@ -103,11 +103,11 @@ static void run_moves(const px_pass *pass, const px_move *moves, size_t n_moves)
                       move->count[0]);
         else if (move->count[0] > 1 &&
                  (has_gaps(pass, move) || (move->has_twin && has_gaps(pass, move + 1))))
-            run_sheets(pass, move, 0);
+            run_slabs(pass, move, 0);
         else if (move->dims > 3)
-            run_sheets(pass, move, 1);
+            run_slabs(pass, move, 1);
         else
-            run_sheet(pass, move, 1, 0);
+            run_slab(pass, move, 1, 0);
     }
 }
 

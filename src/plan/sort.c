@@ -29,14 +29,14 @@ static uint64_t bits_to_sort(const px_pair *pairs, size_t count)
 }
 
 /* Sorts from one array into the other, or the same, from the lowest digit up. */
-static void sort_run(px_pair *result, px_pair *from, px_pair *spare, size_t count)
+static void sort_run(px_pair *result, px_pair *from, px_pair *scratch, size_t count)
 {
     for (uint64_t varying = bits_to_sort(from, count); varying;) {
         const int shift = __builtin_ctzll(varying);
         varying &= ~((uint64_t)(DIGITS - 1) << shift);
-        sort_by_digit(spare, from, count, shift);
-        px_pair *sorted = spare;
-        spare = from;
+        sort_by_digit(scratch, from, count, shift);
+        px_pair *sorted = scratch;
+        scratch = from;
         from = sorted;
     }
     if (from != result)
@@ -44,26 +44,26 @@ static void sort_run(px_pair *result, px_pair *from, px_pair *spare, size_t coun
 }
 
 /* One pass on the highest digit leaves runs whose further passes stay in the cache. */
-static void sort_in_runs(px_pair *pairs, px_pair *spare, size_t count, uint64_t varying)
+static void sort_in_runs(px_pair *pairs, px_pair *scratch, size_t count, uint64_t varying)
 {
     const int top = 64 - __builtin_clzll(varying);
     const int shift = top > DIGIT_BITS ? top - DIGIT_BITS : 0;
-    sort_by_digit(spare, pairs, count, shift);
+    sort_by_digit(scratch, pairs, count, shift);
     for (size_t start = 0, end = 0; start < count; start = end) {
-        while (end < count && spare[end].key >> shift == spare[start].key >> shift)
+        while (end < count && scratch[end].key >> shift == scratch[start].key >> shift)
             end++;
-        sort_run(pairs + start, spare + start, pairs + start, end - start);
+        sort_run(pairs + start, scratch + start, pairs + start, end - start);
     }
 }
 
 bool px_sort_pairs(px_setup *setup, px_pair *pairs, size_t count)
 {
     const uint64_t varying = px_setup_ok(setup) ? bits_to_sort(pairs, count) : 0;
-    px_pair *spare = varying ? px_setup_take(setup, count, sizeof *spare) : NULL;
-    if (spare && count > MOST_IN_CACHE)
-        sort_in_runs(pairs, spare, count, varying);
-    else if (spare)
-        sort_run(pairs, pairs, spare, count);
-    free(spare);
+    px_pair *scratch = varying ? px_setup_take(setup, count, sizeof *scratch) : NULL;
+    if (scratch && count > MOST_IN_CACHE)
+        sort_in_runs(pairs, scratch, count, varying);
+    else if (scratch)
+        sort_run(pairs, pairs, scratch, count);
+    free(scratch);
     return px_setup_ok(setup);
 }

@@ -51,20 +51,20 @@ struct pexch_request {
     size_t bytes_in_flight[2];      /* coming and going, against the window */
     struct px_buffer *arrived;      /* released after finish, unless it takes them */
     struct px_consensus *consensus; /* the latest consensus */
-    struct px_loan *loans;
+    struct px_lent_data *lent;
     struct px_scratch *scratch;
-    unsigned char *spare; /* scratch memory that came with the request */
-    size_t spare_bytes;
+    unsigned char *inner_scratch; /* scratch memory that came with the request */
+    size_t inner_scratch_bytes;
     unsigned n_terms;
 };
 
 /* Enough for the lists of an operation with a few peers. */
-enum { PX_SPARE_BYTES = 512 };
+enum { PX_INNER_SCRATCH_BYTES = 512 };
 
 /* size is that of the operation's struct, which starts zeroed. NULL if the context is broken. */
 static inline pexch_request *px_request_open(px_engine *engine, const char *call, size_t size)
 {
-    pexch_request *request = px_engine_take(engine, px_aligned(size) + PX_SPARE_BYTES);
+    pexch_request *request = px_engine_take(engine, px_aligned(size) + PX_INNER_SCRATCH_BYTES);
     if (!request)
         return NULL;
     memset((char *)request + offsetof(pexch_request, engine), 0,
@@ -73,8 +73,8 @@ static inline pexch_request *px_request_open(px_engine *engine, const char *call
     request->call = call;
     request->elem_size = 1;
     request->queued = true; /* the caller advances it first */
-    request->spare = (unsigned char *)request + px_aligned(size);
-    request->spare_bytes = PX_SPARE_BYTES;
+    request->inner_scratch = (unsigned char *)request + px_aligned(size);
+    request->inner_scratch_bytes = PX_INNER_SCRATCH_BYTES;
     request->error.status = PEXCH_OK;
     DL_APPEND(engine->open, request);
     return request;
@@ -160,12 +160,12 @@ void *px_scratch_from_pool(pexch_request *request, size_t count, size_t size);
 static inline void *px_scratch(pexch_request *request, size_t count, size_t size)
 {
     size_t bytes = 0;
-    if (__builtin_mul_overflow(count, size, &bytes) || bytes > request->spare_bytes)
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > request->inner_scratch_bytes)
         return px_scratch_from_pool(request, count, size);
-    void *memory = request->spare;
+    void *memory = request->inner_scratch;
     bytes = px_aligned(bytes);
-    request->spare += bytes;
-    request->spare_bytes -= bytes;
+    request->inner_scratch += bytes;
+    request->inner_scratch_bytes -= bytes;
     return memory;
 }
 

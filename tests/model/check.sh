@@ -60,7 +60,7 @@ for step in CLAIM PUBLISH PEEK CONSUME; do
     expect fails ring "$step relaxed" "$@" $step=relaxed
 done
 expect fails ring "one slot too many claimed" "$@" OVERRUN
-expect fails ring "a flag in place of the turn" "$@" ANY_TURN
+expect fails ring "a flag in place of the sequence" "$@" ANY_SEQUENCE
 
 reuse=$(order arena.c atomic_load)
 return=$(order arena.h 'px_arena_return(')

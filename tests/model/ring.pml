@@ -12,13 +12,13 @@
 #define ROOM SLOTS
 #endif
 
-#ifdef ANY_TURN
-#define READY(slot) (turn[slot] != 0)
+#ifdef ANY_SEQUENCE
+#define READY(slot) (sequence[slot] != 0)
 #else
-#define READY(slot) (turn[slot] == position + 1)
+#define READY(slot) (sequence[slot] == position + 1)
 #endif
 
-byte turn[SLOTS], envelope[SLOTS], body[SLOTS];
+byte sequence[SLOTS], envelope[SLOTS], body[SLOTS];
 byte read;
 
 inline claim()
@@ -45,7 +45,7 @@ active proctype writer()
 {
     byte position, limit;
     for (position : 0 .. MESSAGES - 1) {
-        ordered(claim(), CLAIM, fill(), turn[position % SLOTS] = position + 1, PUBLISH)
+        ordered(claim(), CLAIM, fill(), sequence[position % SLOTS] = position + 1, PUBLISH)
     }
 }
 
