@@ -45,8 +45,8 @@ pexch_bench_SOURCES = \
 	src/tools/bench/plain.h \
 	src/tools/bench/player.c \
 	src/tools/bench/player.h \
-	src/tools/bench/race.c \
-	src/tools/bench/race.h \
+	src/tools/bench/benchmark.c \
+	src/tools/bench/benchmark.h \
 	src/tools/bench/replay.c \
 	src/tools/bench/script.c \
 	src/tools/bench/script.h \

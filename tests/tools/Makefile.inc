@@ -15,7 +15,7 @@ tests_tools_measuring_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_tools_measuring_LDADD = \
 	src/tools/bench/pexch_bench-bench.$(OBJEXT) \
 	src/tools/bench/pexch_bench-payload.$(OBJEXT) \
-	src/tools/bench/pexch_bench-race.$(OBJEXT) \
+	src/tools/bench/pexch_bench-benchmark.$(OBJEXT) \
 	libpxtools.la $(TEST_LDADD)
 
 tests_tools_localized_CPPFLAGS = $(TEST_CPPFLAGS)

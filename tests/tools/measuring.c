@@ -1,7 +1,7 @@
 /* The benchmark's check of data, its timing on a made-up clock, and its output. */
 #include "support/support.h"
+#include "tools/bench/benchmark.h"
 #include "tools/bench/payload.h"
-#include "tools/bench/race.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -58,17 +58,17 @@ static px_bench begin_bench(int n_batches, double patience)
                       .patience = patience};
 }
 
-START_TEST(a_race_gives_the_median_of_the_slowest_rank)
+START_TEST(a_benchmark_gives_the_median_of_the_slowest_rank)
 {
     px_bench bench = begin_bench(5, INFINITY);
     actor a = {'a', (const double[]){99, 5, 3, 80, 4, 2}};
     actor b = {'b', (const double[]){99, 2, 2, 2, 2, 2}};
-    px_contender contenders[] = {{.run = act, .state = &a}, {.run = act, .state = &b}};
-    px_race(&bench, "", contenders, 2);
+    px_variant variants[] = {{.run = act, .state = &a}, {.run = act, .state = &b}};
+    px_benchmark(&bench, "", variants, 2);
     ck_assert_str_eq(turns, "ababbaabbaab");
-    ck_assert(contenders[0].seconds == 4 && contenders[1].seconds == 2);
-    ck_assert(contenders[0].lower_quartile == 3 && contenders[0].upper_quartile == 5);
-    ck_assert_ptr_eq(px_fastest(contenders, 2), &contenders[1]);
+    ck_assert(variants[0].seconds == 4 && variants[1].seconds == 2);
+    ck_assert(variants[0].lower_quartile == 3 && variants[0].upper_quartile == 5);
+    ck_assert_ptr_eq(px_fastest(variants, 2), &variants[1]);
 }
 END_TEST
 
@@ -77,13 +77,13 @@ START_TEST(short_work_is_repeated_and_long_work_is_not)
     px_bench bench = begin_bench(3, 10);
     actor a = {'a', (const double[]){0.5, 1e-3, 1e-3, 1e-3, 1e-3, 1e-3, 1e-3}};
     actor b = {'b', (const double[]){16}};
-    px_contender contenders[] = {{.run = act, .state = &a}, {.run = act, .state = &b}};
-    px_race(&bench, "", contenders, 2);
+    px_variant variants[] = {{.run = act, .state = &a}, {.run = act, .state = &b}};
+    px_benchmark(&bench, "", variants, 2);
     ck_assert_str_eq(turns, "aaaabaaa");
-    ck_assert(contenders[0].repeats == 20 || contenders[0].repeats == 21);
-    ck_assert_double_eq_tol(contenders[0].seconds, 1e-3, 1e-9);
-    ck_assert_double_eq_tol(contenders[1].seconds, 16, 1e-9);
-    ck_assert(contenders[0].n_batches == 3 && contenders[1].n_batches == 1);
+    ck_assert(variants[0].repeats == 20 || variants[0].repeats == 21);
+    ck_assert_double_eq_tol(variants[0].seconds, 1e-3, 1e-9);
+    ck_assert_double_eq_tol(variants[1].seconds, 16, 1e-9);
+    ck_assert(variants[0].n_batches == 3 && variants[1].n_batches == 1);
 }
 END_TEST
 
@@ -124,7 +124,7 @@ END_TEST
 int main(int argc, char **argv)
 {
     test_add(every_wrong_byte_is_found);
-    test_add(a_race_gives_the_median_of_the_slowest_rank);
+    test_add(a_benchmark_gives_the_median_of_the_slowest_rank);
     test_add(short_work_is_repeated_and_long_work_is_not);
     test_add_loop(a_sheet_prints_as_text_and_as_json, 2);
     return test_main(argc, argv, "2");

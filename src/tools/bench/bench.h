@@ -12,8 +12,8 @@ typedef struct px_bench {
     int rank, n_ranks;
     px_arguments arguments;
     bool quick;      /* a check that everything works, whose times mean nothing */
-    int n_batches;   /* timed, for each contender */
-    double patience; /* seconds that the batches of one contender may take */
+    int n_batches;   /* timed, for each variant */
+    double patience; /* seconds that the batches of one variant may take */
     px_sheet sheet;  /* prints on rank 0 alone */
     px_problem problem;
     bool misused; /* the problem lies in the command line */

@@ -168,9 +168,9 @@ void px_time_building(px_bench *bench, pexch_context *context, size_t n_ghosts)
     px_sheet_table(sheet, "building", columns);
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
         few.build = many.build = kinds[i].build;
-        px_contender results[] = {{.run = build_repeatedly, .state = &few},
-                                  {.run = build_repeatedly, .state = &many}};
-        px_race(bench, kinds[i].name, results, 2);
+        px_variant results[] = {{.run = build_repeatedly, .state = &few},
+                                {.run = build_repeatedly, .state = &many}};
+        px_benchmark(bench, kinds[i].name, results, 2);
         px_sheet_text(sheet, kinds[i].name);
         px_sheet_integer(sheet, n_ghosts);
         px_score_times(sheet, results, 2);

@@ -48,16 +48,16 @@ static double target_of(const px_bench *bench, const px_round *round,
     return bytes == collective->showcase_bytes ? collective->showcase_target : least_target;
 }
 
-static void race_and_print(px_bench *bench, px_round *round, const px_collective *collective)
+static void measure_and_print(px_bench *bench, px_round *round, const px_collective *collective)
 {
     size_t bytes = round->count * sizeof(double);
     char title[64];
     snprintf(title, sizeof title, "%s of %s", collective->name, px_format_bytes(bytes).text);
     entrant by_mpi = {round, collective->name, "MPI", collective->by_mpi};
     entrant by_pexch = {round, collective->name, "pexch", collective->by_pexch};
-    px_contender results[] = {{.run = play_rounds, .state = &by_mpi},
-                              {.run = play_rounds, .state = &by_pexch}};
-    px_race(bench, title, results, 2);
+    px_variant results[] = {{.run = play_rounds, .state = &by_mpi},
+                            {.run = play_rounds, .state = &by_pexch}};
+    px_benchmark(bench, title, results, 2);
     px_sheet_text(&bench->sheet, collective->name);
     px_sheet_bytes(&bench->sheet, bytes);
     px_score_times(&bench->sheet, results, 2);
@@ -79,7 +79,7 @@ static void time_collective(px_bench *bench, pexch_context *context,
                       .starts = px_bench_allocate(n_ranks, sizeof(int)),
                       .sends = px_bench_allocate(n_ranks, sizeof(pexch_message))};
     px_must(pexch_channel_create(context, collective->name, &round.channel));
-    race_and_print(bench, &round, collective);
+    measure_and_print(bench, &round, collective);
     pexch_channel_destroy(round.channel);
     free(round.own);
     free(round.all);

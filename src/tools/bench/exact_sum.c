@@ -74,9 +74,9 @@ void px_time_exact_sum(px_bench *bench, pexch_context *context)
     px_sheet_table(sheet, "sum_exact", columns);
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
         make_terms(&self, kinds[i].spread);
-        px_contender results[] = {{.run = sum_plainly, .state = &self},
-                                  {.run = sum_exactly, .state = &self}};
-        px_race(bench, "exact sum", results, 2);
+        px_variant results[] = {{.run = sum_plainly, .state = &self},
+                                {.run = sum_exactly, .state = &self}};
+        px_benchmark(bench, "exact sum", results, 2);
         px_sheet_text(sheet, kinds[i].name);
         px_sheet_integer(sheet, self.count);
         px_score_times(sheet, results, 2);

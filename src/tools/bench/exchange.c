@@ -9,7 +9,7 @@
 #define KIB ((size_t)1 << 10U)
 #define MIB ((size_t)1 << 20U)
 
-enum { COPIED, IN_PLACE, FIRST_PLAIN, N_CONTENDERS = FIRST_PLAIN + PX_PLAIN_WAYS };
+enum { COPIED, IN_PLACE, FIRST_PLAIN, N_VARIANTS = FIRST_PLAIN + PX_PLAIN_WAYS };
 
 /* The jobs for which pexch has speed targets. All have two ranks. */
 typedef enum setup { NO_TARGETS, ONE_NODE, SHM_OFF, TWO_NODES } setup;
@@ -80,15 +80,15 @@ static bool make_ring(px_script *script, px_bench *bench, size_t bytes)
     return ok;
 }
 
-static void print_row(px_sheet *sheet, size_t bytes, const px_contender *contenders, target goal)
+static void print_row(px_sheet *sheet, size_t bytes, const px_variant *variants, target goal)
 {
-    double plain = px_fastest(contenders + FIRST_PLAIN, PX_PLAIN_WAYS)->seconds;
+    double plain = px_fastest(variants + FIRST_PLAIN, PX_PLAIN_WAYS)->seconds;
     px_sheet_bytes(sheet, bytes);
-    for (int i = FIRST_PLAIN; i < N_CONTENDERS; i++)
-        px_sheet_real(sheet, contenders[i].seconds * 1e6, 2);
+    for (int i = FIRST_PLAIN; i < N_VARIANTS; i++)
+        px_sheet_real(sheet, variants[i].seconds * 1e6, 2);
     for (int i = COPIED; i <= IN_PLACE; i++) {
-        px_sheet_real(sheet, contenders[i].seconds * 1e6, 2);
-        px_sheet_real(sheet, plain / contenders[i].seconds, 2);
+        px_sheet_real(sheet, variants[i].seconds * 1e6, 2);
+        px_sheet_real(sheet, plain / variants[i].seconds, 2);
         px_sheet_real(sheet, i == COPIED ? goal.copied : goal.in_place, 1);
     }
 }
@@ -98,15 +98,15 @@ static bool time_size(px_bench *bench, pexch_context *context, setup job, size_t
     px_script script;
     if (!make_ring(&script, bench, bytes))
         return false;
-    px_contender contenders[N_CONTENDERS];
-    px_plain *plain = px_plain_start(bench, &script, contenders + FIRST_PLAIN);
+    px_variant variants[N_VARIANTS];
+    px_plain *plain = px_plain_start(bench, &script, variants + FIRST_PLAIN);
     bool ok = plain != NULL;
     if (ok) {
         px_player players[FIRST_PLAIN];
-        contenders[COPIED] = px_player_start(&players[COPIED], &script, context, false);
-        contenders[IN_PLACE] = px_player_start(&players[IN_PLACE], &script, context, true);
-        px_race(bench, px_format_bytes(bytes).text, contenders, N_CONTENDERS);
-        print_row(&bench->sheet, bytes, contenders, find_target(job, bytes));
+        variants[COPIED] = px_player_start(&players[COPIED], &script, context, false);
+        variants[IN_PLACE] = px_player_start(&players[IN_PLACE], &script, context, true);
+        px_benchmark(bench, px_format_bytes(bytes).text, variants, N_VARIANTS);
+        print_row(&bench->sheet, bytes, variants, find_target(job, bytes));
         px_player_end(&players[COPIED]);
         px_player_end(&players[IN_PLACE]);
     }

@@ -50,8 +50,8 @@ static void time_cube(const halo *self, size_t side)
     updaters[PEXCH] =
         px_plan_updater(px_cube_plan(bench, self->context, side, cube.width), cube.cells);
     px_halo_case work = px_cube_case(&cube);
-    px_contender results[PX_MOST_UPDATERS];
-    size_t count = px_race_updaters(bench, &work, updaters, COUNT, results);
+    px_variant results[PX_MOST_UPDATERS];
+    size_t count = px_benchmark_updaters(bench, &work, updaters, COUNT, results);
     free(cube.cells);
 
     px_sheet *sheet = &bench->sheet;
@@ -94,8 +94,8 @@ static void time_mesh(const halo *self, size_t n_ghosts)
     px_updater updaters[PX_MOST_UPDATERS] = {px_scattered_by_hand(&mesh)};
     updaters[PEXCH] = px_plan_updater(px_scattered_plan(&mesh, self->context), mesh.values);
     px_halo_case work = px_scattered_case(&mesh);
-    px_contender results[PX_MOST_UPDATERS];
-    size_t count = px_race_updaters(bench, &work, updaters, COUNT, results);
+    px_variant results[PX_MOST_UPDATERS];
+    size_t count = px_benchmark_updaters(bench, &work, updaters, COUNT, results);
     px_scattered_free(&mesh);
 
     px_sheet *sheet = &bench->sheet;

@@ -1,5 +1,5 @@
 /* pexch-bench: times pexch beside plain MPI. */
-#include "tools/bench/race.h"
+#include "tools/bench/benchmark.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-/* The bytes of a benchmark's messages. Every contender writes and reads them with this code, which
+/* The bytes of a benchmark's messages. Every variant writes and reads them with this code, which
  * is cheap so that it hides little of their difference. */
 #ifndef PX_TOOLS_PAYLOAD_H
 #define PX_TOOLS_PAYLOAD_H

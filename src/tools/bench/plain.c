@@ -213,7 +213,7 @@ static px_plain *allocate(MPI_Comm comm, const px_script *script)
 }
 
 px_plain *px_plain_start(px_bench *bench, const px_script *script,
-                         px_contender contenders[PX_PLAIN_WAYS])
+                         px_variant variants[PX_PLAIN_WAYS])
 {
     static const way ways[PX_PLAIN_WAYS] = {
         {.play.name = "Alltoall, then send", .exchange = alltoall_then_send},
@@ -232,7 +232,7 @@ px_plain *px_plain_start(px_bench *bench, const px_script *script,
         *self = ways[i];
         self->plain = plain;
         self->play.script = script;
-        contenders[i] = (px_contender){.name = self->play.name, .run = run, .state = self};
+        variants[i] = (px_variant){.name = self->play.name, .run = run, .state = self};
     }
     return plain;
 }

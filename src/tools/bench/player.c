@@ -31,31 +31,31 @@ static void run(void *state, size_t repeats)
     size_t n_rounds = player->play.script->n_rounds;
     for (size_t i = 0; i < repeats * n_rounds; i++)
         play_round(player);
-    /* A race starts with a single repeat. */
+    /* A benchmark starts with a single repeat. */
     if (player->play.serial == n_rounds)
         px_must(pexch_channel_stats(player->channel, &player->first_play));
 }
 
-px_contender px_player_start(px_player *player, const px_script *script, pexch_context *context,
-                             bool in_place)
+px_variant px_player_start(px_player *player, const px_script *script, pexch_context *context,
+                           bool in_place)
 {
     *player = (px_player){.play = {.script = script, .name = player->name}, .in_place = in_place};
     snprintf(player->name, sizeof player->name, "pexch%s", in_place ? ", in place" : "");
     px_must(pexch_channel_create(context, player->name, &player->channel));
-    return (px_contender){.name = player->name, .run = run, .state = player};
+    return (px_variant){.name = player->name, .run = run, .state = player};
 }
 
-px_contender px_player_start_with(px_player *player, const px_script *script, px_bench *bench,
-                                  const char *options)
+px_variant px_player_start_with(px_player *player, const px_script *script, px_bench *bench,
+                                const char *options)
 {
     /* Each of these contexts would record the same traffic again, over files of the user's. */
     unsetenv("PEXCH_TRACE");
     pexch_context *context = NULL;
     px_must(pexch_context_create(bench->comm, options, &context));
-    px_contender contender = px_player_start(player, script, context, false);
+    px_variant variant = px_player_start(player, script, context, false);
     player->own_context = context;
     snprintf(player->name, sizeof player->name, "pexch, %s", options);
-    return contender;
+    return variant;
 }
 
 void px_player_end(px_player *player)

@@ -1,8 +1,8 @@
-/* pexch as a contender that plays a script. */
+/* pexch as a variant that plays a script. */
 #ifndef PX_TOOLS_PLAYER_H
 #define PX_TOOLS_PLAYER_H
 
-#include "tools/bench/race.h"
+#include "tools/bench/benchmark.h"
 #include "tools/bench/script.h"
 
 typedef struct px_player {
@@ -15,12 +15,12 @@ typedef struct px_player {
 } px_player;
 
 /* Collective. The player must stay where it is until it is ended. */
-px_contender px_player_start(px_player *player, const px_script *script, pexch_context *context,
-                             bool in_place);
+px_variant px_player_start(px_player *player, const px_script *script, pexch_context *context,
+                           bool in_place);
 
 /* Collective. As px_player_start, on a context of its own with the options. */
-px_contender px_player_start_with(px_player *player, const px_script *script, px_bench *bench,
-                                  const char *options);
+px_variant px_player_start_with(px_player *player, const px_script *script, px_bench *bench,
+                                const char *options);
 
 /* Collective. Accepts a zeroed player. */
 void px_player_end(px_player *player);

@@ -9,11 +9,11 @@
 
 enum { COPIED, IN_PLACE, FIRST_FORCED, MOST_PLAYERS = FIRST_FORCED + PX_MOST_CANDIDATES };
 
-/* The contenders are the players, then the plain ways. */
+/* The variants are the players, then the plain ways. */
 typedef struct lineup {
     px_player players[MOST_PLAYERS];
-    px_contender contenders[MOST_PLAYERS + PX_PLAIN_WAYS];
-    size_t n_players, n_contenders;
+    px_variant variants[MOST_PLAYERS + PX_PLAIN_WAYS];
+    size_t n_players, n_variants;
     px_plain *plain;
 } lineup;
 
@@ -45,24 +45,24 @@ static bool line_up(lineup *all, px_bench *bench, pexch_context *context, const 
     if (px_argument(&bench->arguments, "algorithms") &&
         !px_candidates_add(&forced, bench, context, "algorithm", NULL))
         return px_problem_set(&bench->problem, "--algorithms needs PEXCH_ALGORITHM to be unset");
-    all->n_contenders = all->n_players = FIRST_FORCED + forced.count;
+    all->n_variants = all->n_players = FIRST_FORCED + forced.count;
     if (!px_argument(&bench->arguments, "no-plain")) {
-        all->plain = px_plain_start(bench, script, all->contenders + all->n_players);
+        all->plain = px_plain_start(bench, script, all->variants + all->n_players);
         if (!all->plain)
             return false;
-        all->n_contenders += PX_PLAIN_WAYS;
+        all->n_variants += PX_PLAIN_WAYS;
     }
     for (size_t i = 0; i < all->n_players; i++)
-        all->contenders[i] = i < FIRST_FORCED
-                                 ? px_player_start(&all->players[i], script, context, i == IN_PLACE)
-                                 : px_player_start_with(&all->players[i], script, bench,
-                                                        forced.items[i - FIRST_FORCED].option);
+        all->variants[i] = i < FIRST_FORCED
+                               ? px_player_start(&all->players[i], script, context, i == IN_PLACE)
+                               : px_player_start_with(&all->players[i], script, bench,
+                                                      forced.items[i - FIRST_FORCED].option);
     return true;
 }
 
 static double fastest_plain_seconds(const lineup *all)
 {
-    return all->plain ? px_fastest(all->contenders + all->n_players, PX_PLAIN_WAYS)->seconds : NAN;
+    return all->plain ? px_fastest(all->variants + all->n_players, PX_PLAIN_WAYS)->seconds : NAN;
 }
 
 static void print_times(px_sheet *sheet, const lineup *all, size_t n_rounds)
@@ -71,13 +71,13 @@ static void print_times(px_sheet *sheet, const lineup *all, size_t n_rounds)
         {"way", "way", -26},   {"total_ms", "ms in all", 10}, {"round_us", "us a round", 10},
         {"ratio", "ratio", 7}, {"batches", "batches", 0},     {0}};
     px_sheet_table(sheet, "ways", columns);
-    for (size_t i = 0; i < all->n_contenders; i++) {
-        const px_contender *contender = &all->contenders[i];
-        px_sheet_text(sheet, contender->name);
-        px_sheet_real(sheet, contender->seconds * 1e3, 2);
-        px_sheet_real(sheet, contender->seconds * 1e6 / (double)n_rounds, 2);
-        px_sheet_real(sheet, fastest_plain_seconds(all) / contender->seconds, 2);
-        px_sheet_integer(sheet, contender->n_batches);
+    for (size_t i = 0; i < all->n_variants; i++) {
+        const px_variant *variant = &all->variants[i];
+        px_sheet_text(sheet, variant->name);
+        px_sheet_real(sheet, variant->seconds * 1e3, 2);
+        px_sheet_real(sheet, variant->seconds * 1e6 / (double)n_rounds, 2);
+        px_sheet_real(sheet, fastest_plain_seconds(all) / variant->seconds, 2);
+        px_sheet_integer(sheet, variant->n_batches);
     }
 }
 
@@ -109,7 +109,7 @@ static void print_links(px_bench *bench, const lineup *all)
 
 static void print_verdict(px_sheet *sheet, const lineup *all, double target)
 {
-    double seconds = all->contenders[COPIED].seconds;
+    double seconds = all->variants[COPIED].seconds;
     double ratio = fastest_plain_seconds(all) / seconds;
     px_sheet_real(px_sheet_fact(sheet, "ratio", NULL), ratio, 2);
     px_sheet_real(px_sheet_fact(sheet, "target", NULL), target, 1);
@@ -122,8 +122,8 @@ static void print_verdict(px_sheet *sheet, const lineup *all, double target)
                       aside.text);
     }
     if (all->n_players > FIRST_FORCED) {
-        const px_contender *best =
-            px_fastest(all->contenders + FIRST_FORCED, all->n_players - FIRST_FORCED);
+        const px_variant *best =
+            px_fastest(all->variants + FIRST_FORCED, all->n_players - FIRST_FORCED);
         px_sheet_real(px_sheet_fact(sheet, "auto_over_best", NULL), seconds / best->seconds, 2);
         px_sheet_note(sheet, "auto takes %.2f times as long as the best forced algorithm (%s).",
                       seconds / best->seconds, best->name);
@@ -137,7 +137,7 @@ static bool replay(px_bench *bench, pexch_context *context, const px_script *scr
         return false;
     px_bench_introduce(bench, context);
     px_script_describe(script, bench);
-    px_race(bench, "Replaying", all.contenders, all.n_contenders);
+    px_benchmark(bench, "Replaying", all.variants, all.n_variants);
     print_times(&bench->sheet, &all, script->n_rounds);
     print_links(bench, &all);
     print_verdict(&bench->sheet, &all, find_target(bench, context));

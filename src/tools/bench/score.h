@@ -1,19 +1,19 @@
-/* The cells in which a race's results are printed. */
+/* The cells in which a benchmark's results are printed. */
 #ifndef PX_TOOLS_SCORE_H
 #define PX_TOOLS_SCORE_H
 
-#include "tools/bench/race.h"
+#include "tools/bench/benchmark.h"
 
-/* A cell of microseconds for each contender. */
-static inline void px_score_times(px_sheet *sheet, const px_contender *contenders, size_t count)
+/* A cell of microseconds for each variant. */
+static inline void px_score_times(px_sheet *sheet, const px_variant *variants, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        px_sheet_real(sheet, contenders[i].seconds * 1e6, 2);
+        px_sheet_real(sheet, variants[i].seconds * 1e6, 2);
 }
 
 /* Two cells: the first time over the second, and its target, which is 0 where none applies. */
-static inline void px_score_ratio(px_sheet *sheet, const px_contender *first,
-                                  const px_contender *second, double target)
+static inline void px_score_ratio(px_sheet *sheet, const px_variant *first,
+                                  const px_variant *second, double target)
 {
     px_sheet_real(sheet, first->seconds / second->seconds, 2);
     if (target > 0)

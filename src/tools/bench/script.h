@@ -1,5 +1,5 @@
 /* One rank's part in a pattern, laid out so that playing it costs next to nothing, and the judge
- * of what a contender delivers. What arrives is known only to the judge. */
+ * of what a variant delivers. What arrives is known only to the judge. */
 #ifndef PX_TOOLS_SCRIPT_H
 #define PX_TOOLS_SCRIPT_H
 
@@ -41,7 +41,7 @@ void px_script_describe(const px_script *script, px_bench *bench);
 
 void px_script_free(px_script *script);
 
-/* One contender's way through a script, which starts again after its last round. */
+/* One variant's way through a script, which starts again after its last round. */
 typedef struct px_play {
     const px_script *script;
     const char *name;

@@ -149,10 +149,10 @@ static void time_products(product *self, px_bench *bench)
                                         {"halo_first_us", "halo first\nus", 10},
                                         {"no_halo_us", "no halo\nus", 10},
                                         {0}};
-    px_contender results[] = {{.run = run_overlapped, .state = self},
-                              {.run = run_halo_first, .state = self},
-                              {.run = run_without_halo, .state = self}};
-    px_race(bench, "products", results, 3);
+    px_variant results[] = {{.run = run_overlapped, .state = self},
+                            {.run = run_halo_first, .state = self},
+                            {.run = run_without_halo, .state = self}};
+    px_benchmark(bench, "products", results, 3);
     uint64_t totals[] = {(uint64_t)self->part.row_start[self->part.n_rows], self->n_ghosts};
     px_bench_combine(bench, totals, 2, MPI_UINT64_T, MPI_SUM);
     px_sheet *sheet = &bench->sheet;

@@ -1,4 +1,4 @@
-/* How every contender writes its data and reads its result in a round. Without this the data would
+/* How every variant writes its data and reads its result in a round. Without this the data would
  * sit unchanged in the readers' caches; done slowly, it would hide what is being timed. */
 #ifndef PX_TOOLS_STAMP_H
 #define PX_TOOLS_STAMP_H

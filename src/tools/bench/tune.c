@@ -1,8 +1,9 @@
 /* pexch-bench tune: finds the settings under which a recorded pattern plays fastest.
  *
- * One race tries every candidate alone. Among so many, some look good by chance, so each that does
- * must win again, on fresh contexts and on top of the winners before it. In every race the settings
- * to beat run twice, which shows the noise between contexts as well as that between batches. */
+ * One benchmark tries every candidate alone. Among so many, some look good by chance, so each that
+ * does must win again, on fresh contexts and on top of the winners before it. In every benchmark
+ * the settings to beat run twice, which shows the noise between contexts as well as that between
+ * batches. */
 #include "tools/bench/candidates.h"
 #include "tools/bench/player.h"
 
@@ -43,7 +44,7 @@ static void join_options(char joined[OPTIONS_BYTES], const char *options, const 
     snprintf(joined, OPTIONS_BYTES, "%.440s%s%s", options, *options != '\0' ? "," : "", more);
 }
 
-static void judge(trial *entry, const px_contender *challenger, const px_contender *incumbents)
+static void judge(trial *entry, const px_variant *challenger, const px_variant *incumbents)
 {
     double quickest = fmin(incumbents[0].lower_quartile, incumbents[1].lower_quartile);
     entry->seconds = challenger->seconds;
@@ -51,22 +52,22 @@ static void judge(trial *entry, const px_contender *challenger, const px_contend
     entry->wins = entry->speedup >= least_speedup && challenger->upper_quartile < quickest;
 }
 
-/* Races each trial's candidate, added to the winners, against the winners alone. */
-static void race(const tuning *self, const char *title, trial *trials, size_t n_trials)
+/* Benchmarks each trial's candidate, added to the winners, against the winners alone. */
+static void benchmark(const tuning *self, const char *title, trial *trials, size_t n_trials)
 {
     px_player players[MOST_PLAYERS];
-    px_contender contenders[MOST_PLAYERS];
+    px_variant variants[MOST_PLAYERS];
     size_t count = N_INCUMBENTS + n_trials;
     for (size_t i = 0; i < count; i++) {
         char joined[OPTIONS_BYTES];
         if (i >= N_INCUMBENTS)
             join_options(joined, self->options, trials[i - N_INCUMBENTS].candidate->option);
-        contenders[i] = px_player_start_with(&players[i], self->script, self->bench,
-                                             i < N_INCUMBENTS ? self->options : joined);
+        variants[i] = px_player_start_with(&players[i], self->script, self->bench,
+                                           i < N_INCUMBENTS ? self->options : joined);
     }
-    px_race(self->bench, title, contenders, count);
+    px_benchmark(self->bench, title, variants, count);
     for (size_t i = 0; i < n_trials; i++)
-        judge(&trials[i], &contenders[N_INCUMBENTS + i], contenders);
+        judge(&trials[i], &variants[N_INCUMBENTS + i], variants);
     for (size_t i = 0; i < count; i++)
         px_player_end(&players[i]);
 }
@@ -79,14 +80,14 @@ static bool is_settled(const tuning *self, const px_candidate *candidate)
     return false;
 }
 
-/* Gives the verdict on a trial of the first race. */
+/* Gives the verdict on a trial of the first benchmark. */
 static const char *confirm(tuning *self, trial entry)
 {
     if (!entry.wins)
         return entry.speedup * least_speedup < 1 ? "slower" : "within noise";
     if (is_settled(self, entry.candidate))
         return "another value wins";
-    race(self, entry.candidate->option, &entry, 1);
+    benchmark(self, entry.candidate->option, &entry, 1);
     if (!entry.wins)
         return "did not win again";
     char joined[OPTIONS_BYTES];
@@ -116,7 +117,7 @@ static void try_candidates(tuning *self, const px_candidates *candidates)
     trial trials[PX_MOST_CANDIDATES];
     for (size_t i = 0; i < candidates->count; i++)
         trials[i] = (trial){.candidate = &candidates->items[i]};
-    race(self, "Trying every candidate", trials, candidates->count);
+    benchmark(self, "Trying every candidate", trials, candidates->count);
     qsort(trials, candidates->count, sizeof *trials, compare_trials);
     px_sheet_table(sheet, "candidates", columns);
     for (size_t i = 0; i < candidates->count; i++) {

@@ -5,7 +5,7 @@
 typedef struct runner {
     const px_halo_case *halo;
     const px_updater *updater;
-    double *stamp; /* shared, so that no contender finds its stamp left there by another */
+    double *stamp; /* shared, so that no variant finds its stamp left there by another */
 } runner;
 
 static void require(const runner *self, bool right)
@@ -32,9 +32,9 @@ static void run_rounds(void *state, size_t repeats)
     }
 }
 
-size_t px_race_updaters(const px_bench *bench, const px_halo_case *halo,
-                        px_updater updaters[PX_MOST_UPDATERS], size_t count,
-                        px_contender results[PX_MOST_UPDATERS])
+size_t px_benchmark_updaters(const px_bench *bench, const px_halo_case *halo,
+                             px_updater updaters[PX_MOST_UPDATERS], size_t count,
+                             px_variant results[PX_MOST_UPDATERS])
 {
 #ifdef HAVE_PETSC
     updaters[count++] = px_petsc_updater(bench->comm, halo);
@@ -44,10 +44,10 @@ size_t px_race_updaters(const px_bench *bench, const px_halo_case *halo,
     for (size_t i = 0; i < count; i++) {
         runners[i] = (runner){halo, &updaters[i], &stamp};
         results[i] =
-            (px_contender){.name = updaters[i].name, .run = run_rounds, .state = &runners[i]};
+            (px_variant){.name = updaters[i].name, .run = run_rounds, .state = &runners[i]};
         verify(&runners[i]);
     }
-    px_race(bench, halo->title.text, results, count);
+    px_benchmark(bench, halo->title.text, results, count);
     for (size_t i = 0; i < count; i++)
         updaters[i].destroy(updaters[i].state);
     return count;

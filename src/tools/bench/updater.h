@@ -1,8 +1,8 @@
-/* The race between several ways to fill the ghosts of one array. */
+/* The benchmark between several ways to fill the ghosts of one array. */
 #ifndef PX_TOOLS_UPDATER_H
 #define PX_TOOLS_UPDATER_H
 
-#include "tools/bench/race.h"
+#include "tools/bench/benchmark.h"
 
 /* One way to fill the ghosts. Both functions are collective. */
 typedef struct px_updater {
@@ -25,7 +25,8 @@ typedef struct px_halo_case {
     double *values;
     size_t n_values, n_ghosts;
     void (*list_ghosts)(const void *array, px_leaf *leaves);
-    /* Before the race: each owned entry gets a value of its own, and each ghost must follow. */
+    /* Before the benchmark: each owned entry gets a value of its own, and each ghost must follow.
+     */
     void (*number)(void *array);
     bool (*is_numbered)(const void *array);
     /* In each round: the entries that leave the rank are written, and those that came are read. */
@@ -37,9 +38,9 @@ enum { PX_MOST_UPDATERS = 5 };
 
 /* Collective. Verifies the updaters, times them into results, and destroys them. In a build with
  * PETSc, its star forest joins them as the last. Returns the number of results. */
-size_t px_race_updaters(const px_bench *bench, const px_halo_case *halo,
-                        px_updater updaters[PX_MOST_UPDATERS], size_t count,
-                        px_contender results[PX_MOST_UPDATERS]);
+size_t px_benchmark_updaters(const px_bench *bench, const px_halo_case *halo,
+                             px_updater updaters[PX_MOST_UPDATERS], size_t count,
+                             px_variant results[PX_MOST_UPDATERS]);
 
 /* Takes over the plan. */
 px_updater px_plan_updater(pexch_plan *plan, double *values);

@@ -1,4 +1,4 @@
-#include "tools/bench/race.h"
+#include "tools/bench/benchmark.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -16,11 +16,11 @@ static void show_progress(const px_bench *bench, const char *title, size_t step,
         fprintf(stderr, "%.60s: %zu%%", title, 100 * step / n_steps);
 }
 
-static double time_batch(const px_bench *bench, const px_contender *contender)
+static double time_batch(const px_bench *bench, const px_variant *variant)
 {
     px_bench_barrier(bench);
     double start = MPI_Wtime();
-    contender->run(contender->state, contender->repeats);
+    variant->run(variant->state, variant->repeats);
     double seconds = MPI_Wtime() - start;
     px_bench_combine(bench, &seconds, 1, MPI_DOUBLE, MPI_MAX);
     return seconds;
@@ -28,15 +28,15 @@ static double time_batch(const px_bench *bench, const px_contender *contender)
 
 /* Sets the repeats, and returns about how long a batch of them takes. The first run pays for
  * connections and page faults, so unless it is long it says nothing of the later ones. */
-static double warm_up(const px_bench *bench, px_contender *contender)
+static double warm_up(const px_bench *bench, px_variant *variant)
 {
-    contender->repeats = 1;
-    double seconds = time_batch(bench, contender);
+    variant->repeats = 1;
+    double seconds = time_batch(bench, variant);
     if (bench->quick || seconds > 50 * batch_seconds)
         return seconds;
-    while ((seconds = time_batch(bench, contender)) < batch_seconds / 4)
-        contender->repeats *= 4;
-    contender->repeats = (size_t)((double)contender->repeats * batch_seconds / seconds) + 1;
+    while ((seconds = time_batch(bench, variant)) < batch_seconds / 4)
+        variant->repeats *= 4;
+    variant->repeats = (size_t)((double)variant->repeats * batch_seconds / seconds) + 1;
     return fmax(seconds, batch_seconds);
 }
 
@@ -47,18 +47,18 @@ static int compare_times(const void *first, const void *second)
     return (a > b) - (a < b);
 }
 
-static void summarize(px_contender *contender, double *times)
+static void summarize(px_variant *variant, double *times)
 {
-    if (contender->n_batches == 0)
-        contender->n_batches = 1; /* the warm-up */
-    size_t count = contender->n_batches;
+    if (variant->n_batches == 0)
+        variant->n_batches = 1; /* the warm-up */
+    size_t count = variant->n_batches;
     qsort(times, count, sizeof *times, compare_times);
-    contender->seconds = (times[(count - 1) / 2] + times[count / 2]) / 2;
-    contender->lower_quartile = times[count / 4];
-    contender->upper_quartile = times[count - 1 - count / 4];
+    variant->seconds = (times[(count - 1) / 2] + times[count / 2]) / 2;
+    variant->lower_quartile = times[count / 4];
+    variant->upper_quartile = times[count - 1 - count / 4];
 }
 
-void px_race(const px_bench *bench, const char *title, px_contender *contenders, size_t count)
+void px_benchmark(const px_bench *bench, const char *title, px_variant *variants, size_t count)
 {
     size_t n_batches = (size_t)bench->n_batches;
     size_t n_steps = count * (n_batches + 1);
@@ -66,8 +66,8 @@ void px_race(const px_bench *bench, const char *title, px_contender *contenders,
     double *times = px_bench_allocate(count * n_batches, sizeof *times);
     for (size_t i = 0; i < count; i++) {
         show_progress(bench, title, step++, n_steps);
-        double seconds = times[i * n_batches] = warm_up(bench, &contenders[i]);
-        contenders[i].n_batches =
+        double seconds = times[i * n_batches] = warm_up(bench, &variants[i]);
+        variants[i].n_batches =
             (size_t)fmin((double)n_batches, bench->patience / fmax(seconds, MPI_Wtick()));
     }
     for (size_t batch = 0; batch < n_batches; batch++) {
@@ -75,22 +75,22 @@ void px_race(const px_bench *bench, const char *title, px_contender *contenders,
             /* Every other batch runs backwards, so that nobody always inherits the same cache. */
             size_t i = batch % 2 == 0 ? turn : count - 1 - turn;
             show_progress(bench, title, step++, n_steps);
-            if (batch < contenders[i].n_batches)
+            if (batch < variants[i].n_batches)
                 times[i * n_batches + batch] =
-                    time_batch(bench, &contenders[i]) / (double)contenders[i].repeats;
+                    time_batch(bench, &variants[i]) / (double)variants[i].repeats;
         }
     }
     show_progress(bench, title, step, n_steps);
     for (size_t i = 0; i < count; i++)
-        summarize(&contenders[i], &times[i * n_batches]);
+        summarize(&variants[i], &times[i * n_batches]);
     free(times);
 }
 
-const px_contender *px_fastest(const px_contender *contenders, size_t count)
+const px_variant *px_fastest(const px_variant *variants, size_t count)
 {
-    const px_contender *fastest = contenders;
+    const px_variant *fastest = variants;
     for (size_t i = 1; i < count; i++)
-        if (contenders[i].seconds < fastest->seconds)
-            fastest = &contenders[i];
+        if (variants[i].seconds < fastest->seconds)
+            fastest = &variants[i];
     return fastest;
 }
