@@ -21,7 +21,7 @@ typedef struct assembly {
     int *ranks, *all_joined;
     px_address *addresses;
     int node_start;
-    px_in_ring *inlets;
+    px_in_ring *in_rings;
 } assembly;
 
 pexch_request *px_assembly_open(pexch_context *context)
@@ -36,7 +36,7 @@ pexch_request *px_assembly_open(pexch_context *context)
     op->ranks = px_scratch(&op->request, count, sizeof(int));
     op->all_joined = px_scratch(&op->request, count, sizeof(int));
     op->addresses = px_scratch(&op->request, count, sizeof(px_address));
-    op->inlets = px_engine_take(engine, count * sizeof(px_in_ring));
+    op->in_rings = px_engine_take(engine, count * sizeof(px_in_ring));
     if (!px_nodes_allocate(&engine->nodes, &engine->pool, engine->size))
         px_engine_starved(engine, (size_t)engine->size * sizeof(int));
     px_engine_reserve_watches(engine);
@@ -51,12 +51,13 @@ static void open_links(pexch_request *request)
         px_warn("rank %d has no shared memory and sends through MPI, because %s; "
                 "PEXCH_SHM=off ends this warning",
                 op->reported_loss.rank, px_obstacle_text((px_obstacle)op->reported_loss.obstacle));
+    px_links *links = engine->links;
     if (op->joined)
-        px_rings_open(engine, op->inlets, op->all_joined + op->node_start);
-    if (engine->links->n_inlets == 0) {
-        px_segment_close(&engine->links->segment);
-        engine->links->arena = (px_arena){0};
-    }
+        px_rings_open(engine, op->in_rings, op->all_joined + op->node_start);
+    if (links->n_in_rings > 0)
+        px_arena_open(&links->arena, &engine->pool, &links->segment, engine->nodes.my_index);
+    else
+        px_segment_close(&links->segment);
 }
 
 static void join_segment(pexch_request *request)

@@ -1,9 +1,23 @@
 #include "link/arena.h"
 
 #include "base/table.h"
-#include "link/segment.h"
 
 enum { RESERVE_STEP = 64 * 1024, MIN_PROBES = 4, BYTES_PER_PROBE = 4096 };
+
+void px_arena_open(px_arena *arena, px_pool *pool, const px_segment *segment, int index)
+{
+    const size_t part = (size_t)index * segment->part_bytes;
+    const size_t start = part + segment->rings_bytes;
+    const size_t end = part + segment->part_bytes;
+    *arena = (px_arena){.pool = pool,
+                        .file = segment->file,
+                        .mapping = segment->mapping,
+                        .start = start,
+                        .end = end,
+                        .reserved = start,
+                        .gap_start = start,
+                        .gap_end = end};
+}
 
 static size_t footprint(unsigned size_class)
 {

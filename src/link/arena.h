@@ -10,7 +10,7 @@
 #define PX_LINK_ARENA_H
 
 #include "base/pool.h"
-#include "link/ring.h"
+#include "link/segment.h"
 
 #include <stdbool.h>
 
@@ -35,6 +35,9 @@ typedef struct px_arena {
     /* By size class, a circle of blocks: the newest, whose next is the oldest. */
     px_block *newest[PX_ARENA_CLASSES];
 } px_arena;
+
+/* index is this rank's position on the node. */
+void px_arena_open(px_arena *arena, px_pool *pool, const px_segment *segment, int index);
 
 /* A held block, or NULL if none is free and none fits. */
 px_block *px_arena_take(px_arena *arena, size_t bytes);

@@ -42,8 +42,8 @@ typedef struct px_links {
     px_peer *peers; /* a table by rank */
     px_peer *recent;
     px_peer *backlogged;
-    int n_inlets;
-    px_in_ring *inlets; /* by ascending rank */
+    int n_in_rings;
+    px_in_ring *in_rings; /* by ascending rank */
     px_segment segment;
     px_arena arena;
     px_spares spares;
@@ -110,9 +110,9 @@ static inline void px_link_sent(px_engine *engine, px_buffer *buffer)
 
 /* ---- Through shared memory ---- */
 
-/* Once the segment is mapped: sets up the arena, and the rings from the ranks of the node that have
- * joined, which is given by position. inlets has room for all of them. */
-void px_rings_open(px_engine *engine, px_in_ring *inlets, const int *joined);
+/* Once the segment is mapped: sets up the rings from the ranks of the node that have
+ * joined, which is given by position. in_rings has room for all of them. */
+void px_rings_open(px_engine *engine, px_in_ring *in_rings, const int *joined);
 
 static inline bool px_ring_write(px_ring_end *ring, const px_envelope *envelope, const void *body,
                                  size_t body_bytes)

@@ -2,16 +2,16 @@
 
 #include <stdlib.h>
 
-static int compare_with_inlet(const void *rank, const void *inlet)
+static int compare_with_in_ring(const void *rank, const void *in_ring)
 {
-    return *(const int *)rank - ((const px_in_ring *)inlet)->rank;
+    return *(const int *)rank - ((const px_in_ring *)in_ring)->rank;
 }
 
-/* A ring is used only if both ends have joined the segment, so each is the other's inlet. */
+/* A ring is used only if both ends have joined the segment, so each is the other's in_ring. */
 static bool shares_memory(const px_links *links, int rank)
 {
-    return links->n_inlets > 0 && bsearch(&rank, links->inlets, (size_t)links->n_inlets,
-                                          sizeof(px_in_ring), compare_with_inlet);
+    return links->n_in_rings > 0 && bsearch(&rank, links->in_rings, (size_t)links->n_in_rings,
+                                            sizeof(px_in_ring), compare_with_in_ring);
 }
 
 PX_COLD static px_peer *meet(px_engine *engine, int rank)

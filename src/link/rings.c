@@ -1,29 +1,17 @@
 /* The link inside a node. An envelope that finds its ring full waits with its sender. */
 #include "link/links.h"
 
-void px_rings_open(px_engine *engine, px_in_ring *inlets, const int *joined)
+void px_rings_open(px_engine *engine, px_in_ring *in_rings, const int *joined)
 {
     px_links *links = engine->links;
     const px_segment *segment = &links->segment;
     const px_nodes *nodes = &engine->nodes;
-    links->inlets = inlets;
+    links->in_rings = in_rings;
     for (int index = 0; index < px_node_size(nodes, nodes->mine); index++)
         if (index != nodes->my_index && joined[index])
-            inlets[links->n_inlets++] =
+            in_rings[links->n_in_rings++] =
                 (px_in_ring){.ring = px_segment_ring(segment, index, nodes->my_index),
                              .rank = px_node_member(nodes, nodes->mine, index)};
-
-    const size_t part = (size_t)nodes->my_index * segment->part_bytes;
-    const size_t start = part + segment->rings_bytes;
-    const size_t end = part + segment->part_bytes;
-    links->arena = (px_arena){.pool = &engine->pool,
-                              .file = segment->file,
-                              .mapping = segment->mapping,
-                              .start = start,
-                              .end = end,
-                              .reserved = start,
-                              .gap_start = start,
-                              .gap_end = end};
 }
 
 void px_rings_defer(px_engine *engine, px_peer *peer, px_buffer *buffer)

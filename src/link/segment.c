@@ -25,7 +25,7 @@ bool px_segment_lay_out(px_segment *segment, int n_ranks, size_t budget)
     while (segment->n_slots > FEWEST_SLOTS &&
            (count - 1) * px_ring_bytes(segment->n_slots) > for_rings)
         segment->n_slots /= 2;
-    segment->rings_bytes = (count - 1) * px_ring_bytes(segment->n_slots);
+    segment->rings_bytes = PX_LINE_BYTES + (count - 1) * px_ring_bytes(segment->n_slots);
     segment->part_bytes = budget / page * page;
     segment->bytes = count * segment->part_bytes;
     return count > 1 && segment->rings_bytes <= segment->part_bytes;

@@ -1,6 +1,6 @@
 /* The file that a node's ranks share. It never has a name, so it is private to the user and gone
- * with the last process, however that ends. Each rank's part holds the rings to it, then its arena.
- */
+ * with the last process, however that ends. Each rank's part holds its doorbell, the rings to it,
+ * and then its arena. */
 #ifndef PX_LINK_SEGMENT_H
 #define PX_LINK_SEGMENT_H
 
@@ -47,10 +47,16 @@ bool px_segment_reserve(int file, size_t start, size_t end);
 
 void px_segment_close(px_segment *segment);
 
+/* The word in which other ranks ask the rank at index to look at their rings. */
+static inline _Atomic uint64_t *px_segment_doorbell(const px_segment *segment, int index)
+{
+    return (_Atomic uint64_t *)(void *)(segment->mapping + (size_t)index * segment->part_bytes);
+}
+
 /* from and to are positions on the node. */
 static inline px_ring_end px_segment_ring(const px_segment *segment, int from, int to)
 {
-    void *ring = segment->mapping + (size_t)to * segment->part_bytes +
+    void *ring = segment->mapping + (size_t)to * segment->part_bytes + PX_LINE_BYTES +
                  (size_t)(from < to ? from : from - 1) * px_ring_bytes(segment->n_slots);
     return (px_ring_end){.ring = ring, .n_slots = segment->n_slots};
 }

@@ -65,7 +65,7 @@ struct px_engine {
 
     unsigned polls, spins, yields;
     long switches; /* how often this thread had lost its core, when last looked */
-    bool crowded;  /* other processes seem to want this core */
+    bool crowded;  /* other ranks of the job need this core, so waits yield it */
     px_stall stall;
 
     px_tree tree;

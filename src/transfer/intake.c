@@ -40,15 +40,15 @@ static inline size_t body_bytes(const px_envelope *envelope)
     return envelope->form == PX_FORM_FAILURE ? PX_SLOT_BODY_BYTES : sizeof(px_location);
 }
 
-PX_INLINE void read_slot(px_engine *engine, px_in_ring *inlet, const px_slot *slot)
+PX_INLINE void read_slot(px_engine *engine, px_in_ring *in_ring, const px_slot *slot)
 {
-    if (!inlet->peer)
-        inlet->peer = px_peer_of(engine, inlet->rank);
+    if (!in_ring->peer)
+        in_ring->peer = px_peer_of(engine, in_ring->rank);
     px_buffer *buffer =
         px_link_wrap(engine, &slot->envelope, slot->body, body_bytes(&slot->envelope));
-    px_ring_consume(&inlet->ring);
+    px_ring_consume(&in_ring->ring);
     if (!px_engine_broken(engine))
-        open_envelope(engine, inlet->peer, buffer);
+        open_envelope(engine, in_ring->peer, buffer);
 }
 
 /* One slot from each: looking at the next would fetch a line that its writer is about to need. */
@@ -56,10 +56,10 @@ PX_INLINE bool read_rings(px_engine *engine)
 {
     px_links *links = engine->links;
     bool moved = false;
-    for (int i = 0; i < links->n_inlets; i++) {
-        const px_slot *slot = px_ring_peek(&links->inlets[i].ring);
+    for (int i = 0; i < links->n_in_rings; i++) {
+        const px_slot *slot = px_ring_peek(&links->in_rings[i].ring);
         if (slot) {
-            read_slot(engine, &links->inlets[i], slot);
+            read_slot(engine, &links->in_rings[i], slot);
             moved = true;
         }
     }

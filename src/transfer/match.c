@@ -82,7 +82,7 @@ PX_ASIDE static void receive_from_any(pexch_request *request, uint64_t key, cons
         if (!(recv->flags & PX_LISTEN))
             return;
     }
-    enlist(request, &links->wildcards, key, recv, links->n_inlets < request->engine->size - 1);
+    enlist(request, &links->wildcards, key, recv, links->n_in_rings < request->engine->size - 1);
 }
 
 void px_receive(pexch_request *request, unsigned lane, const px_incoming *recv)
