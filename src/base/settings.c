@@ -62,7 +62,10 @@ static const row table[PX_SETTING_COUNT] = {
      "When the context ends, write a table per channel and plan: to standard error if on, or to "
      "this file."},
     {FIELD(trace), "PEXCH_TRACE", PATH, "", NULL, "",
-     "Record the channels' exchanges in this .pattern file."}};
+     "Record the channels' exchanges in this .pattern file."},
+    {FIELD(yield), "PEXCH_YIELD", CHOICE, "auto", NULL, "auto|on|off",
+     "Whether a waiting rank gives up its core after every idle poll. With auto it does if the "
+     "job's ranks share cores, and else only in long waits."}};
 
 static const char *const expectations[] = {
     [SIZE] = "a size such as 65536, 64k or 1MiB",

@@ -19,7 +19,8 @@ static const char *const defaults[][2] = {{"max_comms_size", "8MiB"},
                                           {"timeout", "0"},
                                           {"check", "off"},
                                           {"stats", ""},
-                                          {"trace", ""}};
+                                          {"trace", ""},
+                                          {"yield", "auto"}};
 
 static pexch_setting find(const pexch_context *context, const char *name)
 {
@@ -99,6 +100,8 @@ START_TEST(values_are_read_as_people_type_them)
         {"check=TRUE", "check", "on"},
         {"check=1", "check", "on"},
         {"aggregate=no", "aggregate", "off"},
+        {"yield=Yes", "yield", "on"},
+        {"yield=0", "yield", "off"},
         {"timeout=2.5", "timeout", "2.5"},
         {"timeout=\t30 s", "timeout", "30"},
         {"timeout=5m", "timeout", "300"},
