@@ -6,7 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PAGE_BYTES = 4096, SLAB_BYTES = 4096, MIN_SLAB_PIECES = 2, MOST_WASTE = 4 };
+enum { PAGE_BYTES = 4096, SLAB_BYTES = 4096, MIN_SLAB_PIECES = 2 };
+enum { MOST_ROUNDED_TO_BIN = 1024 * 1024, MOST_PROBES = 8 };
+
+/* A small message may be held for long, and must not pin a piece of over four times its size. */
+enum { BINS_TRIED = 2 << PX_POOL_BIN_BITS };
 
 static px_piece *allocate(px_pool *pool, size_t capacity)
 {
@@ -38,21 +42,40 @@ static void *take_small(px_pool *pool, unsigned size_class)
     return first + 1;
 }
 
-/* Frees about bytes, in pieces that are smaller than that. */
+/* The logarithm of the width of the bin that holds this capacity. */
+static unsigned bin_shift(size_t capacity)
+{
+    return 63 - (unsigned)__builtin_clzll(capacity) - PX_POOL_BIN_BITS;
+}
+
+static size_t bin_of(size_t capacity)
+{
+    const unsigned shift = bin_shift(capacity);
+    const size_t doublings = shift + PX_POOL_BIN_BITS - PX_POOL_LARGEST_CLASS;
+    return (doublings << PX_POOL_BIN_BITS) + (capacity >> shift) - (1U << PX_POOL_BIN_BITS);
+}
+
+/* Rounding to a bin makes its pieces interchangeable. It wastes up to an eighth, which is too much
+ * of a very large piece. */
+static size_t large_capacity(size_t bytes)
+{
+    const size_t unit = bytes <= MOST_ROUNDED_TO_BIN ? (size_t)1 << bin_shift(bytes) : PAGE_BYTES;
+    return (bytes + unit - 1) & ~(unit - 1);
+}
+
+/* Frees about bytes, in pieces that are smaller than that, the largest first. */
 static void free_idle_large(px_pool *pool, size_t bytes)
 {
     size_t freed = 0;
-    for (px_piece **at = &pool->idle_large; *at && freed < bytes;) {
-        px_piece *piece = *at;
-        if (piece->capacity >= bytes) {
-            at = &piece->next_idle;
-            continue;
+    for (size_t bin = bin_of(bytes) + 1; bin-- > 0;) {
+        px_piece *piece = NULL;
+        while (freed < bytes && (piece = pool->idle_large[bin]) && piece->capacity < bytes) {
+            pool->idle_large[bin] = piece->next_idle;
+            freed += piece->capacity;
+            px_piece *allocation = piece->prev;
+            DL_DELETE(pool->pieces, allocation); /* NOLINT(*NullDereference): it is in the list */
+            free(allocation);
         }
-        *at = piece->next_idle;
-        freed += piece->capacity;
-        px_piece *allocation = piece->prev;
-        DL_DELETE(pool->pieces, allocation); /* NOLINT(*NullDereference): it is in the list */
-        free(allocation);
     }
 }
 
@@ -65,27 +88,43 @@ static void *new_large(px_pool *pool, size_t capacity)
         return NULL;
     unsigned char *memory = (unsigned char *)(allocation + 2);
     memory += (PAGE_BYTES / 2 - (uintptr_t)memory) % PAGE_BYTES;
-    ((px_piece *)(void *)memory)[-1] =
-        (px_piece){.prev = allocation, .home = &pool->idle_large, .capacity = capacity};
+    ((px_piece *)(void *)memory)[-1] = (px_piece){
+        .prev = allocation, .home = &pool->idle_large[bin_of(capacity)], .capacity = capacity};
     return memory;
+}
+
+/* The tightest fit among the first few pieces of a bin, which differ only if they are very large.
+ */
+static void *take_from_bin(px_piece **bin, size_t capacity)
+{
+    px_piece **best = NULL;
+    px_piece **at = bin;
+    for (int probes = 0; *at && probes < MOST_PROBES; probes++, at = &(*at)->next_idle) {
+        if ((*at)->capacity >= capacity && (!best || (*at)->capacity < (*best)->capacity))
+            best = at;
+        if ((*at)->capacity == capacity)
+            break;
+    }
+    if (!best)
+        return NULL;
+    px_piece *piece = *best;
+    *best = piece->next_idle;
+    piece->home = bin;
+    return piece + 1;
 }
 
 static void *take_large(px_pool *pool, size_t bytes)
 {
-    px_piece **best = NULL;
-    for (px_piece **at = &pool->idle_large; *at; at = &(*at)->next_idle)
-        if ((*at)->capacity >= bytes && (!best || (*at)->capacity < (*best)->capacity))
-            best = at;
-    /* A small message may be held for long, and must not pin a huge piece. */
-    if (best && (*best)->capacity / MOST_WASTE <= bytes) {
-        px_piece *piece = *best;
-        *best = piece->next_idle;
-        piece->home = &pool->idle_large;
-        return piece + 1;
+    const size_t capacity = large_capacity(bytes);
+    px_piece **bins = &pool->idle_large[bin_of(capacity)];
+    for (size_t i = 0; i < BINS_TRIED; i++) {
+        void *memory = take_from_bin(&bins[i], capacity);
+        if (memory)
+            return memory;
     }
     /* The new piece replaces smaller ones, so that growth hoards nothing. */
-    free_idle_large(pool, bytes);
-    return new_large(pool, (bytes + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES);
+    free_idle_large(pool, capacity);
+    return new_large(pool, capacity);
 }
 
 void *px_pool_take_slowly(px_pool *pool, size_t bytes)

@@ -6,8 +6,11 @@
 #include <stdalign.h>
 #include <stddef.h>
 
-/* Sizes up to 2^PX_POOL_LARGEST_CLASS are rounded to a power of two; larger ones to a page. */
+/* Sizes up to 2^PX_POOL_LARGEST_CLASS are rounded to a power of two. */
 enum { PX_POOL_SMALLEST_CLASS = 6, PX_POOL_LARGEST_CLASS = 15 };
+
+/* Larger pieces are kept in bins, 2^PX_POOL_BIN_BITS for each doubling of the capacity. */
+enum { PX_POOL_BIN_BITS = 3, PX_POOL_BINS = (64 - PX_POOL_LARGEST_CLASS) << PX_POOL_BIN_BITS };
 
 typedef struct px_piece {
     alignas(max_align_t) struct px_piece *prev; /* of a large piece, the allocation that holds it */
@@ -22,7 +25,7 @@ typedef struct px_piece {
 typedef struct px_pool {
     px_piece *pieces;
     px_piece *idle[PX_POOL_LARGEST_CLASS + 1];
-    px_piece *idle_large;
+    px_piece *idle_large[PX_POOL_BINS];
 } px_pool;
 
 /* Rounds up to the alignment of malloc. */

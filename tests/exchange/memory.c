@@ -1,4 +1,5 @@
 /* How much memory exchanges and contexts take. */
+#include "base/pool.h"
 #include "heap.h"
 #include "traffic.h"
 
@@ -89,6 +90,46 @@ START_TEST(small_messages_pin_no_large_buffers)
 }
 END_TEST
 
+/* Sizes from 33 KiB to 8 MiB, many of them alike, come back in another order in each round. */
+START_TEST(the_pool_reuses_large_pieces_and_wastes_little)
+{
+    enum { N = 61, ROUNDS = 12 };
+    px_pool pool = {0};
+    void *pieces[N];
+    heap_reset();
+    for (int round = 0; round < ROUNDS; round++) {
+        const int64_t allocations = (int64_t)heap.n_allocations;
+        for (int k = 0; k < N; k++) {
+            const int i = k * (round + 1) % N;
+            const size_t bytes = ((size_t)32 * KIB << i % 9) + 1 + (size_t)(i / 9) * 3000;
+            pieces[i] = px_pool_take(&pool, bytes);
+            const size_t waste = px_pool_capacity(pieces[i]) - bytes;
+            ASSERT(pieces[i] && waste <= (bytes > MIB ? 4096 : bytes / 8),
+                   "%zu bytes too many for %zu", waste, bytes);
+        }
+        ASSERT((int64_t)heap.n_allocations - allocations == (round == 0 ? N : 0),
+               "round %d allocated", round);
+        for (int i = 0; i < N; i++)
+            px_pool_give(pieces[i]);
+    }
+    px_pool_trim(&pool);
+    ASSERT(heap.live_bytes == 0, "%lld bytes are left", (long long)heap.live_bytes);
+}
+END_TEST
+
+START_TEST(a_growing_piece_leaves_no_smaller_ones_behind)
+{
+    px_pool pool = {0};
+    heap_reset();
+    for (size_t bytes = 33000; bytes < 16 * MIB; bytes += bytes / 50) {
+        px_pool_give(px_pool_take(&pool, bytes));
+        ASSERT(heap.peak_bytes <= (int64_t)(bytes + bytes / 8 + 16 * KIB),
+               "%lld bytes were held for %zu", (long long)heap.peak_bytes, bytes);
+    }
+    px_pool_destroy(&pool);
+}
+END_TEST
+
 /* The pages of the unnamed files in /dev/shm that this process has open. */
 static int64_t shared_bytes(void)
 {
@@ -151,6 +192,8 @@ int main(int argc, char **argv)
     test_add_loop(a_repeated_exchange_allocates_nothing, 3 * TRAFFIC_N_ALGORITHMS);
     test_add_loop(over_mpi_only_the_received_data_and_the_window_are_held, TRAFFIC_N_ALGORITHMS);
     test_add(small_messages_pin_no_large_buffers);
+    test_add(the_pool_reuses_large_pieces_and_wastes_little);
+    test_add(a_growing_piece_leaves_no_smaller_ones_behind);
     test_add(an_idle_context_is_small_and_leaves_nothing);
     test_add(shared_memory_keeps_to_its_budget);
     test_add(a_trace_takes_bounded_memory);
