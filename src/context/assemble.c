@@ -22,6 +22,7 @@ typedef struct assembly {
     px_address *addresses;
     int node_start;
     px_in_ring *in_rings;
+    px_arena_view *views;
 } assembly;
 
 pexch_request *px_assembly_open(pexch_context *context)
@@ -37,6 +38,7 @@ pexch_request *px_assembly_open(pexch_context *context)
     op->all_joined = px_scratch(&op->request, count, sizeof(int));
     op->addresses = px_scratch(&op->request, count, sizeof(px_address));
     op->in_rings = px_engine_take(engine, count * sizeof(px_in_ring));
+    op->views = px_engine_take(engine, count * sizeof(px_arena_view));
     if (!px_nodes_allocate(&engine->nodes, &engine->pool, engine->size))
         px_engine_starved(engine, (size_t)engine->size * sizeof(int));
     px_engine_reserve_watches(engine);
@@ -65,7 +67,7 @@ static void join_segment(pexch_request *request)
     assembly *op = (assembly *)request;
     px_engine *engine = request->engine;
     op->joined = px_segment_join(&engine->links->segment, &op->addresses[op->node_start],
-                                 engine->nodes.my_index);
+                                 engine->nodes.my_index, op->views);
     PX_COLLECTIVE(request, MPI_Iallgather, &op->joined, 1, MPI_INT, op->all_joined, 1, MPI_INT,
                   px_context_of(request)->host);
     op->loss.obstacle = (int)engine->links->segment.obstacle;

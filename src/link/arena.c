@@ -4,19 +4,13 @@
 
 enum { RESERVE_STEP = 64 * 1024, MIN_PROBES = 4, BYTES_PER_PROBE = 4096 };
 
-void px_arena_open(px_arena *arena, px_pool *pool, const px_segment *segment, int index)
+void px_arena_open(px_arena *arena, px_pool *pool, px_segment *segment, int index)
 {
-    const size_t part = (size_t)index * segment->part_bytes;
-    const size_t start = part + segment->rings_bytes;
-    const size_t end = part + segment->part_bytes;
     *arena = (px_arena){.pool = pool,
-                        .file = segment->file,
-                        .mapping = segment->mapping,
-                        .start = start,
-                        .end = end,
-                        .reserved = start,
-                        .gap_start = start,
-                        .gap_end = end};
+                        .segment = segment,
+                        .owner = (size_t)index,
+                        .end = segment->arena_bytes,
+                        .gap_end = segment->arena_bytes};
 }
 
 static size_t footprint(unsigned size_class)
@@ -56,14 +50,17 @@ static void enlist(px_arena *arena, px_block *block)
     *newest = block;
 }
 
-/* Touching a page that the file system cannot supply would be a SIGBUS. */
+/* Maps and backs the arena: touching a page that the file system cannot supply is a SIGBUS. */
 static bool reserve(px_arena *arena, size_t up_to)
 {
     if (up_to <= arena->reserved)
         return true;
     size_t target = (up_to + RESERVE_STEP - 1) / RESERVE_STEP * RESERVE_STEP;
     target = target < arena->end ? target : arena->end;
-    if (px_segment_reserve(arena->file, arena->reserved, target)) {
+    px_segment *segment = arena->segment;
+    const size_t start = px_segment_arena_start(segment, arena->owner);
+    if (px_segment_view(segment, arena->pool, arena->owner, target) &&
+        px_segment_reserve(segment->file, start + arena->reserved, start + target)) {
         arena->reserved = target;
         return true;
     }
@@ -80,9 +77,15 @@ static px_block *cut(px_arena *arena, unsigned size_class)
     px_block *block = px_pool_take(arena->pool, sizeof *block);
     if (!block)
         return NULL;
-    *block = (px_block){.data = arena->mapping + arena->gap_start + PX_LINE_BYTES,
-                        .size_class = size_class};
-    atomic_store_explicit(px_arena_returns(block->data), 0, memory_order_relaxed);
+    unsigned char *start = arena->segment->views[arena->owner].start + arena->gap_start;
+    const uint64_t class_and_owner = (uint64_t)size_class << PX_OWNER_BITS | arena->owner;
+    *block =
+        (px_block){.data = start + PX_LINE_BYTES,
+                   .id = class_and_owner << PX_OFFSET_BITS | (arena->gap_start + PX_LINE_BYTES),
+                   .size_class = size_class};
+    px_block_header *header = (px_block_header *)(void *)start;
+    atomic_store_explicit(&header->returns, 0, memory_order_relaxed);
+    header->id = block->id;
     arena->gap_start += bytes;
     enlist(arena, block);
     return block;
@@ -110,9 +113,9 @@ static px_block *drop_free_blocks(px_arena *arena)
     return busy;
 }
 
-static int by_address(const px_block *a, const px_block *b)
+static int by_offset(const px_block *a, const px_block *b)
 {
-    return a->data < b->data ? -1 : 1;
+    return px_block_offset(a->id) < px_block_offset(b->id) ? -1 : 1;
 }
 
 static void consider_gap(px_arena *arena, size_t start, size_t end)
@@ -127,13 +130,13 @@ static void consider_gap(px_arena *arena, size_t start, size_t end)
 static size_t find_gap(px_arena *arena)
 {
     px_block *busy = drop_free_blocks(arena);
-    LL_SORT(busy, by_address);
+    LL_SORT(busy, by_offset);
     size_t n_busy = 0;
-    size_t start = arena->gap_start = arena->gap_end = arena->start;
+    size_t start = arena->gap_start = arena->gap_end = 0;
     for (; busy; n_busy++) {
         px_block *block = busy;
         busy = block->next;
-        const size_t offset = (size_t)(block->data - arena->mapping) - PX_LINE_BYTES;
+        const size_t offset = px_block_offset(block->id) - PX_LINE_BYTES;
         consider_gap(arena, start, offset);
         start = offset + footprint(block->size_class);
         enlist(arena, block);
@@ -145,7 +148,7 @@ static size_t find_gap(px_arena *arena)
 static px_block *make(px_arena *arena, unsigned size_class)
 {
     px_block *block = cut(arena, size_class);
-    if (block || footprint(size_class) > arena->end - arena->start)
+    if (block || footprint(size_class) > arena->end)
         return block;
     /* A search costs by the blocks, so a full arena is not searched at every message. */
     if (arena->respite > 0) {
@@ -158,7 +161,7 @@ static px_block *make(px_arena *arena, unsigned size_class)
 
 px_block *px_arena_take(px_arena *arena, size_t bytes)
 {
-    if (bytes > arena->end - arena->start)
+    if (bytes > arena->end)
         return NULL;
     const unsigned size_class = px_size_class(bytes);
     px_block *block = reuse(arena, size_class);

@@ -14,8 +14,34 @@
 
 #include <stdbool.h>
 
+/* Names a block to every rank of the node, wherever each has mapped it: its size class, its owner's
+ * position, and the offset of its data in the owner's arena. */
+typedef uint64_t px_block_id;
+
+static inline size_t px_block_offset(px_block_id id)
+{
+    return (size_t)(id & ((UINT64_C(1) << PX_OFFSET_BITS) - 1));
+}
+
+static inline size_t px_block_owner(px_block_id id)
+{
+    return (size_t)(id >> PX_OFFSET_BITS) & ((1U << PX_OWNER_BITS) - 1);
+}
+
+static inline size_t px_block_end(px_block_id id)
+{
+    return px_block_offset(id) + ((size_t)1 << (id >> (PX_OFFSET_BITS + PX_OWNER_BITS)));
+}
+
+/* In the line before a block's data. */
+typedef struct px_block_header {
+    _Atomic uint32_t returns;
+    px_block_id id; /* for a rank that lends the block on; it never changes during a loan */
+} px_block_header;
+
 typedef struct px_block {
-    unsigned char *data; /* the returns are counted in the line before it */
+    unsigned char *data;
+    px_block_id id;
     unsigned size_class;
     uint32_t loans;
     bool held; /* by a buffer of this rank */
@@ -26,9 +52,9 @@ enum { PX_ARENA_CLASSES = 64 };
 
 typedef struct px_arena {
     px_pool *pool;
-    int file;
-    unsigned char *mapping;    /* of the whole file */
-    size_t start, end;         /* of this rank's part, as offsets in the file */
+    px_segment *segment;
+    size_t owner;              /* this rank's position on the node */
+    size_t end;                /* this and the following are offsets in the arena */
     size_t reserved;           /* pages exist up to here */
     size_t gap_start, gap_end; /* where new blocks are cut */
     size_t respite;            /* takes that may fail before the next search for a gap */
@@ -37,7 +63,7 @@ typedef struct px_arena {
 } px_arena;
 
 /* index is this rank's position on the node. */
-void px_arena_open(px_arena *arena, px_pool *pool, const px_segment *segment, int index);
+void px_arena_open(px_arena *arena, px_pool *pool, px_segment *segment, int index);
 
 /* A held block, or NULL if none is free and none fits. */
 px_block *px_arena_take(px_arena *arena, size_t bytes);
@@ -53,6 +79,11 @@ static inline _Atomic uint32_t *px_arena_returns(unsigned char *data)
 static inline unsigned char *px_arena_data(_Atomic uint32_t *returns)
 {
     return (unsigned char *)returns + PX_LINE_BYTES;
+}
+
+static inline px_block_id px_arena_block_id(const _Atomic uint32_t *returns)
+{
+    return ((const px_block_header *)(const void *)returns)->id;
 }
 
 static inline void px_arena_return(_Atomic uint32_t *returns)

@@ -25,7 +25,7 @@ typedef struct px_envelope {
     uint16_t form;
 } px_envelope;
 
-/* Offsets in the node's shared file. */
+/* A px_block_id, and the offset of the data in that block. */
 typedef struct px_location {
     uint64_t block, data;
     uint64_t size_class; /* of the block if the receiver alone has it; else 0 */

@@ -10,25 +10,63 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-enum { FEWEST_SLOTS = 4, MOST_SLOTS = 64, MOST_RINGS_BYTES = 512 * 1024 };
+/* The rings to a rank have 16 slots or more on a node of up to 128 ranks. */
+enum { FEWEST_SLOTS = 4, MOST_SLOTS = 64, MOST_RINGS_BYTES = 544 * 1024 };
 
-/* Keeps the whole file within what a process can map. */
-static const size_t most_file_bytes = sizeof(size_t) > 4 ? SIZE_MAX >> 22 : SIZE_MAX >> 2;
+/* Under a limit on address space, views take at most a quarter: the solver needs it more. */
+enum { NARROWEST_VIEW = 1024 * 1024, LIMIT_PER_VIEWS = 4 };
+
+static const size_t most_file_bytes = sizeof(size_t) > 4 ? SIZE_MAX >> (64 - PX_OFFSET_BITS)
+                                                         : SIZE_MAX >> 2;
+
+static size_t page_bytes(void)
+{
+    return (size_t)sysconf(_SC_PAGESIZE);
+}
 
 bool px_segment_lay_out(px_segment *segment, int n_ranks, size_t budget)
 {
     const size_t count = (size_t)n_ranks;
-    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    budget = budget < most_file_bytes / count ? budget : most_file_bytes / count;
+    const size_t page = page_bytes();
+    budget = (budget < most_file_bytes / count ? budget : most_file_bytes / count) / page * page;
     const size_t for_rings = budget / 2 < MOST_RINGS_BYTES ? budget / 2 : MOST_RINGS_BYTES;
+    segment->n_ranks = count;
     segment->n_slots = MOST_SLOTS;
     while (segment->n_slots > FEWEST_SLOTS &&
            (count - 1) * px_ring_bytes(segment->n_slots) > for_rings)
         segment->n_slots /= 2;
-    segment->rings_bytes = PX_LINE_BYTES + (count - 1) * px_ring_bytes(segment->n_slots);
-    segment->part_bytes = budget / page * page;
-    segment->bytes = count * segment->part_bytes;
-    return count > 1 && segment->rings_bytes <= segment->part_bytes;
+    const size_t rings_bytes = PX_LINE_BYTES + (count - 1) * px_ring_bytes(segment->n_slots);
+    segment->rings_bytes = (rings_bytes + page - 1) / page * page;
+    if (count == 1 || count > 1U << PX_OWNER_BITS || segment->rings_bytes > budget)
+        return false;
+    segment->arena_bytes = budget - segment->rings_bytes;
+    return true;
+}
+
+static size_t control_bytes(const px_segment *segment)
+{
+    return px_segment_arena_start(segment, 0);
+}
+
+/* NULL if it fails. */
+static void *map(const px_segment *segment, size_t offset, size_t bytes)
+{
+    void *mapping =
+        mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, segment->file, (off_t)offset);
+    if (mapping == MAP_FAILED)
+        return NULL;
+#ifndef PX_WITHOUT_MADV_DONTDUMP
+    /* A core dump would fill every hole of the file. */
+    madvise(mapping, bytes, MADV_DONTDUMP);
+#endif
+    return mapping;
+}
+
+static bool within_limit(int resource, size_t bytes, unsigned divisor)
+{
+    struct rlimit limit;
+    return getrlimit(resource, &limit) == 0 &&
+           (limit.rlim_cur == RLIM_INFINITY || bytes <= limit.rlim_cur / divisor);
 }
 
 const char *px_obstacle_text(px_obstacle obstacle)
@@ -40,7 +78,7 @@ const char *px_obstacle_text(px_obstacle obstacle)
         [PX_FILE_HIDDEN] = "it cannot open the file of its node's first rank through /proc, as "
                            "when ranks have separate PID namespaces or users",
         [PX_NO_ROOM] = "/dev/shm has too little free space",
-        [PX_NO_MAPPING] = "it cannot map PEXCH_SHM_SIZE times the node's ranks (see ulimit -v)"};
+        [PX_NO_MAPPING] = "it cannot map its node's rings (see ulimit -v)"};
     return texts[obstacle];
 }
 
@@ -53,9 +91,10 @@ px_address px_segment_create(px_segment *segment)
     return (px_address){.file = -1};
 }
 
-bool px_segment_join(px_segment *segment, const px_address *address, int index)
+bool px_segment_join(px_segment *segment, const px_address *address, int index,
+                     px_arena_view *views)
 {
-    (void)segment, (void)address, (void)index;
+    (void)segment, (void)address, (void)index, (void)views;
     return false;
 }
 
@@ -73,21 +112,24 @@ static bool give_up(px_segment *segment, px_obstacle obstacle)
     return false;
 }
 
-/* Growing a file past this limit would raise SIGXFSZ. */
-static bool within_file_limit(size_t bytes)
+static size_t file_bytes(const px_segment *segment)
 {
-    struct rlimit limit;
-    return getrlimit(RLIMIT_FSIZE, &limit) == 0 &&
-           (limit.rlim_cur == RLIM_INFINITY || bytes <= limit.rlim_cur);
+    return px_segment_arena_start(segment, segment->n_ranks);
+}
+
+/* Growing a file past this limit would raise SIGXFSZ. */
+static bool within_file_limit(const px_segment *segment)
+{
+    return within_limit(RLIMIT_FSIZE, file_bytes(segment), 1);
 }
 
 px_address px_segment_create(px_segment *segment)
 {
     struct stat status;
-    const bool allowed = within_file_limit(segment->bytes);
+    const bool allowed = within_file_limit(segment);
     if (allowed)
         segment->file = open("/dev/shm", O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
-    if (segment->file < 0 || ftruncate(segment->file, (off_t)segment->bytes) != 0 ||
+    if (segment->file < 0 || ftruncate(segment->file, (off_t)file_bytes(segment)) != 0 ||
         fstat(segment->file, &status) != 0) {
         segment->obstacle = allowed ? PX_NO_FILE : PX_FILE_LIMIT;
         return (px_address){.file = -1};
@@ -107,28 +149,24 @@ static int open_leaders_file(const px_address *address)
     return open(path, O_RDWR | O_CLOEXEC);
 }
 
-bool px_segment_join(px_segment *segment, const px_address *address, int index)
+bool px_segment_join(px_segment *segment, const px_address *address, int index,
+                     px_arena_view *views)
 {
     if (address->file < 0)
         return false;
-    if (!within_file_limit(segment->bytes))
+    if (!within_file_limit(segment))
         return give_up(segment, PX_FILE_LIMIT);
     if (segment->file < 0)
         segment->file = open_leaders_file(address);
     if (segment->file < 0)
         return give_up(segment, PX_FILE_HIDDEN);
-    const size_t start = (size_t)index * segment->part_bytes;
+    const size_t start = (size_t)index * segment->rings_bytes;
     if (!px_segment_reserve(segment->file, start, start + segment->rings_bytes))
         return give_up(segment, PX_NO_ROOM);
-    void *mapping =
-        mmap(NULL, segment->bytes, PROT_READ | PROT_WRITE, MAP_SHARED, segment->file, 0);
-    if (mapping == MAP_FAILED)
+    segment->mapping = map(segment, 0, control_bytes(segment));
+    if (!segment->mapping)
         return give_up(segment, PX_NO_MAPPING);
-#ifndef PX_WITHOUT_MADV_DONTDUMP
-    /* A core dump would fill every hole of the file. */
-    madvise(mapping, segment->bytes, MADV_DONTDUMP);
-#endif
-    segment->mapping = mapping;
+    segment->views = memset(views, 0, segment->n_ranks * sizeof *views);
     return true;
 }
 
@@ -169,10 +207,59 @@ bool px_segment_reserve(int file, size_t start, size_t end)
 
 #endif
 
+/* A view at least doubles, so the older ones together are hardly larger than the newest. */
+bool px_segment_widen(px_segment *segment, px_pool *pool, size_t owner, size_t bytes)
+{
+    size_t wide = (size_t)1 << px_size_class(bytes < NARROWEST_VIEW ? NARROWEST_VIEW : bytes);
+    wide = wide < segment->arena_bytes ? wide : segment->arena_bytes;
+    if (!within_limit(RLIMIT_AS, segment->viewed_bytes + wide, LIMIT_PER_VIEWS))
+        return false;
+    px_arena_view *older = px_pool_take(pool, sizeof *older);
+    unsigned char *start =
+        older ? map(segment, px_segment_arena_start(segment, owner), wide) : NULL;
+    if (!start) {
+        px_pool_give(older);
+        return false;
+    }
+    *older = segment->views[owner];
+    segment->views[owner] = (px_arena_view){start, wide, older};
+    segment->viewed_bytes += wide;
+    return true;
+}
+
+bool px_segment_read(const px_segment *segment, size_t offset, void *to, size_t bytes)
+{
+    for (size_t done = 0; done < bytes;) {
+        const ssize_t count =
+            pread(segment->file, (char *)to + done, bytes - done, (off_t)(offset + done));
+        if (count > 0)
+            done += (size_t)count;
+        else if (count == 0 || errno != EINTR)
+            return false;
+    }
+    return true;
+}
+
+bool px_segment_visit(const px_segment *segment, size_t offset, void (*visit)(void *address))
+{
+    const size_t page = page_bytes();
+    unsigned char *mapping = map(segment, offset - offset % page, page);
+    if (!mapping)
+        return false;
+    visit(mapping + offset % page);
+    munmap(mapping, page);
+    return true;
+}
+
 void px_segment_close(px_segment *segment)
 {
-    if (segment->mapping)
-        munmap(segment->mapping, segment->bytes);
+    if (segment->mapping) {
+        munmap(segment->mapping, control_bytes(segment));
+        for (size_t owner = 0; owner < segment->n_ranks; owner++)
+            for (const px_arena_view *view = &segment->views[owner]; view->start;
+                 view = view->older)
+                munmap(view->start, view->bytes);
+    }
     if (segment->file >= 0)
         close(segment->file);
     *segment = (px_segment){.file = -1};

@@ -1,9 +1,13 @@
 /* The file that a node's ranks share. It never has a name, so it is private to the user and gone
- * with the last process, however that ends. Each rank's part holds its doorbell, the rings to it,
- * and then its arena. */
+ * with the last process, however that ends. It starts with a control region, which has each rank's
+ * doorbell and the rings to it. The ranks' arenas follow.
+ *
+ * Only the control region is mapped at the start. An arena is mapped from its beginning as far as
+ * this rank has had use for it, so address space follows use. */
 #ifndef PX_LINK_SEGMENT_H
 #define PX_LINK_SEGMENT_H
 
+#include "base/pool.h"
 #include "link/ring.h"
 
 #include <stdbool.h>
@@ -20,10 +24,23 @@ typedef enum px_obstacle {
 
 const char *px_obstacle_text(px_obstacle obstacle);
 
+/* An arena is smaller than 2^PX_OFFSET_BITS bytes, and a node has at most 2^PX_OWNER_BITS. */
+enum { PX_OFFSET_BITS = 42, PX_OWNER_BITS = 16 };
+
+/* The first bytes of an arena, as this rank has mapped them. */
+typedef struct px_arena_view {
+    unsigned char *start;
+    size_t bytes;
+    struct px_arena_view *older; /* stays mapped, as buffers may point into it */
+} px_arena_view;
+
 typedef struct px_segment {
     int file;               /* -1 if there is none */
-    unsigned char *mapping; /* NULL without shared memory */
-    size_t bytes, part_bytes, rings_bytes, n_slots;
+    unsigned char *mapping; /* of the control region; NULL without shared memory */
+    px_arena_view *views;   /* by position on the node */
+    size_t n_ranks, n_slots;
+    size_t rings_bytes, arena_bytes; /* of one rank, in whole pages */
+    size_t viewed_bytes;             /* of all views, the older too */
     px_obstacle obstacle;
 } px_segment;
 
@@ -39,8 +56,30 @@ bool px_segment_lay_out(px_segment *segment, int n_ranks, size_t budget);
 /* On the leader. The address has a file of -1 if none could be made. */
 px_address px_segment_create(px_segment *segment);
 
-/* On every rank: maps the file and reserves the rings to the rank at index. */
-bool px_segment_join(px_segment *segment, const px_address *address, int index);
+/* On every rank: maps the control region and reserves the rings to the rank at index. views has
+ * room for one of each rank. */
+bool px_segment_join(px_segment *segment, const px_address *address, int index,
+                     px_arena_view *views);
+
+/* Where in the file the arena of the rank at owner starts. */
+static inline size_t px_segment_arena_start(const px_segment *segment, size_t owner)
+{
+    return segment->n_ranks * segment->rings_bytes + owner * segment->arena_bytes;
+}
+
+/* Makes the view of owner's arena cover its first bytes. False if address space is short. */
+bool px_segment_widen(px_segment *segment, px_pool *pool, size_t owner, size_t bytes);
+
+static inline bool px_segment_view(px_segment *segment, px_pool *pool, size_t owner, size_t bytes)
+{
+    return bytes <= segment->views[owner].bytes || px_segment_widen(segment, pool, owner, bytes);
+}
+
+/* Copies bytes of the file that no view covers. */
+bool px_segment_read(const px_segment *segment, size_t offset, void *to, size_t bytes);
+
+/* Maps the page at offset for just one call of visit. */
+bool px_segment_visit(const px_segment *segment, size_t offset, void (*visit)(void *address));
 
 /* Backs these bytes with pages, unless that would leave MPI too little of the file system. */
 bool px_segment_reserve(int file, size_t start, size_t end);
@@ -50,13 +89,13 @@ void px_segment_close(px_segment *segment);
 /* The word in which other ranks ask the rank at index to look at their rings. */
 static inline _Atomic uint64_t *px_segment_doorbell(const px_segment *segment, int index)
 {
-    return (_Atomic uint64_t *)(void *)(segment->mapping + (size_t)index * segment->part_bytes);
+    return (_Atomic uint64_t *)(void *)(segment->mapping + (size_t)index * segment->rings_bytes);
 }
 
 /* from and to are positions on the node. */
 static inline px_ring_end px_segment_ring(const px_segment *segment, int from, int to)
 {
-    void *ring = segment->mapping + (size_t)to * segment->part_bytes + PX_LINE_BYTES +
+    void *ring = segment->mapping + (size_t)to * segment->rings_bytes + PX_LINE_BYTES +
                  (size_t)(from < to ? from : from - 1) * px_ring_bytes(segment->n_slots);
     return (px_ring_end){.ring = ring, .n_slots = segment->n_slots};
 }

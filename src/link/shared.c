@@ -54,13 +54,13 @@ px_buffer *px_shared_new(px_engine *engine, size_t bytes)
 
 px_location px_shared_lend(px_engine *engine, px_buffer *buffer, const void *data)
 {
-    const unsigned char *mapping = engine->links->segment.mapping;
+    (void)engine;
     px_buffer *whole = buffer->whole ? buffer->whole : buffer;
     const bool is_last_use = buffer->holders == 1 && whole->holders == 1;
     const unsigned char *block = whole->block ? whole->block->data : px_arena_data(whole->returns);
-    const px_location location = {(uint64_t)(block - mapping),
-                                  (uint64_t)((const unsigned char *)data - mapping),
-                                  is_last_use ? whole->size_class : 0};
+    const px_location location = {
+        whole->block ? whole->block->id : px_arena_block_id(whole->returns),
+        (uint64_t)((const unsigned char *)data - block), is_last_use ? whole->size_class : 0};
     whole->size_class = 0;
     if (whole->block)
         whole->block->loans++;
@@ -83,14 +83,44 @@ void px_shared_prepare(px_engine *engine, size_t bytes)
         px_prefetch_to_write(next->data + at);
 }
 
-void px_shared_open(const px_engine *engine, px_buffer *buffer)
+static void return_loan(void *returns)
 {
-    unsigned char *mapping = engine->links->segment.mapping;
+    px_arena_return(returns);
+}
+
+/* Without address space for the lender's arena, the buffer becomes a slice of a private copy. */
+PX_COLD static void copy_out(px_engine *engine, px_buffer *buffer, px_location location)
+{
+    const px_segment *segment = &engine->links->segment;
+    const size_t bytes = buffer->envelope.bytes;
+    const size_t block = px_segment_arena_start(segment, px_block_owner(location.block)) +
+                         px_block_offset(location.block);
+    px_buffer *copy = buffer->whole = px_buffer_new_private(engine, bytes);
+    if (copy && px_segment_read(segment, block + location.data, copy->data, bytes) &&
+        px_segment_visit(segment, block - PX_LINE_BYTES, return_loan)) {
+        buffer->data = copy->data;
+        return;
+    }
+    buffer->envelope.bytes = 0;
+    px_engine_break(engine, PEXCH_ERR_MEMORY,
+                    "out of memory or address space (see ulimit -v) for a message of %zu bytes",
+                    bytes);
+}
+
+void px_shared_open(px_engine *engine, px_buffer *buffer)
+{
+    px_segment *segment = &engine->links->segment;
     px_location location;
     memcpy(&location, buffer->body, sizeof location);
     atomic_thread_fence(memory_order_acquire);
-    buffer->data = mapping + location.data;
-    buffer->returns = px_arena_returns(mapping + location.block);
+    const size_t owner = px_block_owner(location.block);
+    if (!px_segment_view(segment, &engine->pool, owner, px_block_end(location.block))) {
+        copy_out(engine, buffer, location);
+        return;
+    }
+    unsigned char *block = segment->views[owner].start + px_block_offset(location.block);
+    buffer->data = block + location.data;
+    buffer->returns = px_arena_returns(block);
     buffer->size_class = (unsigned)location.size_class;
     /* These then arrive while the request is being completed. */
     const size_t bytes = buffer->envelope.bytes;
@@ -136,6 +166,6 @@ void px_shared_release(px_engine *engine, px_buffer *buffer)
     spares->kept[size_class] = buffer;
     spares->bytes += (size_t)1 << size_class;
     /* Starting afresh also sheds the sizes that are no longer in use. */
-    if (spares->bytes > engine->links->segment.part_bytes / ARENA_PER_SPARES)
+    if (spares->bytes > engine->links->segment.arena_bytes / ARENA_PER_SPARES)
         give_spares_back(engine);
 }

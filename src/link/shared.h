@@ -40,7 +40,8 @@ px_location px_shared_lend(px_engine *engine, px_buffer *buffer, const void *dat
  * core's cache, while there is nothing to do but wait. */
 void px_shared_prepare(px_engine *engine, size_t bytes);
 
-/* Points a received buffer, whose body is a location, at its data. */
-void px_shared_open(const px_engine *engine, px_buffer *buffer);
+/* Points a received buffer, whose body is a location, at its data. If there is no memory for
+ * that, the context is broken and the envelope says 0 bytes. */
+void px_shared_open(px_engine *engine, px_buffer *buffer);
 
 #endif

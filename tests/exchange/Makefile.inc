@@ -1,6 +1,7 @@
 # Contexts, settings, exchanges, channels, statistics and traces.
 
 exchange_tests = \
+	tests/exchange/address_space \
 	tests/exchange/arguments \
 	tests/exchange/conformance \
 	tests/exchange/endurance \
@@ -48,9 +49,14 @@ tests_exchange_libtraffic_la_CPPFLAGS = $(TEST_CPPFLAGS)
 
 exchange_ldadd = tests/exchange/libtraffic.la $(TEST_LDADD)
 exchange_spy_ldadd = tests/exchange/libspy.la $(exchange_ldadd)
-exchange_heap_ldadd = $(libpexch_la_OBJECTS) $(libpexch_la_LIBADD) tests/exchange/libheap.la \
+exchange_internal_ldadd = $(libpexch_la_OBJECTS) $(libpexch_la_LIBADD) \
 	tests/exchange/libtraffic.la tests/support/libsupport.la $(CHECK_LIBS)
+exchange_heap_ldadd = tests/exchange/libheap.la $(exchange_internal_ldadd)
 exchange_heap_ldflags = -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free
+
+tests_exchange_address_space_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_exchange_address_space_LDADD = $(exchange_internal_ldadd)
+EXTRA_tests_exchange_address_space_DEPENDENCIES = libpexch.la
 
 tests_exchange_arguments_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_exchange_arguments_LDADD = $(exchange_ldadd)
