@@ -14,6 +14,8 @@ AC_SUBST([have_shared_memory], [$pexch_found])
 
 _PEXCH_LINUX_FEATURE([MADV_DONTDUMP], [PX_WITHOUT_MADV_DONTDUMP],
                      [[return madvise(0, 0, MADV_DONTDUMP);]])
+_PEXCH_LINUX_FEATURE([sched_getaffinity], [PX_WITHOUT_AFFINITY],
+                     [[cpu_set_t cores; return sched_getaffinity(0, sizeof cores, &cores);]])
 _PEXCH_LINUX_FEATURE([RUSAGE_THREAD], [PX_WITHOUT_RUSAGE_THREAD],
                      [[struct rusage usage; return getrusage(RUSAGE_THREAD, &usage);]])
 ])
@@ -26,6 +28,7 @@ pexch_found=no
 AS_IF([test "$enable_linux_features" != no],
       [AC_LINK_IFELSE([AC_LANG_PROGRAM([[#define _GNU_SOURCE 1
 #include <fcntl.h>
+#include <sched.h>
 #include <sys/mman.h>
 #include <sys/resource.h>]], [$3])], [pexch_found=yes])])
 AC_MSG_RESULT([$pexch_found])

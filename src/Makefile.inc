@@ -5,6 +5,8 @@ libpexch_la_SOURCES += \
 	src/base/c_locale.h \
 	src/base/counters.c \
 	src/base/counters.h \
+	src/base/crowding.c \
+	src/base/crowding.h \
 	src/base/error.c \
 	src/base/error.h \
 	src/base/hash.c \

@@ -1,6 +1,7 @@
 /* Only nonblocking collectives are used, since some MPIs spin in the blocking ones. */
 #include "context/assemble.h"
 
+#include "base/crowding.h"
 #include "progress/wait.h"
 
 #include <limits.h>
@@ -17,9 +18,11 @@ typedef struct assembly {
     } loss, reported_loss;
     int leader, joined;
     px_address address;
+    px_job job;
     /* By rank on the host. The node's ranks are a run of these. */
     int *ranks, *all_joined;
     px_address *addresses;
+    px_cores *masks;
     int node_start;
     px_in_ring *in_rings;
     px_arena_view *views;
@@ -37,6 +40,7 @@ pexch_request *px_assembly_open(pexch_context *context)
     op->ranks = px_scratch(&op->request, count, sizeof(int));
     op->all_joined = px_scratch(&op->request, count, sizeof(int));
     op->addresses = px_scratch(&op->request, count, sizeof(px_address));
+    op->masks = px_scratch(&op->request, count, sizeof(px_cores));
     op->in_rings = px_engine_take(engine, count * sizeof(px_in_ring));
     op->views = px_engine_take(engine, count * sizeof(px_arena_view));
     if (!px_nodes_allocate(&engine->nodes, &engine->pool, engine->size))
@@ -152,8 +156,17 @@ void px_assembly_run(pexch_request *request)
                   engine->comm);
     PX_COLLECTIVE(request, MPI_Iallgather, &engine->rank, 1, MPI_INT, op->ranks, 1, MPI_INT,
                   px_context_of(request)->host);
+    op->job = px_job_on_host();
+    PX_COLLECTIVE(request, MPI_Iallgather, &op->job.own, sizeof(px_cores), MPI_BYTE, op->masks,
+                  sizeof(px_cores), MPI_BYTE, px_context_of(request)->host);
+    /* Until the masks are known, yielding is the lesser risk. */
+    engine->crowded = engine->settings.yield != PX_YIELD_OFF;
     px_then(request, gather_leaders);
     px_request_advance(request);
     px_wait(request);
+    if (!px_engine_broken(engine))
+        engine->crowded = engine->settings.yield == PX_YIELD_AUTO
+                              ? px_is_crowded(&op->job, op->masks, op->host_size)
+                              : engine->settings.yield == PX_YIELD_ON;
     px_request_close(request);
 }

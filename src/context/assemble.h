@@ -8,8 +8,8 @@
  * it. Needs the context's two communicators. NULL if there is not enough. */
 pexch_request *px_assembly_open(pexch_context *context);
 
-/* Spreads rank 0's settings, maps the nodes and sets up shared memory. A failure breaks the
- * context. */
+/* Spreads rank 0's settings, maps the nodes, sets up shared memory and decides whether waits yield.
+ * A failure breaks the context. */
 void px_assembly_run(pexch_request *request);
 
 #endif

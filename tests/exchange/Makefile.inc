@@ -4,6 +4,7 @@ exchange_tests = \
 	tests/exchange/address_space \
 	tests/exchange/arguments \
 	tests/exchange/conformance \
+	tests/exchange/crowding \
 	tests/exchange/endurance \
 	tests/exchange/finalize \
 	tests/exchange/flood \
@@ -63,6 +64,10 @@ tests_exchange_arguments_LDADD = $(exchange_ldadd)
 
 tests_exchange_conformance_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_exchange_conformance_LDADD = $(exchange_ldadd)
+
+tests_exchange_crowding_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_exchange_crowding_LDADD = $(exchange_internal_ldadd)
+EXTRA_tests_exchange_crowding_DEPENDENCIES = libpexch.la
 
 tests_exchange_endurance_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_exchange_endurance_LDADD = $(exchange_spy_ldadd)
