@@ -62,13 +62,6 @@ static void *map(const px_segment *segment, size_t offset, size_t bytes)
     return mapping;
 }
 
-static bool within_limit(int resource, size_t bytes, unsigned divisor)
-{
-    struct rlimit limit;
-    return getrlimit(resource, &limit) == 0 &&
-           (limit.rlim_cur == RLIM_INFINITY || bytes <= limit.rlim_cur / divisor);
-}
-
 const char *px_obstacle_text(px_obstacle obstacle)
 {
     static const char *const texts[] = {
@@ -120,7 +113,9 @@ static size_t file_bytes(const px_segment *segment)
 /* Growing a file past this limit would raise SIGXFSZ. */
 static bool within_file_limit(const px_segment *segment)
 {
-    return within_limit(RLIMIT_FSIZE, file_bytes(segment), 1);
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 &&
+           (limit.rlim_cur == RLIM_INFINITY || file_bytes(segment) <= limit.rlim_cur);
 }
 
 px_address px_segment_create(px_segment *segment)
@@ -207,12 +202,19 @@ bool px_segment_reserve(int file, size_t start, size_t end)
 
 #endif
 
+static bool leaves_address_space(size_t viewed_bytes)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_AS, &limit) == 0 &&
+           (limit.rlim_cur == RLIM_INFINITY || viewed_bytes <= limit.rlim_cur / LIMIT_PER_VIEWS);
+}
+
 /* A view at least doubles, so the older ones together are hardly larger than the newest. */
 bool px_segment_widen(px_segment *segment, px_pool *pool, size_t owner, size_t bytes)
 {
     size_t wide = (size_t)1 << px_size_class(bytes < NARROWEST_VIEW ? NARROWEST_VIEW : bytes);
     wide = wide < segment->arena_bytes ? wide : segment->arena_bytes;
-    if (!within_limit(RLIMIT_AS, segment->viewed_bytes + wide, LIMIT_PER_VIEWS))
+    if (!leaves_address_space(segment->viewed_bytes + wide))
         return false;
     px_arena_view *older = px_pool_take(pool, sizeof *older);
     unsigned char *start =
