@@ -2,32 +2,40 @@
 # Runs the benchmarks behind doc/performance.md, and saves each result as JSON for doc/plot.py.
 set -eu
 
-all="exchange exchange-no-shm exchange-small-shm exchange-tcp replay-particles replay-meshing
-replay-crowded auto-particles auto-meshing halo spmv collectives collectives-no-shm"
+usual="exchange exchange-no-shm exchange-small-shm exchange-tcp known known-no-shm replay-particles
+replay-meshing halo halo-no-shm spmv collectives collectives-no-shm"
+crowded="replay-crowded auto-particles"
+all="$usual $crowded auto-meshing allreduce allreduce-no-shm"
 
 usage() {
     cat <<END
-Usage: $0 [-b BUILD] [-o RESULTS] [-d DATA] [-q] [NAME...]
-Runs the named benchmarks, or all of them, on an otherwise idle machine.
+Usage: $0 [-b BUILD] [-o RESULTS] [-d DATA] [-r RUNS] [-q] [NAME...]
+Runs the named benchmarks on an otherwise idle machine. Without a name it runs those not marked *.
 
   -b BUILD    a built tree, whose MPI and launcher are used (default .)
-  -o RESULTS  the folder for NAME.json (default BUILD/results)
+  -o RESULTS  the folder for NAME.RUN.json (default BUILD/results)
   -d DATA     a folder with further input files, searched before doc/data
+  -r RUNS     how often to run each benchmark (default 7, and 1 with -q)
   -q          only check that everything runs; the times mean nothing
 
   exchange            two ranks, default settings
   exchange-no-shm     the same with PEXCH_SHM=off
   exchange-small-shm  messages too large for shared memory
   exchange-tcp        two ranks as two nodes, over TCP on loopback
+  known               known sizes, beside MPI and bare shared memory
+  known-no-shm        the same with PEXCH_SHM=off
   replay-particles    column-particles-2.pattern
   replay-meshing      motorbike-meshing-2.pattern
-  replay-crowded      column-particles-8.pattern, 8 ranks on 2 cores
-  auto-particles      the same as 4 nodes: auto beside each forced algorithm
-  auto-meshing        likewise for motorbike-meshing-8.pattern, if DATA has it
-  halo                blocks, scattered ghosts, and building plans
+  replay-crowded      column-particles-8.pattern, 8 ranks on 2 cores; * under MPICH, which spins
+  auto-particles      the same as 4 nodes: auto beside each forced algorithm; * likewise
+  auto-meshing *      the same for motorbike-meshing-8.pattern, if DATA has it
+  halo                blocks, lists of ghosts, and building plans
+  halo-no-shm         lists of ghosts with PEXCH_SHM=off
   spmv                pitzdaily.mtx, and the bytes that the allgather of changes saves
   collectives         the collectives and the exact sum
   collectives-no-shm  the same with PEXCH_SHM=off
+  allreduce *         of the collectives, only the allreduce
+  allreduce-no-shm *  the same with PEXCH_SHM=off
 END
 }
 
@@ -52,8 +60,10 @@ bench() {
             awk -F- '{ for (core = $1; core <= $NF; core++) print core }' | head -n 2 | paste -sd,)
         launch="taskset -c $cores $launcher --bind-to none"
     fi
+    # Many short runs say more than a long one, as the machine's state drifts.
     # shellcheck disable=SC2086 # These are lists of words.
-    timeout --foreground 600 $launch -n "$ranks" "$build/pexch-bench" "$@" --json $quick </dev/null
+    timeout --foreground 600 $launch -n "$ranks" "$build/pexch-bench" "$@" --json \
+        ${quick:---batches $batches --batch-ms 6} </dev/null
 }
 
 # Usage: bench_file RANKS COMMAND FILE ARGUMENT...
@@ -66,7 +76,7 @@ bench_file() {
             return
         fi
     done
-    echo "  skipped: give -d a folder that holds $file" >&2
+    echo "skipped: give -d a folder that holds $file" >&2
 }
 
 use_tcp_between_two_nodes() {
@@ -87,38 +97,45 @@ measure() (
     auto-*) export PEXCH_RANKS_PER_NODE=2 ;;
     esac
     case $1 in
-    exchange-small-shm) bench 2 exchange --sizes 1M,2M,4M,16M ;;
+    known* | allreduce* | replay-particles) batches=5 ;;
+    *-meshing) batches=1 ;;
+    *) batches=3 ;;
+    esac
+    case $1 in
+    exchange-small-shm) bench 2 exchange --sizes 2M,4M,16M ;;
     exchange-tcp) bench 2 exchange --sizes 8,64,512,4k,32k,256k,2M,4M ;;
     exchange*) bench 2 exchange ;;
+    known*) bench 2 known ;;
     replay-particles) bench_file 2 replay column-particles-2.pattern ;;
     replay-meshing) bench_file 2 replay motorbike-meshing-2.pattern ;;
     replay-crowded) bench_file 8 replay column-particles-8.pattern ;;
     auto-particles) bench_file 8 replay column-particles-8.pattern --algorithms --no-plain ;;
-    auto-meshing)
-        bench_file 8 replay motorbike-meshing-8.pattern --algorithms --no-plain --batches 3
-        ;;
+    auto-meshing) bench_file 8 replay motorbike-meshing-8.pattern --algorithms --no-plain ;;
     halo) bench 2 halo ;;
+    halo-no-shm) bench 2 halo --ghosts 16,128,1024,8192,262144 ;;
     spmv) bench_file 2 spmv pitzdaily.mtx --changes ;;
     collectives*) bench 2 collectives ;;
+    allreduce*) bench 2 collectives --only allreduce ;;
     esac
 )
 
 samples=$(dirname "$0")/data
-build=. results='' data=$samples quick=''
+build=. results='' data=$samples quick='' runs=''
 [ "${1-}" != --help ] || set -- -h
-while getopts b:o:d:qh option; do
+while getopts b:o:d:r:qh option; do
     case $option in
     b) build=$OPTARG ;;
     o) results=$OPTARG ;;
     d) data=$OPTARG ;;
-    q) quick=--quick ;;
+    r) runs=$OPTARG ;;
+    q) quick=--quick runs=${runs:-1} ;;
     h) usage && exit ;;
     *) refuse "try --help" ;;
     esac
 done
 shift $((OPTIND - 1))
-# shellcheck disable=SC2086 # A list of words.
-[ $# -gt 0 ] || set -- $all
+runs=${runs:-7}
+[ "$runs" -ge 1 ] 2>/dev/null || refuse "-r must be a number from 1, not $runs"
 for name; do
     echo "$all" | tr ' ' '\n' | grep -qxF -e "$name" || refuse "unknown benchmark $name; try --help"
 done
@@ -126,6 +143,9 @@ done
 [ -x "$build/pexch-bench" ] || refuse "$build holds no pexch-bench: run make, or name the tree with -b"
 
 mpi=$(configured MPI_NAME)
+[ "$mpi" = mpich ] || usual="$usual $crowded"
+# shellcheck disable=SC2086 # A list of words.
+[ $# -gt 0 ] || set -- $usual
 launcher="$(configured MPIEXEC) $(configured MPIEXEC_FLAGS)"
 results=${results:-$build/results}
 mkdir -p "$results"
@@ -133,19 +153,26 @@ for variable in $(env | sed -n 's/^\(PEXCH_[A-Za-z0-9_]*\)=.*/\1/p'); do
     unset "$variable"
 done
 
-status=0
 for name; do
-    echo "$name" >&2
-    started=$(date +%s)
-    if ! measure "$name" >"$results/$name.part"; then
-        cat "$results/$name.part" >&2
-        echo "  failed" >&2
-        rm -f "$results/$name.json"
-        status=1
-    elif [ -s "$results/$name.part" ]; then
-        mv "$results/$name.part" "$results/$name.json"
-        echo "  $(($(date +%s) - started)) s, saved in $results/$name.json" >&2
-    fi
-    rm -f "$results/$name.part"
+    rm -f "$results/$name".*.json
 done
+
+# The benchmarks take turns, so that each meets the machine in several states.
+status=0
+for run in $(seq "$runs"); do
+    for name; do
+        saved=$results/$name.$run.json
+        started=$(date +%s)
+        if ! measure "$name" >"$saved.part"; then
+            cat "$saved.part" >&2
+            echo "$name, run $run of $runs: failed" >&2
+            status=1
+        elif [ -s "$saved.part" ]; then
+            mv "$saved.part" "$saved"
+            echo "$name, run $run of $runs: $(($(date +%s) - started)) s" >&2
+        fi
+        rm -f "$saved.part"
+    done
+done
+echo "The results are in $results." >&2
 exit "$status"

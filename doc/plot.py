@@ -1,240 +1,263 @@
 #!/usr/bin/env python3
-"""Print the results of doc/measure.sh as Markdown tables, and draw them as one SVG plot."""
+"""Print the results of doc/measure.sh as Markdown tables of medians with their ranges."""
 
 import argparse
 import json
 import math
+import statistics
 import sys
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 from html import escape
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 Row = dict[str, Any]
-Results = dict[str, Row]
+Key = TypeVar("Key")
 
 # Targets of runs with changed settings, for which pexch-bench prints none.
 SMALL_SHM_TARGET = 0.9
 AUTO_LIMIT = 1.15
+# Equal ways scatter around 1, so a loss starts below this.
+LOSS = 0.95
 
-EXCHANGES = {
-    "exchange": "default settings",
-    "exchange-no-shm": "PEXCH_SHM=off",
-    "exchange-small-shm": "too large for shared memory",
-    "exchange-tcp": "two nodes over TCP",
+UNKNOWN, KNOWN, HALOS, REPLAYS = "Unknown sizes", "Known sizes", "Halos", "Replays"
+COLLECTIVES, COLLECTIVES_NO_SHM = "Collectives", "Collectives with PEXCH_SHM=off"
+OTHERS = "Other figures"
+# In the order of printing, each with the heading of its first column.
+TABLES = {
+    UNKNOWN: "size",
+    KNOWN: "size",
+    HALOS: "halo",
+    REPLAYS: "pattern",
+    COLLECTIVES: "size",
+    COLLECTIVES_NO_SHM: "size",
+    OTHERS: "figure",
 }
-COLLECTIVES = {"collectives": "default settings", "collectives-no-shm": "PEXCH_SHM=off"}
-REPLAYS = ["replay-particles", "replay-meshing", "replay-crowded"]
-AUTOS = ["auto-particles", "auto-meshing"]
-PLAIN_WAYS = ["alltoall_send_us", "alltoall_alltoallv_us", "nbx_send_us", "nbx_payload_us"]
+ONE_NODE, NO_SHM = "one node", "PEXCH_SHM=off"
+EXCHANGES = {
+    "exchange": ONE_NODE,
+    "exchange-no-shm": NO_SHM,
+    "exchange-small-shm": "shared memory full",
+    "exchange-tcp": "TCP",
+}
 
 
-@dataclass(frozen=True)
-class Score:
-    """A ratio beside its target, which is a limit from above if `at_most`."""
+@dataclass
+class Figure:
+    """One cell of a table, with a value from each run. A row that is a number is a size."""
 
-    value: float
-    target: float | None
-    at_most: bool = False
+    table: str
+    row: int | str
+    column: str
+    values: list[float] = field(default_factory=list)
+    target: float | None = None
+    is_ratio: bool = False  # plain MPI's time over pexch's
+    is_cost: bool = False  # the target is a limit from above
+    for_any_mpi: bool = False  # otherwise the target is for MPICH
 
-    def missed(self) -> bool:
-        if self.target is None:
-            return False
-        return self.value > self.target if self.at_most else self.value < self.target
+    def median(self) -> float:
+        return statistics.median(self.values)
+
+    def meets(self, target: float) -> bool:
+        return self.median() <= target if self.is_cost else self.median() >= target
 
     def __str__(self) -> str:
-        value = f"**{self.value:.2f}**" if self.missed() else f"{self.value:.2f}"
-        return value if self.target is None else f"{value} ({self.target:g})"
+        low, high = number(min(self.values)), number(max(self.values))
+        return number(self.median()) + ("" if low == high else f" ({low}–{high})")
 
 
-def score(row: Row, prefix: str = "") -> Score:
-    return Score(row[prefix + "ratio"], row[prefix + "target"])
+def number(value: float) -> str:
+    return f"{value:,.{2 if value < 9.995 else 1 if value < 99.95 else 0}f}"
 
 
-def cost(row: Row) -> Score:
-    return Score(row["factor"], row["limit"], at_most=True)
+def row_name(row: float | str) -> str:
+    if isinstance(row, str):
+        return row
+    power = min(int(math.log2(row)) // 10, 3)
+    return f"{row / 1024**power:g} {['B', 'KiB', 'MiB', 'GiB'][power]}"
 
 
-def rows(results: Results, name: str, table: str) -> list[Row]:
-    return list(results.get(name, {}).get(table, []))
+def grouped(figures: Iterable[Figure], key: Callable[[Figure], Key]) -> dict[Key, list[Figure]]:
+    groups: dict[Key, list[Figure]] = {}
+    for figure in figures:
+        groups.setdefault(key(figure), []).append(figure)
+    return groups
 
 
-def size_name(size: float) -> str:
-    power = min(int(math.log2(size)) // 10, 3)
-    return f"{size / 1024**power:g} {['B', 'KiB', 'MiB', 'GiB'][power]}"
+# ---- The figures of one run ----
 
 
-def pattern_name(result: Row) -> str:
-    return Path(result["file"]).stem
+def ratio(
+    table: str, row: int | str, column: str, cells: Row, prefix: str = "", for_any_mpi: bool = False
+) -> Figure:
+    value, target = cells[prefix + "ratio"], cells[prefix + "target"]
+    return Figure(table, row, column, [value], target, is_ratio=True, for_any_mpi=for_any_mpi)
 
 
-def load(folder: Path) -> Results:
-    results = {}
-    for path in sorted(folder.glob("*.json")):
+def cost(row: str, value: float, limit: float | None = None) -> Figure:
+    return Figure(OTHERS, row, "value", [value], limit, is_cost=True)
+
+
+def exchange_figures(name: str, result: Row) -> Iterator[Figure]:
+    for row in result["sizes"]:
+        size = row["bytes"]
+        if name == "exchange-small-shm":
+            row["target"] = SMALL_SHM_TARGET
+        if name == "exchange":
+            yield Figure(UNKNOWN, size, "pexch, µs", [row["pexch_us"]])
+        yield ratio(UNKNOWN, size, EXCHANGES[name], row)
+        if name == "exchange":
+            yield ratio(UNKNOWN, size, "in place", row, "in_place_")
+
+
+def known_figures(name: str, result: Row) -> Iterator[Figure]:
+    for row in result["sizes"]:
+        size = row["bytes"]
+        if name.endswith("-no-shm"):
+            yield ratio(KNOWN, size, NO_SHM, row, for_any_mpi=True)
+            continue
+        yield Figure(KNOWN, size, "pexch, µs", [row["pexch_us"]])
+        yield ratio(KNOWN, size, ONE_NODE, row, for_any_mpi=True)
+        bare, target = [row["bare_ratio"]], row["bare_target"]
+        yield Figure(KNOWN, size, "bare over pexch", bare, target, for_any_mpi=True)
+
+
+def halo_figures(name: str, result: Row) -> Iterator[Figure]:
+    cases = [
+        (f"{row['ghosts']:,} {layout}", row)
+        for layout in ("contiguous", "scattered")
+        for row in result[layout]
+    ] + [(f"{row['side']}³ block, width {row['width']}", row) for row in result.get("blocks", [])]
+    for case, row in cases:
+        if name.endswith("-no-shm"):
+            yield ratio(HALOS, case, NO_SHM, row, for_any_mpi=True)
+            continue
+        yield Figure(HALOS, case, "pexch, µs", [row["pexch_us"]])
+        yield ratio(HALOS, case, ONE_NODE, row)
+        if "expert_ratio" in row:
+            yield ratio(HALOS, case, "expert over pexch", row, "expert_")
+        if "petsc_us" in row:
+            yield Figure(HALOS, case, "PETSc over pexch", [row["petsc_us"] / row["pexch_us"]])
+    for row in result.get("building", []):
+        case = f"building a plan, {row['plan']}: time for ten times the {row['ghosts']:,} ghosts"
+        yield cost(case, row["factor"], row["limit"])
+
+
+def replay_figures(name: str, result: Row) -> Iterator[Figure]:
+    pattern = Path(result["file"]).stem
+    if "auto_over_best" in result:
+        case = f"{pattern} as 4 nodes: auto over the best forced algorithm"
+        yield cost(case, result["auto_over_best"], AUTO_LIMIT)
+        return
+    yield Figure(REPLAYS, pattern, "pexch, ms", [result["ways"][0]["total_ms"]])
+    yield ratio(REPLAYS, pattern, ONE_NODE, result, for_any_mpi=name == "replay-crowded")
+
+
+def collective_figures(name: str, result: Row) -> Iterator[Figure]:
+    no_shm = name.endswith("-no-shm")
+    for row in result["collectives"]:
+        table, call = COLLECTIVES_NO_SHM if no_shm else COLLECTIVES, row["collective"]
+        yield ratio(table, row["bytes"], call, row, for_any_mpi=no_shm and call == "allreduce")
+    for row in [] if no_shm else result.get("sum_exact", []):
+        case = f"exact sum over a plain loop, {row['magnitudes']} magnitudes"
+        yield cost(case, row["factor"], row["limit"])
+
+
+def matrix_figures(_: str, result: Row) -> Iterator[Figure]:
+    matrix = Path(result["file"]).stem
+    for row in result["products"]:
+        case = f"{matrix}: a product with its halo over one without"
+        yield cost(case, row["overlapped_us"] / row["no_halo_us"])
+    case = f"{matrix}: bytes that the allgather of changes saves, %"
+    yield Figure(OTHERS, case, "value", [result["saved_percent"]])
+
+
+READERS: dict[str, Callable[[str, Row], Iterator[Figure]]] = {
+    "exchange": exchange_figures,
+    "known": known_figures,
+    "halo": halo_figures,
+    "replay": replay_figures,
+    "collectives": collective_figures,
+    "spmv": matrix_figures,
+}
+
+
+def load(folder: Path) -> tuple[list[Figure], str]:
+    """Returns the figures of all runs in the folder, and the name of their MPI."""
+    figures: dict[tuple[str, int | str, str], Figure] = {}
+    libraries = set()
+    for path in sorted(folder.glob("*.*.json"), key=lambda path: path.name.split(".")):
         try:
-            results[path.stem] = json.loads(path.read_text(encoding="utf-8"))
-        except ValueError as error:
-            sys.exit(f"{path}: {error}")
-    if not results:
+            result = json.loads(path.read_text(encoding="utf-8"))
+            libraries.add(result["mpi"].replace("Version: ", ""))
+            for new in READERS[result["command"]](path.name.split(".")[0], result):
+                known = figures.setdefault((new.table, new.row, new.column), new)
+                if known is not new:
+                    known.values += new.values
+        except (ValueError, KeyError) as error:
+            sys.exit(f"{path} is not a result of doc/measure.sh: {error!r}")
+    if not figures:
         sys.exit(f"{folder} holds no results: run doc/measure.sh first")
-    for row in rows(results, "exchange-small-shm", "sizes"):
-        row["target"] = SMALL_SHM_TARGET
-    return results
+    if len(libraries) > 1:
+        sys.exit(f"{folder} mixes results of {' and '.join(sorted(libraries))}")
+    order = list(TABLES)
+    return sorted(figures.values(), key=lambda f: order.index(f.table)), libraries.pop()
 
 
 # ---- Tables ----
 
-Cell = str | int | float | Score | None
-Table = tuple[str, list[dict[str, Cell]]]
+
+def markdown(headings: list[str], rows: Iterable[list[str]], n_left: int = 1) -> Iterator[str]:
+    rule = ["---" if index < n_left else "---:" for index in range(len(headings))]
+    for cells in [headings, rule, *rows]:
+        escaped = (escape(cell, quote=False).replace("|", "\\|") for cell in cells)
+        yield f"| {' | '.join(escaped)} |"
 
 
-def exchange_tables(results: Results) -> Iterator[Table]:
-    for name, setting in EXCHANGES.items():
-        yield f"Exchange, {setting}", [
-            {
-                "size": size_name(row["bytes"]),
-                "fastest plain MPI, µs": min(row[way] for way in PLAIN_WAYS),
-                "pexch, µs": row["pexch_us"],
-                "ratio": score(row),
-                "written in place, µs": row["in_place_us"],
-                "ratio in place": score(row, "in_place_"),
-            }
-            for row in rows(results, name, "sizes")
+def tables(figures: list[Figure], library: str) -> Iterator[str]:
+    counts = sorted({len(figure.values) for figure in figures})
+    runs = f"{counts[0]}" if len(counts) == 1 else f"{counts[0]} to {counts[-1]}"
+    yield f"Under {library}: medians of {runs} runs, with the range in brackets."
+    yield "Unless it is named otherwise, a figure is the fastest plain MPI's time over pexch's."
+    for title, table in grouped(figures, lambda f: f.table).items():
+        columns = list(grouped(table, lambda f: f.column))
+        rows = []
+        for row, group in grouped(table, lambda f: f.row).items():
+            cells = {figure.column: str(figure) for figure in group}
+            rows.append([row_name(row), *(cells.get(column, "") for column in columns)])
+        yield f"\n### {title}\n"
+        yield from markdown([TABLES[title], *columns], rows)
+
+
+def losses(figures: list[Figure]) -> Iterator[str]:
+    lost = [figure for figure in figures if figure.is_ratio and figure.median() < LOSS]
+    yield "\n### Where pexch loses\n"
+    if not lost:
+        yield f"No median is below {LOSS}."
+        return
+    rows = (
+        [f"{table}, {column}", "; ".join(f"{row_name(f.row)}: {f.median():.2f}" for f in group)]
+        for (table, column), group in grouped(lost, lambda f: (f.table, f.column)).items()
+    )
+    yield from markdown(["case", f"medians below {LOSS}"], rows, n_left=2)
+
+
+def targets(figures: list[Figure], library: str) -> Iterator[str]:
+    rows = [
+        [
+            f"{f.table}, {f.column}",
+            row_name(f.row),
+            str(f),
+            f"{'≤' if f.is_cost else '≥'} {f.target:g}",
+            "met" if f.meets(f.target) else "MISSED",
         ]
-
-
-def replay_tables(results: Results) -> Iterator[Table]:
-    yield "Replays", [
-        {
-            "pattern": pattern_name(result),
-            "ranks": result["ranks"],
-            "fastest plain MPI, ms": result["ways"][0]["total_ms"] * result["ratio"],
-            "pexch, ms": result["ways"][0]["total_ms"],
-            "ratio": score(result),
-        }
-        for result in (results[name] for name in REPLAYS if name in results)
+        for group in grouped(figures, lambda f: (f.table, f.column)).values()
+        for f in group
+        if f.target and (f.for_any_mpi or "MPICH" in library)
     ]
-    yield "8 ranks as 4 nodes: auto beside the forced algorithms, ms", [
-        {
-            "pattern": pattern_name(result),
-            "auto": result["ways"][0]["total_ms"],
-            **{way["way"].split("=")[1]: way["total_ms"] for way in result["ways"][2:]},
-            "auto over the best": Score(result["auto_over_best"], AUTO_LIMIT, at_most=True),
-        }
-        for result in (results[name] for name in AUTOS if name in results)
-    ]
-
-
-def halo_tables(results: Results) -> Iterator[Table]:
-    yield "Halos of periodic 3-D blocks", [
-        {
-            "block, ghost width": f"{row['side']}³, {row['width']}",
-            "26 messages, µs": row["packing_us"],
-            "subarray types, µs": row["subarrays_us"],
-            "expert, µs": row["expert_us"],
-            "PETSc, µs": row.get("petsc_us"),
-            "pexch, µs": row["pexch_us"],
-            "ratio": score(row),
-            "over the expert": score(row, "expert_"),
-        }
-        for row in rows(results, "halo", "blocks")
-    ]
-    yield "Scattered ghosts", [
-        {
-            "ghosts": row["ghosts"],
-            "by hand, µs": row["by_hand_us"],
-            "PETSc, µs": row.get("petsc_us"),
-            "pexch, µs": row["pexch_us"],
-            "ratio": score(row),
-        }
-        for row in rows(results, "halo", "scattered")
-    ]
-    yield "Building a plan", [
-        {
-            "kind": row["plan"],
-            "ghosts": row["ghosts"],
-            "time, µs": row["build_us"],
-            "for ten times the ghosts, µs": row["tenfold_us"],
-            "factor": cost(row),
-        }
-        for row in rows(results, "halo", "building")
-    ]
-
-
-def by_collective(results: Results, name: str) -> dict[str, list[Row]]:
-    groups: dict[str, list[Row]] = {}
-    for row in rows(results, name, "collectives"):
-        groups.setdefault(row["collective"], []).append(row)
-    return groups
-
-
-def collective_tables(results: Results) -> Iterator[Table]:
-    for name, setting in COLLECTIVES.items():
-        yield f"Collectives, {setting}: MPI's time over pexch's", [
-            {"collective": collective, **{size_name(row["bytes"]): score(row) for row in group}}
-            for collective, group in by_collective(results, name).items()
-        ]
-    yield "Exact sum", [
-        {
-            "magnitudes": row["magnitudes"],
-            "terms a rank": row["terms"],
-            "plain loop, µs": row["plain_us"],
-            "pexch, µs": row["pexch_us"],
-            "factor": cost(row),
-        }
-        for row in rows(results, "collectives", "sum_exact")
-    ]
-
-
-def matrix_tables(results: Results) -> Iterator[Table]:
-    yield "Sparse matrix-vector product", [
-        {
-            "matrix": pattern_name(results["spmv"]),
-            "rows": row["rows"],
-            "ghosts": row["ghosts"],
-            "overlapped, µs": row["overlapped_us"],
-            "halo first, µs": row["halo_first_us"],
-            "no halo, µs": row["no_halo_us"],
-        }
-        for row in rows(results, "spmv", "products")
-    ]
-    changes = rows(results, "spmv", "changes")
-    yield "Allgather of changes on a converging iteration", [
-        {
-            "iteration": row.get("iteration", "all"),
-            "largest change": row.get("change"),
-            "bytes sent": row["sent_bytes"],
-            "saved, %": float(row["saved_percent"]),
-        }
-        for row in (changes + [results["spmv"]] if changes else [])
-    ]
-
-
-def cell_text(cell: Cell) -> str:
-    if isinstance(cell, float):
-        return f"{cell:,.0f}" if cell >= 999.5 else f"{cell:#.3g}".rstrip(".")
-    if isinstance(cell, int):
-        return f"{cell:,}"
-    return "" if cell is None else escape(str(cell), quote=False).replace("|", "\\|")
-
-
-def markdown(results: Results) -> Iterator[str]:
-    yield f"Measured under {library(results)}. Targets stand in brackets, and misses in bold."
-    for tables in exchange_tables, replay_tables, halo_tables, collective_tables, matrix_tables:
-        for title, table in tables(results):
-            columns = list(dict.fromkeys(k for row in table for k in row if row[k] is not None))
-            if not columns:
-                continue
-            yield f"\n### {title}\n"
-            yield f"| {' | '.join(columns)} |"
-            yield "| ---" + " | ---:" * (len(columns) - 1) + " |"
-            for row in table:
-                yield f"| {' | '.join(cell_text(row.get(column)) for column in columns)} |"
-
-
-def library(results: Results) -> str:
-    return " and ".join(sorted({r["mpi"].replace("Version: ", "") for r in results.values()}))
+    yield from markdown(["case", "row", "median (range)", "target", "result"], rows, n_left=2)
+    yield f"\nUnder {library}, {sum(row[-1] == 'met' for row in rows)} of {len(rows)} are met."
 
 
 # ---- The plot ----
@@ -243,8 +266,6 @@ def library(results: Results) -> str:
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"]
 INK, GRID = "#222222", "#e2e2e2"
 PANEL_WIDTH, PANEL_HEIGHT, HEADER = 470, 290, 66
-Curves = dict[str, list[tuple[int, Score]]]
-Bars = list[tuple[str, Score]]
 
 
 def text(x: float, y: float, words: str, anchor: str = "start", style: str = "") -> str:
@@ -260,9 +281,9 @@ def log_scale(low: float, high: float, start: float, end: float) -> Callable[[fl
     return lambda value: start + (end - start) * math.log(value / low) / math.log(high / low)
 
 
-def ratio_ticks(scores: list[Score]) -> list[float]:
-    """Powers of two that span the values, the targets and 1."""
-    values = [0.9, 1.1] + [s.value for s in scores] + [s.target for s in scores if s.target]
+def ratio_ticks(figures: list[Figure]) -> list[float]:
+    """Powers of two that span the values and 1."""
+    values = [0.9, 1.1] + [value for figure in figures for value in figure.values]
     low, high = math.floor(math.log2(min(values))), math.ceil(math.log2(max(values)))
     step = (high - low) // 8 + 1
     return [2.0**power for power in range(low - low % step, high + step, step)]
@@ -272,78 +293,55 @@ def tick_name(tick: float) -> str:
     return f"{tick:g}×" if tick >= 1 else f"1/{1 / tick:g}"
 
 
-def curve_panel(curves: Curves) -> Iterator[str]:
+def curve_panel(figures: list[Figure]) -> Iterator[str]:
     left, right, top, bottom = 50, PANEL_WIDTH - 30, 62, PANEL_HEIGHT - 40
-    points = [point for curve in curves.values() for point in curve]
-    ticks = ratio_ticks([mark for _, mark in points])
+    ticks = ratio_ticks(figures)
     y = log_scale(ticks[0], ticks[-1], bottom, top)
     x = log_scale(8, 2**24, left + 10, right - 10)
     for tick in ticks:
         yield line([(left, y(tick)), (right, y(tick))], INK if tick == 1 else GRID)
         yield text(left - 6, y(tick) + 4, tick_name(tick), "end")
     for size in 8, 64, 512, 2**12, 2**15, 2**18, 2**21, 2**24:
-        yield text(x(size), bottom + 17, size_name(size), "middle")
+        yield text(x(size), bottom + 17, row_name(size), "middle")
     legend = 16.0
-    for (name, curve), colour in zip(curves.items(), COLOURS):
+    for (name, curve), colour in zip(grouped(figures, lambda f: f.column).items(), COLOURS):
         yield line([(legend, 40), (legend + 12, 40)], colour, 3)
         yield text(legend + 16, 44, name)
         legend += 28 + sum(8.5 if letter.isupper() else 5.7 for letter in name)
-        yield line([(x(size), y(mark.value)) for size, mark in curve], colour, 2)
-        for size, mark in curve:
-            yield f'<circle cx="{x(size):.1f}" cy="{y(mark.value):.1f}" r="3" fill="{colour}"/>'
-    for size, target in sorted({(size, mark.target) for size, mark in points if mark.target}):
-        yield line([(x(size) - 7, y(target)), (x(size) + 7, y(target))], INK, 2)
+        yield line([(x(float(f.row)), y(f.median())) for f in curve], colour, 2)
+        for figure in curve:
+            at = x(float(figure.row))
+            yield line([(at, y(min(figure.values))), (at, y(max(figure.values)))], colour)
+            yield f'<circle cx="{at:.1f}" cy="{y(figure.median()):.1f}" r="3" fill="{colour}"/>'
 
 
-def bar_panel(bars: Bars) -> Iterator[str]:
+def bar_panel(bars: list[Figure]) -> Iterator[str]:
     left, right, top = 180, PANEL_WIDTH - 60, 36
     pitch = min(34, (PANEL_HEIGHT - 40 - top) / len(bars))
     bottom = top + pitch * len(bars)
-    ticks = ratio_ticks([mark for _, mark in bars])
+    ticks = ratio_ticks(bars)
     x = log_scale(ticks[0], ticks[-1], left, right)
     for tick in ticks:
         yield line([(x(tick), top), (x(tick), bottom)], INK if tick == 1 else GRID)
         yield text(x(tick), bottom + 17, tick_name(tick), "middle")
-    for index, (name, mark) in enumerate(bars):
-        y = top + pitch * (index + 0.5)
-        yield text(left - 8, y + 4, name, "end")
-        yield line([(x(1), y), (x(mark.value), y)], COLOURS[mark.missed()], pitch * 0.6)
-        yield text(PANEL_WIDTH - 18, y + 4, f"{mark.value:.3g}×", "end")
-        if mark.target:
-            yield line([(x(mark.target), y - pitch * 0.42), (x(mark.target), y + pitch * 0.42)], INK, 2)
+    for index, bar in enumerate(bars):
+        y, median = top + pitch * (index + 0.5), bar.median()
+        yield text(left - 8, y + 4, row_name(bar.row), "end")
+        yield line([(x(1), y), (x(median), y)], COLOURS[median < 1], pitch * 0.6)
+        yield line([(x(min(bar.values)), y), (x(max(bar.values)), y)], INK)
+        yield text(PANEL_WIDTH - 18, y + 4, f"{number(median)}×", "end")
 
 
-def curve(table: list[Row], prefix: str = "") -> list[tuple[int, Score]]:
-    return [(row["bytes"], score(row, prefix)) for row in table]
+def panels(figures: list[Figure]) -> Iterator[tuple[str, Iterator[str]]]:
+    for title, table in grouped((f for f in figures if f.is_ratio), lambda f: f.table).items():
+        if TABLES[title] == "size":
+            yield title, curve_panel(table)
+        elif bars := [figure for figure in table if figure.column == ONE_NODE]:
+            yield f"{title} on one node", bar_panel(bars)
 
 
-def panels(results: Results) -> Iterator[tuple[str, Iterator[str]]]:
-    if sizes := rows(results, "exchange", "sizes"):
-        both = {"copied once": curve(sizes), "written in place": curve(sizes, "in_place_")}
-        yield "Exchange inside a node", curve_panel(both)
-    if over_mpi := {
-        setting: curve(rows(results, name, "sizes"))
-        for name, setting in EXCHANGES.items()
-        if name in results and name != "exchange"
-    }:
-        yield "Exchange over MPI", curve_panel(over_mpi)
-    for name, setting in COLLECTIVES.items():
-        if groups := by_collective(results, name):
-            curves = {collective: curve(group) for collective, group in groups.items()}
-            yield f"Collectives, {setting}", curve_panel(curves)
-    blocks = rows(results, "halo", "blocks")
-    if halos := (
-        [(f"{row['side']}³ block", score(row)) for row in blocks]
-        + [(f"{row['side']}³ block, expert's code", score(row, "expert_")) for row in blocks]
-        + [(f"{r['ghosts']:,} scattered ghosts", score(r)) for r in rows(results, "halo", "scattered")]
-    ):
-        yield "Halos", bar_panel(halos)
-    if replays := [(pattern_name(results[n]), score(results[n])) for n in REPLAYS if n in results]:
-        yield "Replays of OpenFOAM's exchanges", bar_panel(replays)
-
-
-def svg(results: Results) -> Iterator[str]:
-    drawn = list(panels(results))
+def svg(figures: list[Figure], library: str) -> Iterator[str]:
+    drawn = list(panels(figures))
     width, height = 2 * PANEL_WIDTH, HEADER + PANEL_HEIGHT * math.ceil(len(drawn) / 2)
     yield (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
@@ -352,9 +350,7 @@ def svg(results: Results) -> Iterator[str]:
     )
     yield f'<rect width="{width}" height="{height}" fill="white"/>'
     yield text(16, 28, "Plain MPI's time over pexch's", style='font-size="19" font-weight="bold"')
-    yield text(
-        16, 48, f"Above 1×, pexch is faster. Black dashes mark the targets. {library(results)}."
-    )
+    yield text(16, 48, f"Above 1×, pexch is faster. Medians, with their ranges. {library}.")
     for index, (title, shapes) in enumerate(drawn):
         x, y = index % 2 * PANEL_WIDTH, HEADER + index // 2 * PANEL_HEIGHT
         yield f'<g transform="translate({x},{y})">'
@@ -368,11 +364,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("results", type=Path, help="the folder that doc/measure.sh filled")
     parser.add_argument("--svg", type=Path, metavar="FILE", help="also write the plot")
+    parser.add_argument(
+        "--targets", action="store_true", help="list each target and its result, not the tables"
+    )
     arguments = parser.parse_args()
-    results = load(arguments.results)
-    print("\n".join(markdown(results)))
+    figures, library = load(arguments.results)
+    if arguments.targets:
+        print("\n".join(targets(figures, library)))
+    else:
+        print("\n".join([*tables(figures, library), *losses(figures)]))
     if arguments.svg:
-        arguments.svg.write_text("\n".join(svg(results)) + "\n", encoding="utf-8")
+        arguments.svg.write_text("\n".join(svg(figures, library)) + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

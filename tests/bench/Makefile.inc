@@ -1,4 +1,4 @@
-# pexch-bench halo, spmv and collectives, and the Matrix Market reader.
+# pexch-bench known, halo, spmv and collectives, and the Matrix Market reader.
 
 check_PROGRAMS += tests/bench/matrix_market
 TESTS += tests/bench/matrix_market tests/bench/benchmarks.sh tests/bench/spmv.sh

@@ -1,14 +1,27 @@
 #!/bin/sh
-# pexch-bench halo and collectives. Both end the job on a wrong result, from pexch or a baseline.
+# pexch-bench known, halo and collectives. Each ends the job on a wrong result, from pexch or a baseline.
 . "${top_srcdir:?}/tests/bench/checks"
 
+# The sizes at which bare shared memory leaves its line, and starts a further piece.
+bench 2 known --json --sizes 8,56,57,65537,128k,5M
+prints 1 '"bytes": 131072,.*"target": null,.*"bare_target": 0\.9'
+prints 1 '"bytes": 5242880,.*"target": 0\.9[45].*"bare_target": null'
+divides ratio nonblocking_us pexch_us persistent_us alltoallv_us
+divides bare_ratio bare_us pexch_us
+# The middle rank is its own partner.
+bench 3 known --sizes 1,200k
+prints 2 'B( +[0-9.]+){5} +-( +[0-9.]+){2} +-$'
+ends_with 2 1 known --batch-ms 0
+complains '--batch-ms must be'
+
 bench 2 halo --json
+prints 2 '"ghosts": 16, "by_hand_us".*"target": 1\.8'
 prints 2 '"side": (16|32), "width": 1,.*"target": 4,.*"expert_target": 1\.1'
 prints 3 '"ghosts": (128|1024|8192), "by_hand_us".*"target": 1\.[125]'
 prints 5 '"plan": "(grid|ghosts|ids|lists|csr)"'
 divides ratio packing_us pexch_us subarrays_us
 divides expert_ratio expert_us pexch_us
-divides ratio by_hand_us pexch_us
+divides ratio by_hand_us pexch_us persistent_us
 divides factor tenfold_us build_us
 
 # Each of the expert's loops, with one neighbour and with two, and blocks no wider than their halo.
@@ -17,13 +30,13 @@ prints 2 '^ +[25] +2( +[0-9.]+){5,6} +- +[0-9.]+ +-$'
 bench 2 halo --blocks 3,7 --width 3
 prints 0 'scattered|build'
 bench 3 halo --blocks 9 --width 4 --ghosts 33
-prints 1 '^ +33( +[0-9.]+){3,4} +-$'
+prints 2 '^ +33( +[0-9.]+){4,5} +-$'
 ends_with 2 1 halo --blocks 2 --width 3
 complains '--width 3 is more than the side'
 
 bench 2 collectives --json
 prints 18 '"collective": "(allreduce|reduce|bcast|gather|allgather|scatter)"'
-prints 1 '"allreduce", "bytes": 8,.*"target": 2\.5}'
+prints 1 '"allreduce", "bytes": 8,.*"target": 3\.2'
 prints 3 '"bytes": 512,.*"target": 1\.5}'
 prints 3 '"magnitudes"'
 divides ratio mpi_us pexch_us
@@ -39,3 +52,9 @@ bench 2 collectives --only BCast --sizes 512,32k
 prints 1 '^bcast +512 B.* -$'
 prints 1 '^bcast +32 KiB.* 0\.90$'
 prints 0 'gather|exact'
+bench 2 collectives --only allreduce --sizes 8
+prints 1 '^allreduce +8 B.* 0\.80$'
+bench 2 known --sizes 128,8k,9k
+prints 3 '^ *(128 B.* 0\.80|8 KiB.* 0\.85|9 KiB.* 0\.90) +- +- +-$'
+bench 2 halo --ghosts 16,1024,1025
+prints 6 '^ +(16 .* 0\.80|1024 .* 0\.85|1025 .* 0\.90)$'

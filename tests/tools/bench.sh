@@ -4,7 +4,7 @@
 . "${abs_top_srcdir:?}/tests/tools/common.sh"
 
 run 0 "$LAUNCH" 2 pexch-bench exchange --quick --sizes 8,100,256k
-matches 1 out '^ +8 B( +[0-9.]+){6} +5\.0( +[0-9.]+){2} +-$'
+matches 1 out '^ +8 B( +[0-9.]+){6} +6\.0( +[0-9.]+){2} +-$'
 matches 1 out '^256 KiB( +[0-9.]+){6} +1\.1( +[0-9.]+){2} +1\.6$'
 has out 'the times mean nothing'
 matches 0 err .

@@ -55,6 +55,7 @@ static px_bench begin_bench(int n_batches, double patience)
                       .rank = test_rank,
                       .n_ranks = test_size,
                       .n_batches = n_batches,
+                      .batch_seconds = 0.02,
                       .patience = patience};
 }
 

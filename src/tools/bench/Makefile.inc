@@ -1,10 +1,12 @@
-# pexch-bench halo, spmv and collectives.
+# pexch-bench known, halo, spmv and collectives.
 
 libpxtools_la_SOURCES += \
 	src/tools/common/matrix_market.c \
 	src/tools/common/matrix_market.h
 
 pexch_bench_SOURCES += \
+	src/tools/bench/bare.c \
+	src/tools/bench/bare.h \
 	src/tools/bench/building.c \
 	src/tools/bench/building.h \
 	src/tools/bench/changes.c \
@@ -19,6 +21,7 @@ pexch_bench_SOURCES += \
 	src/tools/bench/exact_sum.c \
 	src/tools/bench/exact_sum.h \
 	src/tools/bench/halo.c \
+	src/tools/bench/known.c \
 	src/tools/bench/scattered.c \
 	src/tools/bench/scattered.h \
 	src/tools/bench/score.h \

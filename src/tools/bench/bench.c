@@ -83,6 +83,15 @@ bool px_bench_is_one_node(const px_bench *bench)
     return size == bench->n_ranks;
 }
 
+px_setup px_bench_setup(const px_bench *bench, const pexch_context *context)
+{
+    if (bench->n_ranks != 2 || !px_bench_has_defaults(context, "shm"))
+        return PX_NO_TARGETS;
+    if (!px_bench_is_one_node(bench))
+        return PX_TWO_NODES;
+    return strcmp(px_bench_setting(context, "shm"), "off") == 0 ? PX_SHM_OFF : PX_ONE_NODE;
+}
+
 static void wait_politely(MPI_Request request)
 {
     int done = 0;

@@ -11,10 +11,11 @@ typedef struct px_bench {
     MPI_Comm comm;
     int rank, n_ranks;
     px_arguments arguments;
-    bool quick;      /* a check that everything works, whose times mean nothing */
-    int n_batches;   /* timed, for each variant */
-    double patience; /* seconds that the batches of one variant may take */
-    px_sheet sheet;  /* prints on rank 0 alone */
+    bool quick;           /* a check that everything works, whose times mean nothing */
+    int n_batches;        /* timed, for each variant */
+    double batch_seconds; /* that a batch takes at least */
+    double patience;      /* seconds that the batches of one variant may take */
+    px_sheet sheet;       /* prints on rank 0 alone */
     px_problem problem;
     bool misused; /* the problem lies in the command line */
 } px_bench;
@@ -26,7 +27,7 @@ typedef struct px_command {
     bool (*run)(px_bench *bench);
 } px_command;
 
-extern const px_command px_exchange_command, px_replay_command, px_tune_command;
+extern const px_command px_exchange_command, px_known_command, px_replay_command, px_tune_command;
 extern const px_command px_halo_command, px_spmv_command, px_collectives_command;
 
 /* Marks bench->problem as one of the command line. Returns false. */
@@ -48,6 +49,12 @@ bool px_bench_has_defaults(const pexch_context *context, const char *except);
 
 /* Collective. Whether MPI sees all ranks on one node. */
 bool px_bench_is_one_node(const px_bench *bench);
+
+/* The jobs for which pexch has speed targets: two ranks, and default settings but for shm. */
+typedef enum px_setup { PX_NO_TARGETS, PX_ONE_NODE, PX_SHM_OFF, PX_TWO_NODES } px_setup;
+
+/* Collective. */
+px_setup px_bench_setup(const px_bench *bench, const pexch_context *context);
 
 /* Collective. These yield the core while they wait, as MPI's own waits may spin. */
 void px_bench_barrier(const px_bench *bench);

@@ -4,9 +4,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Long enough to hide the clock and the ranks' unequal starts. */
-static const double batch_seconds = 0.02;
-
 static void show_progress(const px_bench *bench, const char *title, size_t step, size_t n_steps)
 {
     if (bench->rank != 0 || !isatty(STDERR_FILENO))
@@ -32,12 +29,12 @@ static double warm_up(const px_bench *bench, px_variant *variant)
 {
     variant->repeats = 1;
     double seconds = time_batch(bench, variant);
-    if (bench->quick || seconds > 50 * batch_seconds)
+    if (bench->quick || seconds > 50 * bench->batch_seconds)
         return seconds;
-    while ((seconds = time_batch(bench, variant)) < batch_seconds / 4)
+    while ((seconds = time_batch(bench, variant)) < bench->batch_seconds / 4)
         variant->repeats *= 4;
-    variant->repeats = (size_t)((double)variant->repeats * batch_seconds / seconds) + 1;
-    return fmax(seconds, batch_seconds);
+    variant->repeats = (size_t)((double)variant->repeats * bench->batch_seconds / seconds) + 1;
+    return fmax(seconds, bench->batch_seconds);
 }
 
 static int compare_times(const void *first, const void *second)

@@ -59,7 +59,7 @@ static pexch_csr make_rows(const px_scattered *mesh, int n_ranks)
 
 static problem make_problem(const px_bench *bench, pexch_context *context, size_t n_ghosts)
 {
-    px_scattered mesh = px_scattered_create(bench, n_ghosts);
+    px_scattered mesh = px_scattered_create(bench, n_ghosts, false);
     problem self = {.bench = bench,
                     .context = context,
                     .mesh = mesh,

@@ -177,7 +177,7 @@ static bool our_scatter(px_round *round)
                : received_from_root(round, round->rank);
 }
 
-const px_collective px_collectives[] = {{"allreduce", mpi_allreduce, our_allreduce, 8, 2.5},
+const px_collective px_collectives[] = {{"allreduce", mpi_allreduce, our_allreduce, 8, 3.2},
                                         {"reduce", mpi_reduce, our_reduce, 0, 0},
                                         {"bcast", mpi_bcast, our_bcast, 512, 1.5},
                                         {"gather", mpi_gather, our_gather, 512, 1.5},

@@ -40,10 +40,12 @@ static double target_of(const px_bench *bench, const px_round *round,
                         const px_collective *collective)
 {
     size_t bytes = round->count * sizeof(double);
-    if (bench->n_ranks != 2 || !px_bench_is_one_node(bench) || bytes > 16 * MIB ||
-        !px_bench_has_defaults(round->context, "shm"))
+    px_setup setup = px_bench_setup(bench, round->context);
+    if ((setup != PX_ONE_NODE && setup != PX_SHM_OFF) || bytes > 16 * MIB)
         return 0;
-    if (strcmp(px_bench_setting(round->context, "shm"), "off") == 0)
+    if (setup == PX_SHM_OFF && strcmp(collective->name, "allreduce") == 0)
+        return px_shm_off_target(bytes);
+    if (setup == PX_SHM_OFF)
         return bytes >= 32 * KIB ? least_target : 0;
     return bytes == collective->showcase_bytes ? collective->showcase_target : least_target;
 }

@@ -4,35 +4,31 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define KIB ((size_t)1 << 10U)
 #define MIB ((size_t)1 << 20U)
 
 enum { COPIED, IN_PLACE, FIRST_PLAIN, N_VARIANTS = FIRST_PLAIN + PX_PLAIN_WAYS };
 
-/* The jobs for which pexch has speed targets. All have two ranks. */
-typedef enum setup { NO_TARGETS, ONE_NODE, SHM_OFF, TWO_NODES } setup;
-
 typedef struct target {
-    setup job;
+    px_setup job;
     size_t least, most;
     double copied, in_place;
 } target;
 
-/* The first row that fits holds. The last of ONE_NODE is for what shared memory cannot hold. */
+/* The first row that fits holds. The last of PX_ONE_NODE is for what shared memory cannot hold. */
 static const target targets[] = {
-    {ONE_NODE, 8, 8, 5, NAN},
-    {ONE_NODE, 512, 512, 3, NAN},
-    {ONE_NODE, 4 * KIB, 4 * KIB, 1.8, NAN},
-    {ONE_NODE, 32 * KIB, 32 * KIB, 1.6, NAN},
-    {ONE_NODE, 256 * KIB, 16 * MIB, 1.1, 1.6},
-    {ONE_NODE, 128 * MIB, SIZE_MAX, 0.9, NAN},
-    {SHM_OFF, 1, 512, 1.2, NAN},
-    {SHM_OFF, 1, SIZE_MAX, 0.9, NAN},
-    {TWO_NODES, 1, 512, 1.6, NAN},
-    {TWO_NODES, 4 * KIB, 4 * KIB, 1.3, NAN},
-    {TWO_NODES, 1, 4 * MIB, 0.9, NAN},
+    {PX_ONE_NODE, 8, 8, 6, NAN},
+    {PX_ONE_NODE, 512, 512, 3, NAN},
+    {PX_ONE_NODE, 4 * KIB, 4 * KIB, 1.8, NAN},
+    {PX_ONE_NODE, 32 * KIB, 32 * KIB, 1.6, NAN},
+    {PX_ONE_NODE, 256 * KIB, 16 * MIB, 1.1, 1.6},
+    {PX_ONE_NODE, 128 * MIB, SIZE_MAX, 0.9, NAN},
+    {PX_SHM_OFF, 1, 512, 1.2, NAN},
+    {PX_SHM_OFF, 1, SIZE_MAX, 0.9, NAN},
+    {PX_TWO_NODES, 1, 512, 1.6, NAN},
+    {PX_TWO_NODES, 4 * KIB, 4 * KIB, 1.3, NAN},
+    {PX_TWO_NODES, 1, 4 * MIB, 0.9, NAN},
 };
 
 static const px_column columns[] = {{"bytes", "size", 7},
@@ -48,16 +44,7 @@ static const px_column columns[] = {{"bytes", "size", 7},
                                     {"in_place_target", "target", 0},
                                     {0}};
 
-static setup find_setup(const px_bench *bench, const pexch_context *context)
-{
-    if (bench->n_ranks != 2 || !px_bench_has_defaults(context, "shm"))
-        return NO_TARGETS;
-    if (!px_bench_is_one_node(bench))
-        return TWO_NODES;
-    return strcmp(px_bench_setting(context, "shm"), "off") == 0 ? SHM_OFF : ONE_NODE;
-}
-
-static target find_target(setup job, size_t bytes)
+static target find_target(px_setup job, size_t bytes)
 {
     for (size_t i = 0; i < sizeof targets / sizeof *targets; i++)
         if (targets[i].job == job && targets[i].least <= bytes && bytes <= targets[i].most)
@@ -93,7 +80,7 @@ static void print_row(px_sheet *sheet, size_t bytes, const px_variant *variants,
     }
 }
 
-static bool time_size(px_bench *bench, pexch_context *context, setup job, size_t bytes)
+static bool time_size(px_bench *bench, pexch_context *context, px_setup job, size_t bytes)
 {
     px_script script;
     if (!make_ring(&script, bench, bytes))
@@ -123,7 +110,7 @@ static bool run(px_bench *bench)
     pexch_context *context = px_bench_context(bench, NULL);
     if (!context)
         return false;
-    setup job = find_setup(bench, context);
+    px_setup job = px_bench_setup(bench, context);
     px_bench_introduce(bench, context);
     px_sheet_note(&bench->sheet,
                   "\nMicroseconds to write, exchange and check a message to the next rank.\n"

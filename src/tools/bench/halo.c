@@ -11,7 +11,7 @@ enum { MOST_SIDE = 512, MOST_WIDTH = 16, MOST_GHOSTS = 1 << 24, MOST_BUILT = MOS
 typedef struct halo {
     px_bench *bench;
     pexch_context *context;
-    bool has_targets;
+    px_setup setup;
     px_sizes sides, ghosts;
     int64_t width;   /* 0 for the usual one of each side */
     int64_t n_built; /* 0 to build none */
@@ -21,16 +21,24 @@ typedef struct halo {
 static const struct {
     size_t size, width;
     double ratio;
-} targets[] = {{16, 1, 4},    {32, 1, 4},     {64, 2, 2.3},  {128, 2, 2},
-               {128, 0, 1.5}, {1024, 0, 1.5}, {8192, 0, 1.2}};
+} targets[] = {{16, 1, 4},   {32, 1, 4},    {64, 2, 2.3},   {128, 2, 2},
+               {16, 0, 1.8}, {128, 0, 1.5}, {1024, 0, 1.5}, {8192, 0, 1.2}};
 static const double expert_target = 1.15;
 
 static double target_of(const halo *self, size_t size, size_t width)
 {
     for (size_t i = 0; i < sizeof targets / sizeof *targets; i++)
-        if (self->has_targets && targets[i].size == size && targets[i].width == width)
+        if (self->setup == PX_ONE_NODE && targets[i].size == size && targets[i].width == width)
             return targets[i].ratio;
     return 0;
+}
+
+static double mesh_target(const halo *self, size_t n_ghosts, bool is_contiguous)
+{
+    if (self->setup == PX_SHM_OFF)
+        return px_shm_off_target(n_ghosts * sizeof(double));
+    /* With so few ghosts, the call's own cost decides, and not their layout. */
+    return !is_contiguous || n_ghosts <= 16 ? target_of(self, n_ghosts, 0) : 0;
 }
 
 static size_t width_of(const halo *self, size_t side)
@@ -86,12 +94,13 @@ static void time_cubes(const halo *self)
     px_sheet_note(sheet, "ratio: the faster of packing and subarrays, over pexch.");
 }
 
-static void time_mesh(const halo *self, size_t n_ghosts)
+static void time_mesh(const halo *self, size_t n_ghosts, bool is_contiguous)
 {
-    enum { BY_HAND, PEXCH, COUNT };
+    enum { BY_HAND, PERSISTENT, PEXCH, COUNT };
     px_bench *bench = self->bench;
-    px_scattered mesh = px_scattered_create(bench, n_ghosts);
-    px_updater updaters[PX_MOST_UPDATERS] = {px_scattered_by_hand(&mesh)};
+    px_scattered mesh = px_scattered_create(bench, n_ghosts, is_contiguous);
+    px_updater updaters[PX_MOST_UPDATERS] = {px_scattered_by_hand(&mesh),
+                                             px_scattered_persistent(&mesh)};
     updaters[PEXCH] = px_plan_updater(px_scattered_plan(&mesh, self->context), mesh.values);
     px_halo_case work = px_scattered_case(&mesh);
     px_variant results[PX_MOST_UPDATERS];
@@ -101,13 +110,15 @@ static void time_mesh(const halo *self, size_t n_ghosts)
     px_sheet *sheet = &bench->sheet;
     px_sheet_integer(sheet, n_ghosts);
     px_score_times(sheet, results, count);
-    px_score_ratio(sheet, &results[BY_HAND], &results[PEXCH], target_of(self, n_ghosts, 0));
+    px_score_ratio(sheet, px_fastest(results, PEXCH), &results[PEXCH],
+                   mesh_target(self, n_ghosts, is_contiguous));
 }
 
-static void time_meshes(const halo *self)
+static void time_meshes(const halo *self, bool is_contiguous)
 {
-    static const px_column columns[] = {{"ghosts", "scattered\nghosts", 9},
-                                        {"by_hand_us", "by hand\nus", 8},
+    static const px_column columns[] = {{"ghosts", "ghosts", 9},
+                                        {"by_hand_us", "Isend, Irecv\nus", 8},
+                                        {"persistent_us", "persistent\nus", 8},
                                         {"pexch_us", "pexch\nus", 8},
 #ifdef HAVE_PETSC
                                         {"petsc_us", "PETSc\nus", 8},
@@ -115,9 +126,11 @@ static void time_meshes(const halo *self)
                                         {"ratio", "ratio", 6},
                                         {"target", "target", 6},
                                         {0}};
-    px_sheet_table(&self->bench->sheet, "scattered", columns);
+    const char *layout = is_contiguous ? "contiguous" : "scattered";
+    px_sheet_note(&self->bench->sheet, "\nGhosts of %s entries:", layout);
+    px_sheet_table(&self->bench->sheet, layout, columns);
     for (size_t i = 0; i < self->ghosts.count; i++)
-        time_mesh(self, self->ghosts.values[i]);
+        time_mesh(self, self->ghosts.values[i], is_contiguous);
 }
 
 static bool read_options(halo *self)
@@ -132,7 +145,7 @@ static bool read_options(halo *self)
     if (self->sides.count == 0 && self->ghosts.count == 0 && self->n_built == 0) {
         bool quick = self->bench->quick;
         self->sides = (px_sizes){quick ? 2 : 4, {16, 32, 64, 128}};
-        self->ghosts = (px_sizes){3, {128, 1024, 8192}};
+        self->ghosts = (px_sizes){quick ? 4 : 5, {16, 128, 1024, 8192, 262144}};
         self->n_built = quick ? 100 : 10000;
     }
     for (size_t i = 0; i < self->sides.count; i++)
@@ -150,13 +163,14 @@ static bool run(px_bench *bench)
     self.context = px_bench_context(bench, NULL);
     if (!self.context)
         return false;
-    self.has_targets = bench->n_ranks == 2 && px_bench_is_one_node(bench) &&
-                       px_bench_has_defaults(self.context, NULL);
+    self.setup = px_bench_setup(bench, self.context);
     px_bench_introduce(bench, self.context);
     if (self.sides.count > 0)
         time_cubes(&self);
-    if (self.ghosts.count > 0)
-        time_meshes(&self);
+    if (self.ghosts.count > 0) {
+        time_meshes(&self, false);
+        time_meshes(&self, true);
+    }
     if (self.n_built > 0)
         px_time_building(bench, self.context, (size_t)self.n_built);
     pexch_context_destroy(self.context);
@@ -166,7 +180,7 @@ static bool run(px_bench *bench)
 static const px_option options[] = {
     {"blocks", "LIST", "sides of periodic 3-D blocks (default 16,32,64,128)"},
     {"width", "N", "their ghost width (default 1, and 2 from side 64)"},
-    {"ghosts", "LIST", "numbers of scattered ghosts (default 128,1024,8192)"},
+    {"ghosts", "LIST", "numbers of ghosts, scattered and contiguous (default 16 to 262144)"},
     {"building", "N", "build each kind of plan for N and 10 N ghosts (default 10000)"},
     {0}};
 

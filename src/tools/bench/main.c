@@ -6,24 +6,22 @@
 
 static const char program[] = "pexch-bench";
 
-static const px_command *const commands[] = {&px_exchange_command,
-                                             &px_replay_command,
-                                             &px_tune_command,
-                                             &px_halo_command,
-                                             &px_spmv_command,
-                                             &px_collectives_command,
-                                             NULL};
+static const px_command *const commands[] = {
+    &px_exchange_command, &px_known_command, &px_replay_command,      &px_tune_command,
+    &px_halo_command,     &px_spmv_command,  &px_collectives_command, NULL};
 
 static const px_usage program_usage = {
     program, "COMMAND", "Time pexch beside plain MPI. Start it with the MPI launcher.", NULL};
 
 static const px_option shared_options[] = {
-    {"batches", "N", "time each contender N times and take the median (default: up to 7)"},
+    {"batches", "N", "time each variant N times and take the median (default: up to 7)"},
+    {"batch-ms", "N", "repeat the work for at least N ms in a batch (default 20)"},
     {"quick", NULL, "only check that everything works; the times mean nothing"},
     {"json", NULL, "print JSON in place of tables"},
     {0}};
 
-enum { DEFAULT_BATCHES = 7, DEFAULT_PATIENCE = 10 };
+/* A batch is long enough to hide the clock and the ranks' unequal starts. */
+enum { DEFAULT_BATCH_MS = 20, MOST_BATCH_MS = 10000, DEFAULT_BATCHES = 7, DEFAULT_PATIENCE = 10 };
 
 static const px_command *find_command(const char *name)
 {
@@ -72,10 +70,14 @@ static bool run(px_bench *bench, const px_command *command)
         return px_bench_misuse(bench);
     bench->quick = px_argument(&bench->arguments, "quick") != NULL;
     int64_t n_batches = bench->quick ? 1 : DEFAULT_BATCHES;
-    if (!px_argument_integer(&bench->arguments, "batches", 1, PX_MOST_BATCHES, &n_batches,
+    int64_t batch_ms = DEFAULT_BATCH_MS;
+    if (!px_argument_integer(&bench->arguments, "batch-ms", 1, MOST_BATCH_MS, &batch_ms,
+                             &bench->problem) ||
+        !px_argument_integer(&bench->arguments, "batches", 1, PX_MOST_BATCHES, &n_batches,
                              &bench->problem))
         return px_bench_misuse(bench);
     bench->n_batches = (int)n_batches;
+    bench->batch_seconds = (double)batch_ms / 1e3;
     bench->patience = px_argument(&bench->arguments, "batches") ? INFINITY
                       : bench->quick                            ? 0
                                                                 : DEFAULT_PATIENCE;

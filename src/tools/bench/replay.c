@@ -22,9 +22,9 @@ static const struct {
     const char *file;
     bool cores_shared;
     double ratio;
-} targets[] = {{"column-particles-2.pattern", false, 3.5},
+} targets[] = {{"column-particles-2.pattern", false, 4.5},
                {"motorbike-meshing-2.pattern", false, 1.2},
-               {"column-particles-8.pattern", true, 10}};
+               {"column-particles-8.pattern", true, 0.9}};
 
 static double find_target(const px_bench *bench, const pexch_context *context)
 {

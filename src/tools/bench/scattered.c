@@ -4,21 +4,22 @@
 
 #include <stdlib.h>
 
-px_scattered px_scattered_create(const px_bench *bench, size_t n_ghosts)
+px_scattered px_scattered_create(const px_bench *bench, size_t n_ghosts, bool is_contiguous)
 {
+    int spacing = is_contiguous ? 1 : PX_SCATTERED_SPACING;
     px_scattered mesh = {.comm = bench->comm,
                          .rank = bench->rank,
                          .owner = (bench->rank + 1) % bench->n_ranks,
                          .reader = (bench->rank + bench->n_ranks - 1) % bench->n_ranks,
-                         .n_owned = PX_SCATTERED_SPACING * n_ghosts,
+                         .is_contiguous = is_contiguous,
+                         .n_owned = (size_t)spacing * n_ghosts,
                          .n_ghosts = n_ghosts};
     mesh.shared = px_bench_allocate(n_ghosts, sizeof *mesh.shared);
     mesh.ghost_ids = px_bench_allocate(n_ghosts, sizeof *mesh.ghost_ids);
     mesh.values = px_bench_allocate(mesh.n_owned + n_ghosts, sizeof *mesh.values);
     unsigned short seed[3] = {1, 2, 3};
     for (size_t i = 0; i < n_ghosts; i++) {
-        mesh.shared[i] =
-            (int)i * PX_SCATTERED_SPACING + (int)(erand48(seed) * PX_SCATTERED_SPACING);
+        mesh.shared[i] = (int)i * spacing + (int)(erand48(seed) * spacing);
         mesh.ghost_ids[i] = mesh.owner * (int64_t)mesh.n_owned + mesh.shared[i];
     }
     return mesh;
@@ -56,6 +57,12 @@ static void stamp_shared(void *array, double stamp)
         mesh->values[mesh->shared[i]] = stamp;
 }
 
+static void stamp_contiguous(void *array, double stamp)
+{
+    px_scattered *mesh = array;
+    px_stamp(mesh->values, mesh->n_ghosts, stamp);
+}
+
 static bool has_stamped_ghosts(const void *array, double stamp)
 {
     const px_scattered *mesh = array;
@@ -78,9 +85,10 @@ px_halo_case px_scattered_case(px_scattered *mesh)
                          .list_ghosts = list_ghosts,
                          .number = number,
                          .is_numbered = is_numbered,
-                         .stamp = stamp_shared,
+                         .stamp = mesh->is_contiguous ? stamp_contiguous : stamp_shared,
                          .is_stamped = has_stamped_ghosts};
-    snprintf(halo.title.text, sizeof halo.title.text, "%zu scattered ghosts", mesh->n_ghosts);
+    snprintf(halo.title.text, sizeof halo.title.text, "%zu %s ghosts", mesh->n_ghosts,
+             mesh->is_contiguous ? "contiguous" : "scattered");
     return halo;
 }
 
@@ -94,8 +102,20 @@ pexch_plan *px_scattered_plan(const px_scattered *mesh, pexch_context *context)
 
 typedef struct by_hand {
     const px_scattered *mesh;
-    double *outgoing;
+    double *gathered; /* NULL if the entries are contiguous */
+    const double *outgoing;
+    MPI_Request requests[2]; /* persistent */
 } by_hand;
+
+static void gather(const by_hand *self)
+{
+    const px_scattered *mesh = self->mesh;
+    if (mesh->is_contiguous)
+        return;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < mesh->n_ghosts; i++)
+        self->gathered[i] = mesh->values[mesh->shared[i]];
+}
 
 static void update_by_hand(void *state)
 {
@@ -106,22 +126,58 @@ static void update_by_hand(void *state)
     MPI_Status statuses[2];
     MPI_Irecv(mesh->values + mesh->n_owned, count, MPI_DOUBLE, mesh->owner, 0, mesh->comm,
               &requests[0]);
-    for (int i = 0; i < count; i++)
-        self->outgoing[i] = mesh->values[mesh->shared[i]];
+    gather(self);
     MPI_Isend(self->outgoing, count, MPI_DOUBLE, mesh->reader, 0, mesh->comm, &requests[1]);
     MPI_Waitall(2, requests, statuses);
+}
+
+static void update_persistent(void *state)
+{
+    by_hand *self = state;
+    MPI_Status statuses[2];
+    MPI_Start(&self->requests[0]);
+    gather(self);
+    MPI_Start(&self->requests[1]);
+    MPI_Waitall(2, self->requests, statuses);
+}
+
+static by_hand *create_by_hand(const px_scattered *mesh)
+{
+    by_hand *self = px_bench_allocate(1, sizeof *self);
+    self->mesh = mesh;
+    if (!mesh->is_contiguous)
+        self->gathered = px_bench_allocate(mesh->n_ghosts, sizeof *self->gathered);
+    self->outgoing = mesh->is_contiguous ? mesh->values : self->gathered;
+    return self;
 }
 
 static void destroy_by_hand(void *state)
 {
     by_hand *self = state;
-    free(self->outgoing);
+    free(self->gathered);
     free(self);
+}
+
+static void destroy_persistent(void *state)
+{
+    by_hand *self = state;
+    MPI_Request_free(&self->requests[0]);
+    MPI_Request_free(&self->requests[1]);
+    destroy_by_hand(self);
 }
 
 px_updater px_scattered_by_hand(const px_scattered *mesh)
 {
-    by_hand *self = px_bench_allocate(1, sizeof *self);
-    *self = (by_hand){mesh, px_bench_allocate(mesh->n_ghosts, sizeof(double))};
-    return (px_updater){"gather, Isend and Irecv", update_by_hand, destroy_by_hand, self};
+    return (px_updater){"Isend and Irecv", update_by_hand, destroy_by_hand, create_by_hand(mesh)};
+}
+
+px_updater px_scattered_persistent(const px_scattered *mesh)
+{
+    by_hand *self = create_by_hand(mesh);
+    int count = (int)mesh->n_ghosts;
+    MPI_Recv_init(mesh->values + mesh->n_owned, count, MPI_DOUBLE, mesh->owner, 0, mesh->comm,
+                  &self->requests[0]);
+    MPI_Send_init(self->outgoing, count, MPI_DOUBLE, mesh->reader, 0, mesh->comm,
+                  &self->requests[1]);
+    return (px_updater){"persistent requests", update_persistent, destroy_persistent, self};
 }

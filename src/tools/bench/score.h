@@ -22,4 +22,10 @@ static inline void px_score_ratio(px_sheet *sheet, const px_variant *first,
         px_sheet_blank(sheet);
 }
 
+/* The target of allreduce, pexch_exchange_buf and plans, where they too have only MPI to use. */
+static inline double px_shm_off_target(size_t bytes)
+{
+    return bytes <= 128 ? 0.8 : bytes <= 8192 ? 0.85 : 0.9;
+}
+
 #endif
