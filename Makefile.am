@@ -63,6 +63,7 @@ include tests/bench/Makefile.inc
 include tests/fuzz/Makefile.inc
 include tests/stress/Makefile.inc
 include tests/sim/Makefile.inc
+include tests/counts/Makefile.inc
 include tests/model/Makefile.inc
 include tests/mutants/Makefile.inc
 include tests/packaging/Makefile.inc

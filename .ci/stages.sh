@@ -7,7 +7,7 @@ packages=(
     autoconf automake libtool make pkg-config gcc g++ gfortran cmake git python3
     mpich libmpich-dev uthash-dev check locales
     clang clang-format clang-tidy libomp-dev shellcheck abigail-tools
-    libsimgrid-dev spin openmpi-bin libopenmpi-dev libpetsc-real-dev
+    libsimgrid-dev spin valgrind openmpi-bin libopenmpi-dev libpetsc-real-dev
 )
 
 jobs=$(nproc)
@@ -113,6 +113,11 @@ stage_model() {
 stage_sim() {
     enter_copy default
     make -s -j"$jobs" check-sim
+}
+
+stage_counts() {
+    enter_copy default
+    make -s -j"$jobs" check-counts
 }
 
 stage_sanitizers() {
