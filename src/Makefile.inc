@@ -34,7 +34,7 @@ libpexch_la_SOURCES += \
 	src/link/links.h \
 	src/link/buffer.c \
 	src/link/buffer.h \
-	src/link/peers.c \
+	src/link/links.c \
 	src/link/ring.h \
 	src/link/rings.c \
 	src/link/segment.c \
@@ -42,20 +42,28 @@ libpexch_la_SOURCES += \
 	src/link/shared.c \
 	src/link/shared.h \
 	src/link/wire.c \
+	src/link/wire.h \
 	src/transfer/accept.c \
-	src/transfer/consensus.c \
-	src/transfer/consensus.h \
+	src/transfer/accept.h \
 	src/transfer/chunks.c \
 	src/transfer/chunks.h \
+	src/transfer/consensus.c \
+	src/transfer/consensus.h \
+	src/transfer/credits.h \
 	src/transfer/drain.c \
-	src/transfer/exchange_buf.c \
+	src/transfer/eager.h \
 	src/transfer/explain.c \
+	src/transfer/fragments.c \
+	src/transfer/fragments.h \
 	src/transfer/intake.c \
 	src/transfer/match.c \
 	src/transfer/match.h \
-	src/transfer/pace.h \
-	src/transfer/post.h \
+	src/transfer/message.h \
+	src/transfer/order.c \
+	src/transfer/peer.h \
 	src/transfer/send.c \
+	src/transfer/send.h \
+	src/transfer/tags.h \
 	src/transfer/transfer.h \
 	src/context/arguments.c \
 	src/context/arguments.h \

@@ -4,18 +4,18 @@
 #include <math.h>
 #include <string.h>
 
-const char *px_type_name(pexch_type type)
+const char *px_type_name(int64_t type)
 {
     static const char *const names[] = {"PEXCH_BYTE",       "PEXCH_INT32", "PEXCH_INT64",
                                         "PEXCH_UINT64",     "PEXCH_FLOAT", "PEXCH_DOUBLE",
                                         "PEXCH_LONG_DOUBLE"};
-    return px_type_valid(type) ? names[type] : NULL;
+    return px_type_valid((pexch_type)type) ? names[type] : NULL;
 }
 
-const char *px_op_name(pexch_op op)
+const char *px_op_name(int64_t op)
 {
     static const char *const names[] = {"PEXCH_SUM", "PEXCH_MIN", "PEXCH_MAX"};
-    return px_op_valid(op) ? names[op] : NULL;
+    return px_op_valid((pexch_op)op) ? names[op] : NULL;
 }
 
 #define INTEGER_SUM(a, b) ((a) + (b))

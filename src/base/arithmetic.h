@@ -36,8 +36,8 @@ static inline size_t px_type_size(pexch_type type)
 }
 
 /* As spelt in pexch.h; NULL if not valid. */
-const char *px_type_name(pexch_type type);
-const char *px_op_name(pexch_op op);
+const char *px_type_name(int64_t type);
+const char *px_op_name(int64_t op);
 
 /* out[i] = left[i] op right[i]. out may be left or right, but must not overlap them otherwise.
  * Integer sums wrap, and a long double's padding becomes zero. In a minimum or maximum a NaN wins,

@@ -5,9 +5,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* 2^64 over the golden ratio. */
+#define PX_HASH_FACTOR UINT64_C(0x9e3779b97f4a7c15)
+
 static inline uint64_t px_hash_add(uint64_t hash, uint64_t value)
 {
-    hash = (hash + value + 1) * UINT64_C(0x9e3779b97f4a7c15);
+    hash = (hash + value + 1) * PX_HASH_FACTOR;
     return hash ^ (hash >> 32);
 }
 

@@ -91,5 +91,6 @@ px_tree px_tree_of(const px_nodes *nodes)
     for (; tree.parent < 0 && tree.n_roots < top->size && tree.n_roots < PX_TREE_WIDTH;
          tree.n_roots++)
         tree.roots[tree.n_roots] = rank_at(top, tree.n_roots);
+    tree.my_root = top->me;
     return tree;
 }

@@ -42,6 +42,7 @@ typedef struct px_tree {
     int parent; /* -1 on a root */
     int n_children, children[2 * PX_TREE_WIDTH];
     int n_roots, roots[PX_TREE_WIDTH]; /* on a root, itself included; else none */
+    int my_root;                       /* its position among them */
 } px_tree;
 
 px_tree px_tree_of(const px_nodes *nodes);

@@ -53,7 +53,8 @@ static pexch_status agree(const creation *making)
 {
     if (px_context_inert(making->context) && making->error.status != PEXCH_OK)
         return px_error_report(&making->error, making->call, making->name);
-    return px_call_agree(making->context, making->call, making->name, &making->error, NULL, 0);
+    return px_call_agree(making->context, making->call, making->name, &making->error, NULL, 0,
+                         NULL);
 }
 
 static pexch_status end(const creation *making, pexch_status status, pexch_channel **result)

@@ -24,7 +24,7 @@ struct pexch_channel {
 
 static inline pexch_channel *px_channel_of(const pexch_request *request)
 {
-    return (pexch_channel *)request->handle;
+    return (pexch_channel *)px_handle_of(request);
 }
 
 static inline bool px_channel_may_send(const pexch_channel *channel, int rank)
@@ -35,9 +35,9 @@ static inline bool px_channel_may_send(const pexch_channel *channel, int rank)
 
 #define PX_UNDECLARED "destination %d is not among the neighbours that this rank declared"
 
-/* Makes request->arrived, at most one buffer for each source, what pexch_received returns, counted
- * in the request's element size. Empty ones are left out, and all if the request has failed. An
- * operation with a finish of its own calls this last. */
+/* Makes the request's arrived messages, at most one buffer for each source, what pexch_received
+ * returns, counted in the request's element size. Empty ones are left out, and all if the request
+ * has failed. An operation with a finish of its own calls this last. */
 void px_channel_publish(pexch_request *request);
 
 /* px_call_begin for an operation that delivers to the channel call->handle. It hides the messages
@@ -48,7 +48,7 @@ static inline void *px_channel_begin(px_call *call, size_t size)
     pexch_request *request = px_call_begin(call, size);
     if (request) {
         px_channel_of(request)->n_messages = 0;
-        request->finish = px_channel_publish;
+        px_call_on_finish(request, px_channel_publish);
     }
     return request;
 }

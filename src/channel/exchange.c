@@ -49,13 +49,13 @@ PX_INLINE pexch_status run(px_call *call, px_round *round)
     if (px_tracing(context) && !round->sizes_only && channel->handle.kind->noun)
         px_trace_round(context, round->sends, px_failed(request) ? 0 : round->n_sends);
 
-    request->finish = finish;
+    px_call_on_finish(request, finish);
     px_round_prepare(round, &channel->history);
     px_channel_make_room(channel, round->sends, round->n_sends);
     if (context->engine.settings.check)
         return px_call_run(call, request, compare_calls);
     /* The forms that move data pair up with each other, so the call's name is left out. */
-    request->signature = px_hash_add(channel->handle.id, round->sizes_only);
+    px_sign(request, 2 * channel->handle.id + round->sizes_only);
     if (among_neighbors)
         request->key = px_key(PX_KEY_HANDLE, channel->handle.id);
     else

@@ -49,7 +49,7 @@ void px_channel_make_room(pexch_channel *channel, const px_outgoing *sends, size
 PX_COLD static bool lengthen_list(pexch_request *request)
 {
     pexch_channel *channel = px_channel_of(request);
-    const size_t count = px_buffer_count(request->arrived);
+    const size_t count = px_buffer_count(px_transfers_of(request)->arrived);
     pexch_message *messages =
         px_pool_grow(&request->engine->pool, channel->messages, count * sizeof *messages);
     if (!messages) {
@@ -74,7 +74,8 @@ void px_channel_publish(pexch_request *request)
     if (px_failed(request))
         return;
     size_t count = 0;
-    for (const px_buffer *buffer = request->arrived; buffer; buffer = buffer->next) {
+    for (const px_buffer *buffer = px_transfers_of(request)->arrived; buffer;
+         buffer = buffer->next) {
         if (buffer->bytes == 0)
             continue;
         if (count == channel->list_capacity && !lengthen_list(request))
@@ -84,8 +85,7 @@ void px_channel_publish(pexch_request *request)
     }
     channel->n_messages = count;
     channel->elem_size = elem_size;
-    channel->buffers = request->arrived;
-    request->arrived = NULL;
+    channel->buffers = px_take_arrived(request);
     if (count > 1)
         sort_list(channel);
 }

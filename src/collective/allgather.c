@@ -191,7 +191,7 @@ pexch_status pexch_allgather(pexch_channel *channel, const void *data, size_t co
     px_term_elem_size(&self->request, elem_size);
     self->data = data;
     self->bytes = px_borrow(&self->request, data, count);
-    self->request.finish = finish;
+    px_call_on_finish(&self->request, finish);
     px_allgather_agree(self, px_allgather_move);
     return px_call_run(&call, &self->request, NULL);
 }

@@ -17,7 +17,7 @@ typedef struct px_allgather {
 /* The consensus, which tells every rank every size. */
 void px_allgather_agree(px_allgather *self, px_stage *then);
 
-/* The stage after it, which leaves every rank's data in request->arrived. */
+/* The stage after it, which leaves every rank's data among the request's arrived messages. */
 void px_allgather_move(pexch_request *request);
 
 #endif

@@ -102,12 +102,12 @@ pexch_status pexch_bcast(pexch_channel *channel, int root, const void *data, siz
     const size_t bytes = px_borrow(operation, data, operation->engine->rank == root ? count : 0);
     self->root = root;
     self->data = data;
-    operation->finish = finish;
+    px_call_on_finish(operation, finish);
 
-    px_contribution contribution = {data, bytes, NULL};
+    px_contribution contribution = {.data = data, .bytes = bytes};
     if (bytes > PX_CONTRIBUTION_BYTES) {
         operation->flags |= PX_FLAG_FOLLOWS;
-        contribution = (px_contribution){&bytes, sizeof bytes, NULL};
+        contribution = (px_contribution){.data = &bytes, .bytes = sizeof bytes};
         self->message = px_domain_buffer(operation, bytes);
     }
     px_agree(operation, &contribution, read_outcome);

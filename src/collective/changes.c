@@ -87,8 +87,7 @@ static void update_replica(pexch_request *request, px_buffer **replica)
     for (; *replica; *replica = (*replica)->next)
         before[(*replica)->rank] = *replica;
 
-    px_buffer *arrived = request->arrived;
-    request->arrived = NULL;
+    px_buffer *arrived = px_take_arrived(request);
     for (const px_buffer *encoded = arrived; encoded; encoded = encoded->next) {
         const int rank = encoded->rank;
         px_buffer *after = decode(request, encoded, before[rank]);
@@ -136,7 +135,7 @@ pexch_status pexch_allgather_changes(pexch_channel *channel, const void *data, s
     self->slice = data;
     self->slice_bytes = px_borrow(operation, data, count);
     self->sent_bytes = sent_bytes;
-    operation->finish = finish;
+    px_call_on_finish(operation, finish);
 
     if (self->slice_bytes > 0)
         self->encoded = px_buffer_for(operation, rank, self->slice_bytes + PX_DIFFERENCE_SLACK);

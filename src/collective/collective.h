@@ -12,10 +12,12 @@
 
 /* Each reads "on some rank". */
 enum px_collective_flag {
-    PX_FLAG_FOLLOWS = 1, /* its data is too large for its contribution, and follows the consensus */
-    PX_FLAG_BLANK = 2,   /* it has no replica for pexch_allgather_changes */
-    PX_FLAG_DIFFERENCE = 4 /* what it sends makes sense only with one */
+    /* Its data is too large for its contribution, and follows the consensus. */
+    PX_FLAG_FOLLOWS = PX_ROUND_FLAGS_END,
+    PX_FLAG_BLANK = PX_FLAG_FOLLOWS << 1,     /* it has no replica for pexch_allgather_changes */
+    PX_FLAG_DIFFERENCE = PX_FLAG_FOLLOWS << 2 /* what it sends makes sense only with one */
 };
+_Static_assert(PX_FLAG_DIFFERENCE < 1 << PX_FLAG_BITS, "an envelope has room for every flag");
 
 /* The most data in a contribution. Up to here, copying it again costs less than a second trip. */
 enum { PX_CONTRIBUTION_BYTES = 4096 };
@@ -61,7 +63,8 @@ void px_send_buffer(pexch_request *request, int rank, px_buffer *buffer);
 /* Receives into data + offset, or nowhere once the request has failed. */
 void px_receive_part(pexch_request *request, int rank, void *data, size_t offset, size_t bytes);
 
-/* Receives a message of any size, to be read in place: as *buffer, or else in request->arrived. */
+/* Receives a message of any size, to be read in place: as *buffer, or else among the request's
+ * arrived messages. */
 static inline void px_receive_buffer(pexch_request *request, int rank, px_buffer **buffer)
 {
     px_receive(request, 0, &(px_incoming){.rank = rank, .bytes = PX_ANY_SIZE, .buffer = buffer});

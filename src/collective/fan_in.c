@@ -166,7 +166,7 @@ pexch_status pexch_fan_in(pexch_channel *channel, int root, const pexch_step *st
     self->user = user;
     self->root = root;
     self->data = data;
-    operation->finish = finish;
+    px_call_on_finish(operation, finish);
 
     px_term_root(operation, root);
     if (n_steps > 0 && !merge)

@@ -54,7 +54,7 @@ static inline void px_agree_on_record(pexch_request *request, const void *data, 
     px_records records;
     records.bytes = 0;
     px_records_add(&records, (px_record){bytes, request->engine->rank, follows}, data);
-    px_agree(request, &(px_contribution){records.data, records.bytes, NULL}, then);
+    px_agree(request, &(px_contribution){.data = records.data, .bytes = records.bytes}, then);
 }
 
 /* The record of the outcome that comes after record, or the first if that is NULL. */

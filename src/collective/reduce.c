@@ -106,7 +106,7 @@ static pexch_status reduce_nested(px_call *call, const int *root, const pexch_ar
     unsigned char *staged = px_reduction_stage(reduction, read_arrays(self, arrays, n_arrays));
     if (staged) {
         pack(self, staged);
-        reduction->request.finish = unpack;
+        px_call_on_finish(&reduction->request, unpack);
     }
     return px_reduction_run(call, reduction);
 }

@@ -7,7 +7,7 @@ void *px_reduction_begin(px_call *call, size_t size)
     px_reduction *self = px_call_begin(call, size);
     if (self) {
         px_call_collective(&self->request);
-        self->request.finish = px_reduction_finish;
+        px_call_on_finish(&self->request, px_reduction_finish);
     }
     return self;
 }
@@ -22,8 +22,8 @@ void px_reduction_choose(px_reduction *self, pexch_type type, pexch_op op)
     } else if (!px_op_valid(op)) {
         px_fail(request, PEXCH_ERR_ARGUMENT, "op %d is not a pexch_op", (int)op);
     } else {
-        px_add_term(request, "type", type, px_type_name(type));
-        px_add_term(request, "op", op, px_op_name(op));
+        px_add_term(request, "type", type, px_type_name);
+        px_add_term(request, "op", op, px_op_name);
         self->operate = px_operator_of(type, op);
         self->value_size = request->elem_size = px_type_size(type);
     }
@@ -72,21 +72,6 @@ void *px_reduction_stage(px_reduction *self, size_t count)
     return self->out;
 }
 
-static void combine_contributions(pexch_request *request, void *out, const void *left,
-                                  const void *right)
-{
-    const px_reduction *self = (const px_reduction *)request;
-    self->operate(out, left, right, self->count);
-}
-
-static void copy_outcome(pexch_request *request)
-{
-    const px_reduction *self = (const px_reduction *)request;
-    const px_buffer *outcome = px_outcome(request);
-    if (outcome && self->out)
-        px_copy_short(self->out, outcome->data, outcome->bytes);
-}
-
 pexch_status px_reduction_run(px_call *call, px_reduction *self)
 {
     pexch_request *request = &self->request;
@@ -94,7 +79,8 @@ pexch_status px_reduction_run(px_call *call, px_reduction *self)
     if (bytes == 0)
         px_agree(request, NULL, NULL);
     else if (bytes <= PX_CONTRIBUTION_BYTES)
-        px_agree(request, &(px_contribution){self->in, bytes, combine_contributions}, copy_outcome);
+        px_agree(request,
+                 &(px_contribution){self->in, bytes, self->operate, self->count, self->out}, NULL);
     else
         px_agree(request, NULL, px_butterfly_start);
     return px_call_run(call, request, NULL);

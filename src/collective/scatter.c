@@ -84,6 +84,7 @@ pexch_status pexch_scatter(pexch_channel *channel, int root, const pexch_message
         operation->flags |= PX_FLAG_FOLLOWS;
         records.bytes = 0;
     }
-    px_agree(operation, &(px_contribution){records.data, records.bytes, NULL}, read_outcome);
+    px_agree(operation, &(px_contribution){.data = records.data, .bytes = records.bytes},
+             read_outcome);
     return px_call_run(&call, operation, NULL);
 }

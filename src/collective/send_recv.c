@@ -51,7 +51,7 @@ pexch_status pexch_recv(pexch_channel *channel, int rank, size_t elem_size, int 
         px_check_rank(operation, "source", rank);
     address(operation, elem_size, tag);
     self->source = source;
-    operation->finish = finish_receipt;
+    px_call_on_finish(operation, finish_receipt);
     px_channel_make_room(channel, NULL, 0);
     if (!px_failed(operation))
         px_receive_buffer(operation, rank, &self->message);

@@ -31,7 +31,7 @@ pexch_status pexch_sum_exact(pexch_context *context, const double *values, size_
     reduction->operate = px_exact_add;
     reduction->value_size = sizeof(px_exact);
     self->sums = sums;
-    operation->finish = round_sums;
+    px_call_on_finish(operation, round_sums);
 
     px_exact *exact = px_reduction_stage(reduction, n_sums);
     if (exact) {

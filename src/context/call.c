@@ -24,72 +24,36 @@ pexch_status px_call_allowed(const pexch_context *context, const char *call)
     return PEXCH_OK;
 }
 
-pexch_status px_call_check(const px_call *call)
+pexch_status px_call_refusal(const char *name, const pexch_context *context,
+                             const px_handle *handle)
 {
-    const px_handle *handle = call->handle;
-    const pexch_context *context = handle ? handle->context : call->context;
-    const pexch_status status = px_call_allowed(context, call->name);
+    const pexch_status status = px_call_allowed(context, name);
     if (status != PEXCH_OK || !handle || !handle->busy)
         return status;
-    return px_refuse(call->name, PEXCH_ERR_STATE,
+    return px_refuse(name, PEXCH_ERR_STATE,
                      "on rank %d the %s \"%.200s\" is busy: complete its request first",
                      context->engine.rank, handle->kind->noun ? handle->kind->noun : "handle",
                      handle->name ? handle->name : "");
 }
 
-void *px_call_begin(px_call *call, size_t size)
+void px_call_hash_name(pexch_context *context, const char *name)
 {
-    px_handle *handle = call->handle;
-    pexch_context *context = handle ? handle->context : call->context;
-    if (call->request)
-        *call->request = NULL;
-    if (!context || context->closed || px_engine_broken(&context->engine) ||
-        px_context_inert(context) || (handle && handle->busy)) {
-        call->status = px_call_check(call);
-        return NULL;
-    }
-    const char *name = handle && handle->call ? handle->call : call->name;
-    pexch_request *request = px_request_open(&context->engine, name, size);
-    if (!request) {
-        call->status = px_error_report(&context->engine.failure, name, NULL);
-        return NULL;
-    }
-    context->holders++;
-    request->counters = &context->own_calls;
-    if (handle) {
-        handle->busy = true;
-        request->handle = handle;
-        request->label = handle->name;
-        request->counters = &handle->counters;
-    }
-    request->counters->calls++;
-    px_enter_phase(request, PX_POST);
-    return request;
-}
-
-void px_call_collective(pexch_request *request)
-{
-    px_call_take_key(request);
-    pexch_context *context = px_context_of(request);
-    if (context->hashed_name != request->call) {
-        context->hashed_name = request->call;
-        context->name_hash = px_hash_bytes(request->call, strlen(request->call));
-    }
-    request->signature = px_hash_add(context->name_hash, request->handle ? request->handle->id : 0);
+    context->hashed_name = name;
+    context->name_hash = px_hash_bytes(name, strlen(name));
 }
 
 void px_call_note_lent(pexch_request *request, int rank, const void *data, size_t bytes)
 {
     px_lent_data *entry = px_scratch(request, 1, sizeof *entry);
     if (entry) {
-        *entry = (px_lent_data){rank, data, bytes, px_hash_bytes(data, bytes), request->lent};
-        request->lent = entry;
+        *entry = (px_lent_data){rank, data, bytes, px_hash_bytes(data, bytes), NULL};
+        LL_PREPEND(px_frame_of(request)->lent, entry);
     }
 }
 
 PX_COLD static void inspect_lent(pexch_request *request)
 {
-    for (const px_lent_data *entry = request->lent; entry && !px_failed(request);
+    for (const px_lent_data *entry = px_frame_of(request)->lent; entry && !px_failed(request);
          entry = entry->next) {
         if (px_hash_bytes(entry->data, entry->bytes) == entry->checksum)
             continue;
@@ -105,21 +69,57 @@ PX_COLD static void inspect_lent(pexch_request *request)
 /* For a request that is over. */
 PX_INLINE pexch_status conclude(pexch_request *request)
 {
-    pexch_context *context = px_context_of(request);
-    px_handle *handle = request->handle;
+    const px_frame *frame = px_frame_of(request);
+    px_transfers *transfers = px_transfers_of(request);
     px_enter_phase(request, PX_UNPACK);
-    if (request->lent)
+    if (frame->lent)
         inspect_lent(request);
-    if (request->finish)
-        request->finish(request);
+    if (frame->finish)
+        frame->finish(request);
     px_leave_phase(request, NULL);
-    const pexch_status status =
-        px_failed(request) ? px_error_report(&request->error, request->call, request->label)
-                           : PEXCH_OK;
-    px_buffer_release_list(&context->engine, &request->arrived);
-    if (request->consensus)
+    const pexch_status status = px_failed(request)
+                                    ? px_error_report(request->error, request->call, request->label)
+                                    : PEXCH_OK;
+    px_buffer_release_list(request->engine, &transfers->arrived);
+    if (transfers->outcome)
         px_consensus_discard(request);
-    px_request_close(request);
+    px_request_close_after(request, PX_HEADROOM);
+    return status;
+}
+
+pexch_status px_call_complete(pexch_request *request)
+{
+    px_request_advance(request);
+    if (!request->over) {
+        px_enter_phase(request, PX_WAIT);
+        px_wait(request);
+    }
+    return conclude(request);
+}
+
+pexch_status px_call_leave_open(pexch_request *request, pexch_request **result)
+{
+    pexch_context *context = px_context_of(request);
+    px_frame *frame = px_frame_of(request);
+    px_request_advance(request);
+    px_leave_phase(request, NULL);
+    context->peers.links.holds_back = false;
+    context->holders++;
+    if (frame->handle)
+        frame->handle->busy = true;
+    DL_APPEND(context->open, frame);
+    *result = request;
+    return PEXCH_OK;
+}
+
+/* For a request that was left open, and is over. */
+static pexch_status conclude_open(pexch_request *request)
+{
+    pexch_context *context = px_context_of(request);
+    px_frame *frame = px_frame_of(request);
+    px_handle *handle = frame->handle;
+    DL_DELETE(context->open, frame);
+    const pexch_status status = conclude(request);
     if (handle) {
         handle->busy = false;
         if (handle->destroyed)
@@ -129,27 +129,15 @@ PX_INLINE pexch_status conclude(pexch_request *request)
     return status;
 }
 
-PX_INLINE pexch_status complete(pexch_request *request)
+void px_call_await_open(pexch_context *context)
 {
-    px_enter_phase(request, PX_WAIT);
-    px_wait(request);
-    return conclude(request);
-}
-
-pexch_status px_call_run(px_call *call, pexch_request *request, px_stage *first)
-{
-    if (first && !request->over)
-        first(request);
-    px_request_advance(request);
-    if (!call->request)
-        return complete(request);
-    px_leave_phase(request, NULL);
-    *call->request = request;
-    return PEXCH_OK;
+    for (px_frame *frame = context->open; frame; frame = frame->next)
+        px_wait((pexch_request *)(void *)((unsigned char *)frame + PX_HEADROOM));
 }
 
 pexch_status px_call_agree(pexch_context *context, const char *call, const char *label,
-                           const px_error *error, const px_term *terms, size_t n_terms)
+                           const px_error *error, const px_term *terms, size_t n_terms,
+                           const px_contribution *contribution)
 {
     px_call agreement = {.name = call, .context = context};
     pexch_request *request = px_call_begin_unlisted(&agreement, sizeof *request);
@@ -162,10 +150,10 @@ pexch_status px_call_agree(pexch_context *context, const char *call, const char 
     request->label = label;
     px_call_collective(request);
     for (size_t i = 0; i < n_terms; i++)
-        px_add_term(request, terms[i].label, terms[i].value, terms[i].word);
+        px_add_term(request, terms[i].label, terms[i].value, terms[i].name);
     if (error && error->status != PEXCH_OK)
         px_fail(request, error->status, "%s", error->text);
-    px_agree(request, NULL, NULL);
+    px_agree(request, contribution, NULL);
     return px_call_run(&agreement, request, NULL);
 }
 
@@ -185,7 +173,11 @@ pexch_status pexch_wait(pexch_request **request)
         return px_refuse(__func__, PEXCH_ERR_ARGUMENT, "request is NULL");
     pexch_request *open = *request;
     *request = NULL;
-    return open ? complete(open) : PEXCH_OK;
+    if (!open)
+        return PEXCH_OK;
+    px_enter_phase(open, PX_WAIT);
+    px_wait(open);
+    return conclude_open(open);
 }
 
 pexch_status pexch_test(pexch_request **request, bool *done)
@@ -198,9 +190,11 @@ pexch_status pexch_test(pexch_request **request, bool *done)
         px_poll_once(open->engine, open);
         px_leave_phase(open, NULL);
     }
+    if (open)
+        px_request_end_if_broken(open);
     *done = !open || open->over;
     if (!open || !open->over)
         return PEXCH_OK;
     *request = NULL;
-    return conclude(open);
+    return conclude_open(open);
 }

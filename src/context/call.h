@@ -14,6 +14,9 @@
 #include "context/handle.h"
 #include "transfer/consensus.h"
 
+/* Some rank has more for px_collect. */
+enum { PX_FLAG_MORE = PX_TRANSFER_FLAGS_END, PX_CONTEXT_FLAGS_END = PX_FLAG_MORE << 1 };
+
 typedef struct px_call {
     const char *name;
     pexch_context *context; /* or handle */
@@ -22,9 +25,71 @@ typedef struct px_call {
     pexch_status status; /* what to return if px_call_begin gave NULL */
 } px_call;
 
+/* This layer's state of a request, which lies before that of its transfers. */
+typedef struct px_frame {
+    alignas(max_align_t) px_handle *handle; /* or NULL */
+    /* Runs once, inside the caller's own wait or test, whatever the outcome. May be NULL. */
+    px_stage *finish;
+    struct px_lent_data *lent;
+    struct px_frame *prev, *next; /* among the context's open requests */
+} px_frame;
+
+enum { PX_HEADROOM = sizeof(px_frame) + sizeof(px_transfers) };
+
+static inline px_frame *px_frame_of(const pexch_request *request)
+{
+    return (px_frame *)(void *)px_transfers_of(request) - 1;
+}
+
+static inline px_handle *px_handle_of(const pexch_request *request)
+{
+    return px_frame_of(request)->handle;
+}
+
+static inline void px_call_on_finish(pexch_request *request, px_stage *finish)
+{
+    px_frame_of(request)->finish = finish;
+}
+
+/* PEXCH_OK if the context can communicate or is inert, and the handle (may be NULL) is not busy;
+ * else reports why not. */
+pexch_status px_call_refusal(const char *name, const pexch_context *context,
+                             const px_handle *handle);
+
 /* A zeroed operation whose request has an element size of 1. NULL if there is nothing to start: a
  * NULL or busy handle, a context that is broken or destroyed, or (with PEXCH_OK) an inert one. */
-void *px_call_begin(px_call *call, size_t size);
+PX_INLINE void *px_call_begin(px_call *call, size_t size)
+{
+    px_handle *handle = call->handle;
+    pexch_context *context = handle ? handle->context : call->context;
+    if (call->request)
+        *call->request = NULL;
+    if (!context || !context->active || px_engine_broken(&context->engine) ||
+        (handle && handle->busy)) {
+        call->status = px_call_refusal(call->name, context, handle);
+        return NULL;
+    }
+    const char *name = handle && handle->call ? handle->call : call->name;
+    pexch_request *request = px_request_open_after(&context->engine, name, PX_HEADROOM, size);
+    if (!request) {
+        call->status = px_error_report(&context->engine.failure, name, NULL);
+        return NULL;
+    }
+    request->counters = handle ? &handle->counters : &context->own_calls;
+    request->counters->calls++;
+    if (handle) {
+        px_frame_of(request)->handle = handle;
+        request->label = handle->name;
+    }
+    /* Between nodes, a request may need further calls before a peer can complete its own. Under
+     * PEXCH_CHECK it always does, so that a program that forgets this hangs on one node too. */
+    if (call->request)
+        context->peers.links.holds_back = context->engine.settings.check;
+    else
+        request->blocks = true;
+    px_enter_phase(request, PX_POST);
+    return request;
+}
 
 /* The same for the library's own work, which no statistics show. */
 void *px_call_begin_unlisted(px_call *call, size_t size);
@@ -35,24 +100,51 @@ static inline void px_call_take_key(pexch_request *request)
     request->key = px_key(PX_KEY_CALL, ++px_context_of(request)->calls);
 }
 
+void px_call_hash_name(pexch_context *context, const char *name);
+
 /* That, and a signature of the call's name and the handle, to which terms can then be added. */
-void px_call_collective(pexch_request *request);
+PX_INLINE void px_call_collective(pexch_request *request)
+{
+    pexch_context *context = px_context_of(request);
+    if (context->hashed_name != request->call)
+        px_call_hash_name(context, request->call);
+    px_call_take_key(request);
+    request->signature = context->name_hash;
+    if (px_handle_of(request))
+        px_sign(request, px_handle_of(request)->id);
+}
+
+/* The two ends of px_call_run. */
+pexch_status px_call_complete(pexch_request *request);
+pexch_status px_call_leave_open(pexch_request *request, pexch_request **result);
 
 /* Runs the first stage at once; then waits, or hands the request to the caller. first may be NULL
  * if the caller has already done its work, as by calling px_agree or px_exchange_buf. */
-pexch_status px_call_run(px_call *call, pexch_request *request, px_stage *first);
+PX_INLINE pexch_status px_call_run(px_call *call, pexch_request *request, px_stage *first)
+{
+    if (first && !request->over)
+        first(request);
+    return call->request ? px_call_leave_open(request, call->request) : px_call_complete(request);
+}
+
+/* Waits until all the context's open requests are over. They still have to be completed. */
+void px_call_await_open(pexch_context *context);
 
 /* PEXCH_OK if the context can communicate or is inert; else reports why not. */
 pexch_status px_call_allowed(const pexch_context *context, const char *call);
 
-/* The same, and that the call's handle is not busy. */
-pexch_status px_call_check(const px_call *call);
+static inline pexch_status px_call_check(const px_call *call)
+{
+    return px_call_refusal(call->name, call->handle ? call->handle->context : call->context,
+                           call->handle);
+}
 
 /* Collective and blocking, for create calls: if error holds a failure on any rank, reports the
  * lowest such rank's on all. terms (at most PX_MAX_TERMS) must be equal everywhere. label and terms
- * may be NULL. */
+ * may be NULL, as may a contribution to combine on the way. */
 pexch_status px_call_agree(pexch_context *context, const char *call, const char *label,
-                           const px_error *error, const px_term *terms, size_t n_terms);
+                           const px_error *error, const px_term *terms, size_t n_terms,
+                           const px_contribution *contribution);
 
 void px_call_note_lent(pexch_request *request, int rank, const void *data, size_t bytes);
 

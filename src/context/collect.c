@@ -2,8 +2,6 @@
 
 #include "context/call.h"
 
-enum { FLAG_MORE = 1 };
-
 typedef struct collection {
     pexch_request request;
     px_outgoing send;
@@ -14,7 +12,7 @@ typedef struct collection {
 static void move(pexch_request *request)
 {
     collection *op = (collection *)request;
-    *op->more = request->flags & FLAG_MORE;
+    *op->more = request->flags & PX_FLAG_MORE;
     for (int rank = 0; request->engine->rank == 0 && rank < request->engine->size; rank++)
         px_receive(request, 0, &(px_incoming){.rank = rank, .bytes = PX_ANY_SIZE});
     px_send(request, 0, &op->send);
@@ -22,8 +20,7 @@ static void move(pexch_request *request)
 
 static void keep(pexch_request *request)
 {
-    *((collection *)request)->buffers = request->arrived;
-    request->arrived = NULL;
+    *((collection *)request)->buffers = px_take_arrived(request);
 }
 
 bool px_collect(pexch_context *context, const void *data, size_t bytes, bool *more,
@@ -37,8 +34,8 @@ bool px_collect(pexch_context *context, const void *data, size_t bytes, bool *mo
     op->send = (px_outgoing){.rank = 0, .flags = PX_RAW, .data = data, .bytes = bytes};
     op->more = more;
     op->buffers = buffers;
-    op->request.flags = *more ? FLAG_MORE : 0;
-    op->request.finish = keep;
+    op->request.flags = *more ? PX_FLAG_MORE : 0;
+    px_call_on_finish(&op->request, keep);
     px_call_collective(&op->request);
     /* The consensus also keeps the others from running ahead of rank 0's writing. */
     px_agree(&op->request, NULL, move);

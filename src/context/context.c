@@ -41,8 +41,7 @@ static void drain(pexch_context *context)
 
 static void finish_communicating(pexch_context *context)
 {
-    for (const pexch_request *request = context->engine.open; request; request = request->next)
-        px_wait(request);
+    px_call_await_open(context);
     drain(context);
     px_stats_write(context);
     px_trace_write(context);
@@ -61,8 +60,10 @@ static void close_down(px_engine *engine)
     if (engine->driver)
         finish_communicating(context);
     context->closed = true;
+    context->active = false;
+    context->mpi_writes = !px_wire_close(engine);
     if (px_engine_broken(engine))
-        context->mpi_writes = !px_engine_cancel(engine) || context->links.last_words_pending;
+        context->mpi_writes |= !px_engine_release_all(engine);
     else if (engine->comm != MPI_COMM_NULL)
         MPI_Comm_free(&engine->comm);
     if (context->host != MPI_COMM_NULL && !context->mpi_writes)
@@ -76,10 +77,10 @@ static void close_down(px_engine *engine)
 
 void px_context_free(pexch_context *context)
 {
-    px_peers_destroy(&context->links);
+    px_links_destroy(context->engine.links);
     if (context->mpi_writes)
         return;
-    px_segment_close(&context->links.segment);
+    px_segment_close(&context->engine.links->segment);
     px_pool_destroy(&context->engine.pool);
     free(context);
 }
@@ -100,8 +101,8 @@ static void initialise(pexch_context *context)
 {
     memset(context, 0, sizeof *context);
     context->engine.comm = context->host = MPI_COMM_NULL;
-    context->engine.links = &context->links;
-    context->links.segment.file = -1;
+    context->engine.links = &context->peers.links;
+    px_peers_init(&context->peers);
     context->finalizer = (px_finalizer){.run = close_down, .engine = &context->engine};
     context->holders = 1;
 }
@@ -187,6 +188,8 @@ static void connect(pexch_context *context, MPI_Comm comm, px_error *error)
     if (px_engine_broken(engine))
         return;
     engine->driver = &px_transfer_driver;
+    engine->careful = engine->settings.check;
+    context->active = true;
     engine->stopwatch.enabled = engine->settings.stats[0] != '\0';
     if (PX_MPI(engine, MPI_Comm_free, &context->host) && mpi_has_started())
         px_finalizer_add(&context->finalizer);

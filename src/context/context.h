@@ -1,21 +1,22 @@
-/* A context: the engine and the links, and what hangs on them. */
+/* A context: the engine and the peers, and what hangs on them. */
 #ifndef PX_CONTEXT_CONTEXT_H
 #define PX_CONTEXT_CONTEXT_H
 
 #include "context/finalize.h"
-#include "link/links.h"
-#include "progress/request.h"
+#include "transfer/transfer.h"
 
 #include <stdio.h>
 
 struct pexch_context {
     px_engine engine; /* first, so that a request finds its context */
-    px_links links;
+    px_peers peers;
+    struct px_frame *open;   /* the nonblocking requests, in the order of their start */
     uint64_t calls;          /* collective ones so far, which is the same number on every rank */
     const char *hashed_name; /* of the latest collective call, since most come in runs */
     uint64_t name_hash;
-    size_t holders;  /* the user, handles and requests: any of them may be the last to end */
+    size_t holders;  /* the user, handles and open requests: any of them may be the last to end */
     bool closed;     /* it communicates no more */
+    bool active;     /* it has ranks, and is not closed */
     bool mpi_writes; /* MPI may still use its memory, which is therefore never freed */
     MPI_Comm host;   /* the ranks that could share memory, while it is being made */
     px_finalizer finalizer;

@@ -47,8 +47,8 @@ static void read_notes(pexch_request *request)
     const px_size_note *notes = notes_received(round);
     size_t n_sources = 0;
     for (int rank = 0; rank < request->engine->size; rank++) {
-        const bool agrees = notes[rank].signature == (uint32_t)request->signature;
-        request->flags |= (uint8_t)(agrees ? notes[rank].flags : PX_FLAG_TROUBLE);
+        const bool agrees = notes[rank].signature == px_short_signature(request);
+        request->flags |= (uint16_t)(agrees ? notes[rank].flags : PX_FLAG_TROUBLE);
         n_sources += notes[rank].size > 0;
     }
     px_then(request, px_round_end);
@@ -79,7 +79,7 @@ void px_alltoall(pexch_request *request)
     if (!round->notes)
         return;
     for (size_t rank = 0; rank < n_ranks; rank++)
-        round->notes[rank] = (px_size_note){0, (uint32_t)request->signature, request->flags};
+        round->notes[rank] = (px_size_note){0, px_short_signature(request), request->flags};
     for (size_t i = 0; i < round->n_sends; i++) {
         const px_outgoing *send = &round->sends[i];
         round->notes[send->rank].size =

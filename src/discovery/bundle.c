@@ -109,7 +109,7 @@ void px_bundler_ship(pexch_request *request, px_bundler *bundler, unsigned lane,
 void px_bundler_take(pexch_request *request, px_bundler *bundler)
 {
     px_engine *engine = request->engine;
-    for (px_buffer *bundle = request->arrived; bundle; bundle = bundle->next) {
+    for (px_buffer *bundle = px_transfers_of(request)->arrived; bundle; bundle = bundle->next) {
         px_label label;
         for (size_t at = 0; at < bundle->bytes; at += packed_bytes(&label)) {
             memcpy(&label, bundle->data + at, sizeof label);
@@ -118,7 +118,7 @@ void px_bundler_take(pexch_request *request, px_bundler *bundler)
                 return;
         }
     }
-    px_buffer_release_list(engine, &request->arrived);
+    px_buffer_release_list(engine, &px_transfers_of(request)->arrived);
 }
 
 void px_bundler_unload(pexch_request *request, px_bundler *bundler)

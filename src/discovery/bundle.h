@@ -39,7 +39,7 @@ void px_bundler_load(pexch_request *request, px_bundler *bundler, px_outgoing *s
 void px_bundler_ship(pexch_request *request, px_bundler *bundler, unsigned lane,
                      px_ranks expectant);
 
-/* Adds the items of the bundles in request->arrived. */
+/* Adds the items of the bundles among the request's arrived messages. */
 void px_bundler_take(pexch_request *request, px_bundler *bundler);
 
 /* For items that have reached their destination: delivers them, and receives what they give notice

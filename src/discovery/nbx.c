@@ -14,7 +14,7 @@ static void stop(pexch_request *request)
 
 static void take_in(pexch_request *request)
 {
-    px_take_in(request);
+    px_links_take_in(request);
     px_then(request, stop);
 }
 

@@ -26,7 +26,7 @@ void px_round_prepare(px_round *round, px_history *history)
         px_turn_reserve(request);
 }
 
-static uint8_t own_flags(const px_round *round)
+static uint16_t own_flags(const px_round *round)
 {
     const px_ranks remembered = round->history->destinations;
     bool moved = round->n_sends != remembered.count;
@@ -39,10 +39,10 @@ static uint8_t own_flags(const px_round *round)
         bundled += send->bytes <= PX_MOST_BUNDLED ? send->bytes : 0;
     }
     return (
-        uint8_t)((round->n_sends > 0 ? PX_FLAG_SENT : 0) |
-                 (2 * round->n_sends < (size_t)round->request.engine->size ? PX_FLAG_SPARSE : 0) |
-                 (bytes > MOST_SMALL_ON_AVERAGE * round->n_sends ? PX_FLAG_LARGE : 0) |
-                 (moved ? PX_FLAG_MOVED : 0) | (bundled > MOST_LIGHT ? PX_FLAG_HEAVY : 0));
+        uint16_t)((round->n_sends > 0 ? PX_FLAG_SENT : 0) |
+                  (2 * round->n_sends < (size_t)round->request.engine->size ? PX_FLAG_SPARSE : 0) |
+                  (bytes > MOST_SMALL_ON_AVERAGE * round->n_sends ? PX_FLAG_LARGE : 0) |
+                  (moved ? PX_FLAG_MOVED : 0) | (bundled > MOST_LIGHT ? PX_FLAG_HEAVY : 0));
 }
 
 void px_round_run(pexch_request *request)

@@ -2,17 +2,18 @@
 #ifndef PX_DISCOVERY_ROUND_H
 #define PX_DISCOVERY_ROUND_H
 
+#include "context/call.h"
 #include "discovery/bundle.h"
-#include "transfer/consensus.h"
 
 /* What a rank says of its own sends. Every algorithm but nbx leaves each rank with the same
  * bitwise or of them, so each reads "on some rank". */
 enum px_round_flag {
-    PX_FLAG_SENT = 1,
-    PX_FLAG_SPARSE = 2, /* it sends to fewer than half of the ranks */
-    PX_FLAG_LARGE = 4,  /* its messages are not small on average */
-    PX_FLAG_MOVED = 8,  /* its destinations are not the remembered ones */
-    PX_FLAG_HEAVY = 16  /* its messages that could share a bundle add up to much */
+    PX_FLAG_SENT = PX_CONTEXT_FLAGS_END,
+    PX_FLAG_SPARSE = PX_FLAG_SENT << 1, /* it sends to fewer than half of the ranks */
+    PX_FLAG_LARGE = PX_FLAG_SENT << 2,  /* its messages are not small on average */
+    PX_FLAG_MOVED = PX_FLAG_SENT << 3,  /* its destinations are not the remembered ones */
+    PX_FLAG_HEAVY = PX_FLAG_SENT << 4,  /* its messages that could share a bundle add up to much */
+    PX_ROUND_FLAGS_END = PX_FLAG_SENT << 5
 };
 
 /* What a channel remembers from round to round. */
@@ -22,15 +23,15 @@ typedef struct px_history {
     bool choice_holds; /* nothing has been learnt since it was made */
     bool neighbors_only;
     bool needs_consensus; /* the flags of the last round are not yet those of all ranks */
-    uint8_t flags;        /* of the last round */
-    uint8_t pattern;      /* the flags of the last round that carried anything; 0 before that */
+    uint16_t flags;       /* of the last round */
+    uint16_t pattern;     /* the flags of the last round that carried anything; 0 before that */
     /* Whom this rank sends to and hears from even if there is nothing to say, in memory from the
      * pool. A neighbour channel has its declared destinations, and hears from those too. */
     px_ranks destinations, sources;
 } px_history;
 
-/* An algorithm is a stage that takes over the sends, leaves what came in request.arrived, and goes
- * on to px_round_end. */
+/* An algorithm is a stage that takes over the sends, leaves what came among the request's arrived
+ * messages, and goes on to px_round_end. */
 typedef struct px_round {
     pexch_request request;
     px_history *history;

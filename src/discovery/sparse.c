@@ -14,7 +14,7 @@ static void stop(pexch_request *request)
 
 static void take_in(pexch_request *request)
 {
-    px_take_in(request);
+    px_links_take_in(request);
     px_then(request, stop);
 }
 
@@ -45,11 +45,11 @@ static void remember_partners(pexch_request *request)
     px_ranks *destinations = &round->history->destinations;
     px_ranks *sources = &round->history->sources;
     if (!renew(request->engine, destinations, round->n_sends) ||
-        !renew(request->engine, sources, px_buffer_count(request->arrived)))
+        !renew(request->engine, sources, px_buffer_count(px_transfers_of(request)->arrived)))
         return;
     for (size_t i = 0; i < round->n_sends; i++)
         destinations->ranks[destinations->count++] = round->sends[i].rank;
-    for (const px_buffer *buffer = request->arrived; buffer; buffer = buffer->next)
+    for (const px_buffer *buffer = px_transfers_of(request)->arrived; buffer; buffer = buffer->next)
         sources->ranks[sources->count++] = buffer->rank;
     px_ranks_tidy(destinations);
     px_ranks_tidy(sources);

@@ -4,10 +4,10 @@
 
 static bool reads_my_memory(px_engine *engine, int rank)
 {
-    if (!engine->links->segment.mapping || rank < 0 || rank >= engine->size)
+    if (engine->links->n_in_rings == 0 || rank < 0 || rank >= engine->size)
         return false;
-    const px_peer *peer = px_peer_of(engine, rank);
-    return peer && peer->ring.ring;
+    const px_link *link = px_link_to(engine, rank);
+    return link && px_has_ring(link);
 }
 
 px_buffer *px_buffer_new(px_engine *engine, int rank, size_t bytes)

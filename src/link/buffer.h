@@ -19,14 +19,15 @@ typedef struct px_buffer {
     /* The rest is private to link/ and transfer/. */
     struct px_buffer *prev, *next_of_peer, *prev_of_peer;
     struct px_block *block;    /* that it holds in this rank's arena */
-    _Atomic uint32_t *returns; /* of the block that it has on loan */
+    _Atomic uint32_t *returns; /* of the block that it has borrowed */
     struct px_buffer *whole;   /* of which this is a slice */
+    struct px_link *link;      /* on which it travels, or came unexpected */
     union {
-        struct px_peer *peer;   /* from which it is coming, or came unexpected */
         pexch_request *request; /* that waits until it is sent, or NULL */
+        uint64_t ticket;        /* its place among the messages that were probed for; else 0 */
     };
     unsigned size_class; /* of either block, while no other rank has it; else 0 */
-    bool synchronous, landed;
+    bool synchronous;
 
     /* Adjacent, so that MPI moves both as one message without a copy. */
     alignas(max_align_t) px_envelope envelope;

@@ -5,79 +5,111 @@
 #include "link/buffer.h"
 #include "link/segment.h"
 #include "link/shared.h"
+#include "link/wire.h"
 #include "progress/request.h"
 
 #include "base/table.h"
 
-/* Chunks take the tags from 1 up to the last that every MPI has. */
-enum { PX_TAG_ENVELOPE = 0, PX_CHUNK_TAGS = 32767 };
-
 /* Made on first contact, so that a sparse exchange costs by its partners. */
-typedef struct px_peer {
+typedef struct px_link {
     int rank;
-    bool wired;         /* an envelope has gone to it over MPI */
-    px_ring_end ring;   /* to it; ring.ring is NULL if there is none */
-    px_buffer *backlog; /* envelopes that wait for a slot */
-    struct px_peer *next_backlogged;
-    uint64_t stalled_in; /* the latest scan that found an envelope from it still on its way */
-
-    /* For transfer/. */
-    struct px_posted_receive *posted; /* receives that wait for a message */
-    px_buffer *unexpected;            /* messages that wait for a receive */
-    struct px_flow *outflows;         /* oldest first */
-    uint64_t n_outflows, n_outflows_ever;
-    size_t debt, owed; /* see transfer/pace.h */
-
+    bool has_rung;       /* the peer knows that the ring to it is full */
+    px_ring_end out, in; /* their ring is NULL without shared memory */
+    px_buffer *backlog;  /* envelopes that wait for room */
+    struct px_link *next_backlogged;
+    px_wire_link wire;
     UT_hash_handle hh;
-} px_peer;
+} px_link;
 
-/* A ring from another rank of the node. */
+/* The ring from a rank of the node. */
 typedef struct px_in_ring {
-    px_ring_end ring;
-    int rank;
-    px_peer *peer; /* NULL until the first message */
+    px_ring *ring; /* NULL for this rank, and for one without shared memory */
+    px_link *link; /* NULL until first contact */
 } px_in_ring;
 
+/* Hands the layer above an envelope and its body. These lie in buffer, whose hold it takes over, or
+ * if that is NULL, in memory that is reused after the call. */
+typedef void px_arrival(px_engine *engine, px_link *link, const px_envelope *envelope,
+                        const void *body, px_buffer *buffer);
+
+/* No two ranks of a full node share an entry. */
+enum { PX_CACHED_LINKS = 128 };
+
 typedef struct px_links {
-    px_peer *peers; /* a table by rank */
-    px_peer *recent;
-    px_peer *backlogged;
-    int n_in_rings;
-    px_in_ring *in_rings; /* by ascending rank */
+    px_link *cache[PX_CACHED_LINKS]; /* by the rank's low bits; never NULL */
+    px_link *table;                  /* by rank */
+    px_link *backlogged;
+    bool holds_back; /* envelopes that may wait do so until the next poll */
+    size_t link_bytes;
+    px_arrival *arrive;
+
+    int n_in_rings;       /* those that exist */
+    px_in_ring *in_rings; /* by position on the node */
+    _Atomic uint64_t *doorbell;
     px_segment segment;
     px_arena arena;
     px_spares spares;
-
-    px_buffer *landing; /* envelopes that MPI is delivering, in order */
-    uint64_t n_scans;   /* of that list */
-    struct {
-        px_envelope envelope;
-        unsigned char body[PX_SLOT_BODY_BYTES];
-    } last_words; /* kept here, as there may be no memory when they are needed */
-    bool last_words_pending;
-
-    /* For transfer/. */
-    struct px_posted_receive *wildcards;
-    px_buffer *unexpected; /* of all peers */
-    uint64_t n_posted_ever;
-    struct px_intake *intakes;
+    px_wire wire;
+    px_link nobody; /* fills the cache at the start */
 } px_links;
 
-/* ---- Peers ---- */
+/* ---- Links ---- */
 
-px_peer *px_peer_look_up(px_engine *engine, int rank);
+/* For zeroed links. Each link is the start of link_bytes of zeroed memory, of which the layer above
+ * has the rest. */
+void px_links_init(px_links *links, size_t link_bytes, px_arrival *arrive);
+void px_links_destroy(px_links *links);
 
-/* If NULL, the context is broken. */
-static inline px_peer *px_peer_of(px_engine *engine, int rank)
+/* It is the link to rank only if it says so. */
+static inline px_link *px_link_cached(const px_links *links, int rank)
 {
-    px_peer *recent = engine->links->recent;
-    return __builtin_expect(recent && recent->rank == rank, 1) ? recent
-                                                               : px_peer_look_up(engine, rank);
+    return links->cache[(unsigned)rank % PX_CACHED_LINKS];
 }
 
-void px_peers_destroy(px_links *links);
+px_link *px_link_look_up(px_engine *engine, int rank);
 
-/* ---- Envelopes that wait ---- */
+/* If NULL, the context is broken. */
+static inline px_link *px_link_to(px_engine *engine, int rank)
+{
+    px_link *link = px_link_cached(engine->links, rank);
+    return __builtin_expect(link->rank == rank, 1) ? link : px_link_look_up(engine, rank);
+}
+
+static inline bool px_has_ring(const px_link *link)
+{
+    return link->out.ring != NULL;
+}
+
+/* Whether some rank can be reached only over MPI. */
+static inline bool px_links_need_mpi(const px_engine *engine)
+{
+    return engine->links->n_in_rings < engine->size - 1;
+}
+
+/* ---- Sending ---- */
+
+enum px_link_flag {
+    /* Awaited by the request's next stage, until the envelope is where px_links_take_in will find
+     * it. Other envelopes leave in the background. */
+    PX_SYNCHRONOUS = 1,
+    PX_THROUGH_MPI = 2, /* even inside a node, where it may then overtake or be overtaken */
+    /* It leaves during the call, even if it then overtakes others. Where a ring has no room for it,
+     * it goes over MPI, and the request does not wait for that. */
+    PX_AT_ONCE = 4
+};
+
+/* How an envelope is to leave. */
+typedef struct px_path {
+    px_link *link;
+    pexch_request *request; /* is held until it has left; may be NULL */
+    unsigned flags;
+    int tag; /* on which the peer calls px_wire_expect for it; else 0 */
+} px_path;
+
+static inline bool px_leads_through_ring(const px_path *path)
+{
+    return px_has_ring(path->link) && !(path->flags & PX_THROUGH_MPI);
+}
 
 /* A buffer with a copy of an envelope and its body. If NULL, the context is broken. */
 PX_INLINE px_buffer *px_link_wrap(px_engine *engine, const px_envelope *envelope, const void *body,
@@ -91,16 +123,17 @@ PX_INLINE px_buffer *px_link_wrap(px_engine *engine, const px_envelope *envelope
     return buffer;
 }
 
-/* Both links take over such a buffer, and hold the request (which may be NULL) until they are done
- * with it: awaited if it is synchronous. */
-static inline void px_link_adopt(px_buffer *buffer, pexch_request *request, bool synchronous)
-{
-    buffer->request = request;
-    buffer->synchronous = synchronous;
-    if (request)
-        px_request_hold(request, synchronous);
-}
+/* Sends a copy of the envelope and its body, which on a path through a ring must fit a slot. */
+void px_link_post(px_engine *engine, const px_path *path, const px_envelope *envelope,
+                  const void *body, size_t body_bytes);
 
+/* The same for those of a private buffer, whose hold it takes over. */
+void px_link_post_buffer(px_engine *engine, const px_path *path, px_buffer *buffer);
+
+/* Sends on what has room again. Returns whether anything had. */
+bool px_links_clear_backlog(px_engine *engine);
+
+/* For a buffer that has left. */
 static inline void px_link_sent(px_engine *engine, px_buffer *buffer)
 {
     if (buffer->request)
@@ -108,41 +141,57 @@ static inline void px_link_sent(px_engine *engine, px_buffer *buffer)
     px_buffer_release(engine, buffer);
 }
 
-/* ---- Through shared memory ---- */
+/* ---- Rings ---- */
 
-/* Once the segment is mapped: sets up the rings from the ranks of the node that have
- * joined, which is given by position. in_rings has room for all of them. */
+/* Once the segment is mapped: sets up the rings from the ranks of the node that have joined, which
+ * is given by position. in_rings has room for all of them. */
 void px_rings_open(px_engine *engine, px_in_ring *in_rings, const int *joined);
 
-static inline bool px_ring_write(px_ring_end *ring, const px_envelope *envelope, const void *body,
-                                 size_t body_bytes)
+PX_INLINE void px_link_publish(px_link *link, px_slot *slot)
 {
-    px_slot *slot = px_ring_claim(ring);
+    slot->envelope.sequence = (uint32_t)link->in.position;
+    px_ring_publish(&link->out, slot);
+}
+
+PX_INLINE void px_link_consume(px_link *link, const px_slot *slot)
+{
+    link->out.acknowledged = slot->envelope.sequence;
+    px_ring_consume(&link->in);
+}
+
+/* Whether the ring had room. */
+bool px_link_write(px_engine *engine, px_link *link, bool synchronous, const px_envelope *envelope,
+                   const void *body, size_t body_bytes);
+
+/* Takes in one envelope from the link's ring. Returns whether there was one. */
+PX_INLINE bool px_link_read(px_engine *engine, px_link *link)
+{
+    const px_slot *slot = px_ring_peek(&link->in);
     if (!slot)
         return false;
-    px_copy_short(slot->body, body, body_bytes);
-    slot->envelope = *envelope;
-    px_ring_publish(ring, slot);
+    engine->links->arrive(engine, link, &slot->envelope, slot->body, NULL);
+    px_link_consume(link, slot);
     return true;
 }
 
-/* For an adopted buffer that found the ring full. */
-void px_rings_defer(px_engine *engine, px_peer *peer, px_buffer *buffer);
+/* Takes in all that the ring held when the call began. */
+void px_link_read_all(px_engine *engine, px_link *link);
 
-/* Moves envelopes into rings that have room again. Returns whether any moved. */
-bool px_rings_clear_backlog(px_engine *engine);
+/* Takes in one envelope from each ring of the node. Returns whether there was any. */
+bool px_rings_read_each(px_engine *engine);
 
-/* ---- Over MPI ---- */
+static inline bool px_doorbell_has_rung(const px_links *links)
+{
+    return links->doorbell && atomic_load_explicit(links->doorbell, memory_order_relaxed) != 0;
+}
 
-void px_wire_send(px_engine *engine, px_peer *peer, px_buffer *buffer);
+/* Takes in what the ranks that have rung have sent. */
+void px_rings_answer_doorbell(px_engine *engine);
 
-/* Starts to receive one envelope, if there is one. */
-bool px_wire_probe(px_engine *engine);
+/* ---- Both links ---- */
 
-/* The first in links->landing that has been received and is its sender's next, or NULL. */
-px_buffer *px_wire_next(px_links *links);
-
-/* Tells every other rank that this one cannot go on. */
-void px_wire_abandon(px_engine *engine);
+/* The request's next stage runs once every synchronous envelope to this rank whose sender has seen
+ * it complete has been handed to the layer above. */
+void px_links_take_in(pexch_request *request);
 
 #endif

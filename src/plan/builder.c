@@ -47,6 +47,26 @@ bool px_build_begin(px_builder *builder, pexch_context *context, const char *cal
     return active;
 }
 
+/* The last agreement. Ranks may have destroyed different plans, so they try one set after another
+ * until they find one that is free on all of them. */
+static void reserve_tags(px_builder *builder)
+{
+    const px_engine *engine = &builder->setup.context->engine;
+    int32_t highest_and_lowest[2] = {0, 0};
+    do {
+        const int set = px_free_tag_set(engine, highest_and_lowest[0]);
+        highest_and_lowest[0] = set;
+        highest_and_lowest[1] = -set;
+        if (!px_setup_agree_on_largest(&builder->setup, highest_and_lowest, 2))
+            return;
+    } while (highest_and_lowest[0] != -highest_and_lowest[1]);
+    pexch_plan *plan = builder->plan;
+    plan->tag_set = highest_and_lowest[0];
+    plan->has_tags = plan->tag_set < PX_TAG_SETS;
+    if (plan->has_tags)
+        px_toggle_tag_set(engine, plan->tag_set);
+}
+
 pexch_status px_build_end(px_builder *builder)
 {
     px_setup *setup = &builder->setup;
@@ -56,7 +76,7 @@ pexch_status px_build_end(px_builder *builder)
         plan->sends = px_setup_take(setup, plan->n_neighbors, sizeof *plan->sends);
     }
     if (setup->channel)
-        px_setup_agree(setup, NULL, 0);
+        reserve_tags(builder);
     const pexch_status status = px_setup_end(setup);
     if (status == PEXCH_OK)
         *builder->result = plan;

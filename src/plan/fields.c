@@ -12,7 +12,7 @@ static PX_COLD PX_PRINTF(4) bool refuse(pexch_request *request, const px_fields 
     va_start(values, format);
     vsnprintf(cause, sizeof cause, format, values);
     va_end(values);
-    if (((const pexch_plan *)request->handle)->n_blocks > 1)
+    if (((const pexch_plan *)px_handle_of(request))->n_blocks > 1)
         snprintf(block, sizeof block, " of block %zu", position / fields->count);
     px_fail(request, PEXCH_ERR_ARGUMENT, "field %zu%s %s", position % fields->count, block, cause);
     return false;

@@ -18,6 +18,8 @@ static void clear(px_handle *handle)
         free_moves(&plan->remote[side]);
         free(plan->flips[side].list);
     }
+    if (plan->has_tags)
+        px_toggle_tag_set(&handle->context->engine, plan->tag_set);
     free_moves(&plan->local);
     free(plan->lengths);
     free(plan->neighbors);

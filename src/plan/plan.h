@@ -4,6 +4,7 @@
 
 #include "context/call.h"
 #include "plan/move.h"
+#include "transfer/tags.h"
 
 typedef struct px_neighbor {
     int rank;        /* this rank itself, for index lists that cannot be copied directly */
@@ -39,6 +40,9 @@ struct pexch_plan {
     px_flips flips[2];
     bool ghosts_repeat; /* an update writes some entry twice */
     int threads;
+    bool has_tags; /* all but the plans past the first PX_TAG_SETS have */
+    int tag_set;
+    unsigned n_runs;
 
     /* Room for the one run that may be under way. */
     px_view *views;     /* by array */

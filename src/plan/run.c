@@ -1,7 +1,8 @@
 /* The executor: pack, send, copy locally while the messages travel, and unpack at completion.
  *
  * Why it is correct: in every run, failed ones too, exactly one message goes each way between two
- * neighbours, so their runs pair up in order and neither gets more than one run ahead. All that
+ * neighbours, so neither gets more than one run ahead, and the lane tells the two runs apart. All
+ * sends and receives are posted when the run starts, so it needs no further call. All that
  * leaves is packed before anything is written. Nothing is unpacked until all has arrived, and then
  * in the order of the plan's moves, so no result depends on timing or on the link. */
 #include "plan/fields.h"
@@ -9,7 +10,8 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { LANE_DATA, LANE_CLAIM };
+/* Odd runs take the next lane. */
+enum { LANE_DATA = 0, LANE_CLAIM = 2 };
 
 /* Below this a thread's share does not repay waking it. */
 enum { BYTES_PER_THREAD = 128 * 1024 };
@@ -25,14 +27,16 @@ typedef struct run {
     px_side from;
     pexch_op op; /* of an accumulation */
     px_fields fields;
-    claim *claims; /* by neighbour, and then this rank's */
+    unsigned parity;
+    claim *claim;             /* this rank's */
+    px_buffer **other_claims; /* by neighbour */
 } run;
 
 typedef enum run_job { PACK, COPY_LOCALLY, UNPACK } run_job;
 
 static pexch_plan *plan_of(const run *self)
 {
-    return (pexch_plan *)self->request.handle;
+    return (pexch_plan *)px_handle_of(&self->request);
 }
 
 static void view_blocks(const run *self, const pexch_field *field, size_t value_bytes)
@@ -142,50 +146,57 @@ static void pack(run *self)
     move_fields(self, PACK);
 }
 
-static void post_sends(run *self)
+PX_INLINE void post_sends(run *self)
 {
     pexch_plan *plan = plan_of(self);
     for (size_t i = 0; i < plan->n_neighbors; i++) {
         px_neighbor *neighbor = &plan->neighbors[i];
         const bool failure = px_failed(&self->request) && neighbor->count[self->from] > 0;
         plan->sends[i] = neighbor->buffer ? px_outgoing_buffer(neighbor->rank, neighbor->buffer)
-                                          : (px_outgoing){.rank = neighbor->rank,
-                                                          .flags = failure ? PX_FAILURE : 0};
+                                          : (px_outgoing){.rank = neighbor->rank};
+        plan->sends[i].flags = PX_AT_ONCE | (failure ? PX_FAILURE : 0);
         neighbor->buffer = NULL;
     }
     if (plan->n_neighbors > 1)
         px_sort_sends(self->request.engine, plan->sends, plan->n_neighbors);
     for (size_t i = 0; i < plan->n_neighbors; i++)
-        px_send(&self->request, LANE_DATA, &plan->sends[i]);
+        px_send(&self->request, LANE_DATA + self->parity, &plan->sends[i]);
 }
 
 /* A neighbour that only paces this rank cannot fail it: its mistakes are for its destinations. */
-static void post_receives(run *self)
+PX_INLINE void post_receives(run *self, bool refused)
 {
     pexch_plan *plan = plan_of(self);
     for (size_t i = 0; i < plan->n_neighbors; i++) {
         px_neighbor *neighbor = &plan->neighbors[i];
         const size_t count = neighbor->count[px_opposite(self->from)];
         const px_incoming recv = {.rank = neighbor->rank,
-                                  .flags = count == 0 || px_failed(&self->request) ? PX_DISCARD : 0,
+                                  .flags = PX_PREPOSTED | (count == 0 || refused ? PX_DISCARD : 0),
                                   .bytes = count * self->fields.entry_bytes,
                                   .buffer = &neighbor->buffer};
-        px_receive(&self->request, LANE_DATA, &recv);
+        px_receive(&self->request, LANE_DATA + self->parity, &recv);
     }
 }
 
-static void compare_claims(pexch_request *request)
+/* Claims explain a difference better than the size of a message does, so they take its place. */
+static PX_COLD void compare_claims(run *self)
 {
-    run *self = (run *)request;
+    pexch_request *request = &self->request;
     const pexch_plan *plan = plan_of(self);
-    const claim *own = &self->claims[plan->n_neighbors];
-    for (size_t i = 0; i < plan->n_neighbors && !px_failed(request); i++) {
-        const claim *other = &self->claims[i];
-        if (other->text[0] && (other->layout != own->layout || strcmp(other->text, own->text) != 0))
+    const claim *own = self->claim;
+    bool settled = !own->text[0] || px_engine_broken(request->engine);
+    for (size_t i = 0; i < plan->n_neighbors; i++) {
+        px_buffer *buffer = self->other_claims[i];
+        const claim *other = buffer ? (const claim *)(const void *)buffer->data : NULL;
+        if (!settled && other && other->text[0] &&
+            (other->layout != own->layout || strcmp(other->text, own->text) != 0)) {
+            request->error = NULL;
             px_fail(request, PEXCH_ERR_MISMATCH, "rank %d calls %s, but rank %d calls %s",
                     request->engine->rank, own->text, plan->neighbors[i].rank, other->text);
+            settled = true;
+        }
+        px_buffer_release(request->engine, buffer);
     }
-    post_receives(self);
 }
 
 /* A signature shows only that two ranks differ. These messages, in its place, show how. */
@@ -193,11 +204,11 @@ static PX_COLD void swap_claims(run *self)
 {
     pexch_request *request = &self->request;
     const pexch_plan *plan = plan_of(self);
-    self->claims = px_scratch(request, plan->n_neighbors + 1, sizeof(claim));
-    if (!self->claims)
+    claim *own = px_scratch(request, 1, sizeof *own);
+    px_buffer **others = px_scratch(request, plan->n_neighbors, sizeof(px_buffer *));
+    if (!own || !others)
         return;
-    memset(self->claims, 0, (plan->n_neighbors + 1) * sizeof(claim));
-    claim *own = &self->claims[plan->n_neighbors];
+    memset(own, 0, sizeof *own);
     if (!px_failed(request)) {
         const bool combines = self->from == PX_GHOST;
         const int used = snprintf(own->text, sizeof own->text, "%s%s%s on ", request->call,
@@ -205,33 +216,40 @@ static PX_COLD void swap_claims(run *self)
         px_fields_describe(&self->fields, own->text + used, sizeof own->text - (size_t)used);
         own->layout = self->fields.layout;
     }
+    self->claim = own;
+    self->other_claims = others;
     for (size_t i = 0; i < plan->n_neighbors; i++) {
         const int rank = plan->neighbors[i].rank;
-        px_receive(request, LANE_CLAIM,
-                   &(px_incoming){.rank = rank, .bytes = sizeof(claim), .data = &self->claims[i]});
-        px_send(request, LANE_CLAIM,
-                &(px_outgoing){.rank = rank, .data = own, .bytes = sizeof(claim)});
+        const unsigned lane = LANE_CLAIM + self->parity;
+        others[i] = NULL;
+        px_send(request, lane, &(px_outgoing){rank, PX_AT_ONCE, own, sizeof *own, NULL});
+        px_receive(request, lane,
+                   &(px_incoming){rank, PX_PREPOSTED, sizeof *own, NULL, &others[i]});
     }
-    px_then(request, compare_claims);
 }
 
-static void start(pexch_request *request)
+PX_INLINE void start(pexch_request *request)
 {
     run *self = (run *)request;
+    if (request->engine->settings.check)
+        swap_claims(self);
     if (!px_failed(request))
         pack(self);
     post_sends(self);
-    if (request->engine->settings.check)
-        swap_claims(self);
-    else
-        post_receives(self);
-    if (self->from == PX_OWNER && !px_failed(request))
+    const bool refused = px_failed(request);
+    const bool copies = self->from == PX_OWNER && !refused && plan_of(self)->local.count > 0;
+    if (copies) /* it has better things to do than to watch a ring */
+        request->blocks = false;
+    post_receives(self, refused);
+    if (copies)
         copy_locally(self);
 }
 
 static void finish(pexch_request *request)
 {
     run *self = (run *)request;
+    if (self->claim)
+        compare_claims(self);
     if (!px_failed(request)) {
         if (self->from == PX_GHOST)
             copy_locally(self);
@@ -249,13 +267,19 @@ static void keep_fields(run *self)
         self->fields.list = memcpy(copy, self->fields.list, count * sizeof *copy);
 }
 
+static const char *name_layout(int64_t hash)
+{
+    (void)hash;
+    return "as given";
+}
+
 static void sign(run *self)
 {
     pexch_request *request = &self->request;
     if (self->from == PX_GHOST)
-        px_add_term(request, "operation", self->op, px_op_name(self->op));
+        px_add_term(request, "operation", self->op, px_op_name);
     px_add_term(request, "fields", (int64_t)self->fields.count, NULL);
-    px_add_term(request, "layout", (int64_t)self->fields.layout, "as given");
+    px_add_term(request, "layout", (int64_t)self->fields.layout, name_layout);
 }
 
 static pexch_status run_plan(px_call *call, const pexch_field *fields, size_t n_fields,
@@ -266,15 +290,18 @@ static pexch_status run_plan(px_call *call, const pexch_field *fields, size_t n_
         return call->status;
     pexch_request *request = &self->request;
     request->key = px_key(PX_KEY_HANDLE, call->handle->id);
-    request->finish = finish;
+    px_call_on_finish(request, finish);
+    pexch_plan *plan = plan_of(self);
+    if (plan->has_tags)
+        px_use_tag_set(request, plan->tag_set);
+    self->parity = plan->n_runs++ % 2;
     self->from = from;
     self->op = op;
     self->fields.list = fields;
     self->fields.count = n_fields;
     if (!px_op_valid(op))
         px_fail(request, PEXCH_ERR_ARGUMENT, "operation %d is unknown", (int)op);
-    else if (px_fields_check(&self->fields, request, plan_of(self), from == PX_GHOST) &&
-             call->request)
+    else if (px_fields_check(&self->fields, request, plan, from == PX_GHOST) && call->request)
         keep_fields(self);
     if (!request->engine->settings.check)
         sign(self);

@@ -34,12 +34,25 @@ bool px_setup_present(px_setup *setup, const char *what, const void *data, size_
     return data || count == 0 || PX_REJECT(setup, "%s is NULL", what);
 }
 
-bool px_setup_agree(px_setup *setup, const px_term *terms, size_t n_terms)
+static bool agree(px_setup *setup, const px_term *terms, size_t n_terms,
+                  const px_contribution *contribution)
 {
     if (setup->status == PEXCH_OK)
-        setup->status =
-            px_call_agree(setup->context, setup->call, setup->label, &setup->error, terms, n_terms);
+        setup->status = px_call_agree(setup->context, setup->call, setup->label, &setup->error,
+                                      terms, n_terms, contribution);
     return setup->status == PEXCH_OK;
+}
+
+bool px_setup_agree(px_setup *setup, const px_term *terms, size_t n_terms)
+{
+    return agree(setup, terms, n_terms, NULL);
+}
+
+bool px_setup_agree_on_largest(px_setup *setup, int32_t *values, size_t count)
+{
+    const px_contribution contribution = {values, count * sizeof *values,
+                                          px_operator_of(PEXCH_INT32, PEXCH_MAX), count, values};
+    return agree(setup, NULL, 0, &contribution);
 }
 
 bool px_setup_step(px_setup *setup, pexch_status status)

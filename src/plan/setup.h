@@ -33,6 +33,9 @@ bool px_setup_present(px_setup *setup, const char *what, const void *data, size_
 /* Collective. Whether no rank has failed and the terms (may be NULL) are equal everywhere. */
 bool px_setup_agree(px_setup *setup, const px_term *terms, size_t n_terms);
 
+/* The same without terms. Each of a few values becomes the largest that any rank has there. */
+bool px_setup_agree_on_largest(px_setup *setup, int32_t *values, size_t count);
+
 /* Takes the outcome of a public call that was made on the way. Returns whether it succeeded. */
 bool px_setup_step(px_setup *setup, pexch_status status);
 

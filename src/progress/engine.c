@@ -2,8 +2,6 @@
 
 #include "progress/request.h"
 
-#include "base/table.h"
-
 void px_engine_break(px_engine *engine, pexch_status status, const char *format, ...)
 {
     if (px_engine_broken(engine))
@@ -13,13 +11,10 @@ void px_engine_break(px_engine *engine, pexch_status status, const char *format,
     px_error_vset(&engine->failure, status, format, values);
     va_end(values);
 
+    engine->careful = true;
     engine->ready = NULL;
-    pexch_request *request = NULL;
-    DL_FOREACH (engine->open, request) {
-        if (!request->over)
-            request->error = engine->failure;
-        request->over = true;
-    }
+    if (engine->running)
+        px_request_end_if_broken(engine->running);
     /* A time-out needs no notice: the others have the same limit, and their own tale to tell. */
     if (engine->driver && status != PEXCH_ERR_TIMEOUT && engine->failure.rank == engine->rank)
         engine->driver->abandon(engine);
@@ -60,31 +55,37 @@ bool px_engine_reserve_watches(px_engine *engine)
     return true;
 }
 
-MPI_Request *px_engine_watch(px_engine *engine, px_watch watch)
-{
-    if (px_engine_broken(engine) ||
-        (engine->n_watched == engine->watch_capacity && !px_engine_reserve_watches(engine)))
-        return NULL;
-    engine->watches[engine->n_watched] = watch;
-    engine->watched[engine->n_watched] = MPI_REQUEST_NULL;
-    return &engine->watched[engine->n_watched++];
-}
-
 static void retire(px_engine *engine, int index)
 {
     const px_watch watch = engine->watches[index];
     const int last = --engine->n_watched;
     engine->watches[index] = engine->watches[last];
     engine->watched[index] = engine->watched[last];
-    watch.completed(engine, watch.subject);
+    watch.completed(engine, watch.subject, watch.cancelled);
 }
 
-void px_engine_test_latest(px_engine *engine)
+static inline void note_outcome(px_watch *watch, const MPI_Status *status)
+{
+    int cancelled = 0;
+    if (watch->cancelled)
+        MPI_Test_cancelled(status, &cancelled);
+    watch->cancelled = cancelled;
+}
+
+bool px_engine_test_latest(px_engine *engine)
 {
     const int last = engine->n_watched - 1;
     int done = 0;
-    if (PX_MPI(engine, MPI_Test, &engine->watched[last], &done, MPI_STATUS_IGNORE) && done)
-        retire(engine, last);
+    MPI_Status status;
+    px_watch *watch = &engine->watches[last];
+    if (!PX_MPI(engine, MPI_Test, &engine->watched[last], &done,
+                watch->cancelled ? &status : MPI_STATUS_IGNORE) ||
+        !done)
+        return false;
+    note_outcome(watch, &status);
+    engine->n_watched = last;
+    watch->completed(engine, watch->subject, watch->cancelled);
+    return true;
 }
 
 /* MPI_ERR_IN_STATUS only says where to look. */
@@ -100,6 +101,8 @@ PX_COLD static int cause_of(int code, const MPI_Status *statuses, int n_done)
 
 bool px_engine_test_all(px_engine *engine)
 {
+    if (engine->n_watched == 1)
+        return px_engine_test_latest(engine);
     MPI_Status *statuses = engine->test_results;
     int *indices = (int *)(statuses + engine->n_watched);
     int n_done = 0;
@@ -108,6 +111,8 @@ bool px_engine_test_all(px_engine *engine)
         px_engine_mpi_failed(engine, cause_of(code, statuses, n_done), "MPI_Testsome");
     if (code != MPI_SUCCESS || n_done == 0)
         return false;
+    for (int i = 0; i < n_done; i++)
+        note_outcome(&engine->watches[indices[i]], &statuses[i]);
     /* Downwards, since retiring one moves the last, and may post more. */
     for (int i = engine->n_watched - 1; i >= 0 && !px_engine_broken(engine); i--)
         if (engine->watched[i] == MPI_REQUEST_NULL)
@@ -115,20 +120,40 @@ bool px_engine_test_all(px_engine *engine)
     return true;
 }
 
-bool px_engine_cancel(px_engine *engine)
+void px_engine_cancel_receives(px_engine *engine, const void *subject)
+{
+    for (int i = 0; i < engine->n_watched; i++)
+        if (engine->watches[i].subject == subject && engine->watched[i] != MPI_REQUEST_NULL)
+            engine->watches[i].cancelled = PX_MPI(engine, MPI_Cancel, &engine->watched[i]);
+}
+
+static bool has_completed(MPI_Request *handle)
+{
+    int done = 0;
+    return MPI_Test(handle, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && done;
+}
+
+bool px_release_handle(MPI_Request *handle, bool receives)
+{
+    if (*handle != MPI_REQUEST_NULL && receives)
+        MPI_Cancel(handle);
+    if (has_completed(handle))
+        return true;
+    if (*handle != MPI_REQUEST_NULL)
+        MPI_Request_free(handle);
+    return false;
+}
+
+bool px_engine_release_all(px_engine *engine)
 {
     bool released = true;
     for (int i = 0; i < engine->n_watched; i++) {
-        MPI_Request *handle = &engine->watched[i];
-        /* Only receives can be cancelled, and collectives cannot even be freed. */
-        if (*handle != MPI_REQUEST_NULL && engine->watches[i].receives)
-            MPI_Cancel(handle);
-        int done = 0;
-        if (MPI_Test(handle, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && done)
-            continue;
-        released = false;
-        if (*handle != MPI_REQUEST_NULL && engine->watches[i].rank != PEXCH_ANY_RANK)
-            MPI_Request_free(handle);
+        const px_watch *watch = &engine->watches[i];
+        /* A collective can be neither cancelled nor freed. */
+        released &=
+            watch->rank == PEXCH_ANY_RANK
+                ? has_completed(&engine->watched[i])
+                : px_release_handle(&engine->watched[i], watch->receives && !watch->cancelled);
     }
     engine->n_watched = 0;
     return released;

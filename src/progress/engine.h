@@ -9,13 +9,16 @@
 
 typedef struct px_engine px_engine;
 
+typedef void px_completion(px_engine *engine, void *subject, bool cancelled);
+
 /* An MPI operation under way, and what to do when it completes. */
 typedef struct px_watch {
-    void (*completed)(px_engine *engine, void *subject);
+    px_completion *completed;
     void *subject;
     const pexch_request *request; /* that waits for it, or NULL */
     int rank;                     /* its peer, or PEXCH_ANY_RANK for a collective */
     bool receives;
+    bool cancelled; /* until it completes: whether that has been asked for */
 } px_watch;
 
 /* The first few of the ranks that a request waits for. */
@@ -28,10 +31,17 @@ typedef struct px_suspects {
 
 void px_suspect(px_suspects *suspects, int rank);
 
+/* Where a poll looks. */
+typedef enum px_effort {
+    PX_POLL_AWAITED, /* where this rank's requests expect something */
+    PX_POLL_MPI,     /* in MPI too */
+    PX_POLL_ALL      /* also where it is rarely worth a look */
+} px_effort;
+
 /* The engine drives the layers that move messages without knowing them. */
 typedef struct px_driver {
-    /* Takes in what has arrived, from MPI too if asked. Returns whether anything had. */
-    bool (*poll)(px_engine *engine, bool ask_mpi);
+    /* Takes in what has arrived. Returns whether anything had. */
+    bool (*poll)(px_engine *engine, px_effort effort);
     /* Adds the ranks that a request waits for outside MPI. */
     void (*list_awaited)(px_engine *engine, px_suspects *suspects);
     /* Tells the other ranks that this one cannot go on. */
@@ -50,12 +60,13 @@ struct px_engine {
     int rank, size;          /* size is 0 for MPI_COMM_NULL */
     const px_driver *driver; /* NULL until the links are ready */
     struct px_links *links;
+    bool careful; /* PEXCH_CHECK is on or the context is broken, so no step may be left out */
     px_pool pool;
     px_stopwatch stopwatch;
 
-    pexch_request *open;  /* in the order of their start */
-    pexch_request *ready; /* those that may be able to advance */
-    pexch_request *turns; /* those that have an MPI collective still to post, in order */
+    pexch_request *running; /* whose stage runs, or ran last; may be NULL */
+    pexch_request *ready;   /* those that may be able to advance */
+    pexch_request *turns;   /* those that have an MPI collective still to post, in order */
 
     int n_watched, watch_capacity;
     MPI_Request *watched;
@@ -63,9 +74,9 @@ struct px_engine {
     void *test_results;    /* room for what MPI_Testsome insists on writing */
     unsigned mpi_expected; /* receives that only asking MPI can serve */
 
-    unsigned polls, spins, yields;
-    long switches; /* how often this thread had lost its core, when last looked */
-    bool crowded;  /* other ranks of the job need this core, so waits yield it */
+    unsigned polls; /* since the last with PX_POLL_ALL */
+    unsigned spins; /* since the last progress or yield */
+    bool crowded;   /* other ranks of the job need this core, so waits yield it */
     px_stall stall;
 
     px_tree tree;
@@ -79,7 +90,7 @@ static inline bool px_engine_broken(const px_engine *engine)
     return __builtin_expect(engine->failure.status != PEXCH_OK, 0);
 }
 
-/* Ends every open request with this error. No stage runs afterwards. */
+/* No stage runs afterwards, and every request that is not over ends with this error. */
 PX_COLD PX_PRINTF(3) void px_engine_break(px_engine *engine, pexch_status status,
                                           const char *format, ...);
 
@@ -111,15 +122,43 @@ bool px_engine_reserve_watches(px_engine *engine);
 
 /* Room for the handle of an MPI operation that is about to be posted. NULL if the context is
  * broken, and then nothing may be posted. */
-MPI_Request *px_engine_watch(px_engine *engine, px_watch watch);
+static inline MPI_Request *px_engine_watch(px_engine *engine, px_completion *completed,
+                                           void *subject, const pexch_request *request, int rank)
+{
+    if (px_engine_broken(engine) ||
+        (engine->n_watched == engine->watch_capacity && !px_engine_reserve_watches(engine)))
+        return NULL;
+    const int index = engine->n_watched++;
+    engine->watches[index] = (px_watch){completed, subject, request, rank, false, false};
+    engine->watched[index] = MPI_REQUEST_NULL;
+    return &engine->watched[index];
+}
 
-/* Tests the operation that was posted last, if it is likely to have completed at once. */
-void px_engine_test_latest(px_engine *engine);
+/* The same for a receive, which alone can be cancelled. */
+static inline MPI_Request *px_engine_watch_receive(px_engine *engine, px_completion *completed,
+                                                   void *subject, const pexch_request *request,
+                                                   int rank)
+{
+    MPI_Request *handle = px_engine_watch(engine, completed, subject, request, rank);
+    if (handle)
+        engine->watches[engine->n_watched - 1].receives = true;
+    return handle;
+}
+
+/* Tests the operation that was posted last, as when it is likely to have completed at once. Returns
+ * whether it had. */
+bool px_engine_test_latest(px_engine *engine);
 
 /* Tests all of them. Returns whether any had completed. */
 bool px_engine_test_all(px_engine *engine);
 
-/* Lets go of the MPI operations under way. Returns whether MPI has released their buffers. */
-bool px_engine_cancel(px_engine *engine);
+/* Asks MPI to cancel the subject's receives. Their completions say whether it did. */
+void px_engine_cancel_receives(px_engine *engine, const void *subject);
+
+/* Lets go of a send or receive without waiting. Returns whether MPI has released its buffer. */
+bool px_release_handle(MPI_Request *handle, bool receives);
+
+/* The same for all operations under way. */
+bool px_engine_release_all(px_engine *engine);
 
 #endif

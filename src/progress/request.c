@@ -9,37 +9,13 @@ typedef struct px_scratch {
     alignas(max_align_t) struct px_scratch *next;
 } scratch;
 
-void px_request_advance(pexch_request *request)
+void px_request_free_scratch(pexch_request *request)
 {
-    while (request->awaited == 0 && !request->over) {
-        px_stage *stage = request->next_stage;
-        if (request->background > 0 && (!stage || request->needs_background))
-            break;
-        request->next_stage = NULL;
-        if (stage) {
-            stage(request);
-        } else {
-            request->over = true;
-            if (request->prev_turn)
-                px_turn_pass(request);
-        }
-    }
-    request->queued = request->over;
-}
-
-void px_request_close(pexch_request *request)
-{
-    px_engine *engine = request->engine;
-    DL_DELETE(engine->open, request);
-    /* After a break, MPI and the links may still point into it. */
-    if (px_engine_broken(engine))
-        return;
     while (request->scratch) {
         scratch *piece = request->scratch;
         request->scratch = piece->next;
         px_pool_give(piece);
     }
-    px_pool_give(request);
 }
 
 void *px_scratch_from_pool(pexch_request *request, size_t count, size_t size)
@@ -55,17 +31,16 @@ void *px_scratch_from_pool(pexch_request *request, size_t count, size_t size)
     return piece + 1;
 }
 
-static void resume(px_engine *engine, void *request)
+static void resume(px_engine *engine, void *request, bool cancelled)
 {
-    (void)engine;
+    (void)engine, (void)cancelled;
     px_request_resume(request, true);
 }
 
 MPI_Request *px_request_watch(pexch_request *request)
 {
     px_request_hold(request, true);
-    return px_engine_watch(request->engine,
-                           (px_watch){resume, request, request, PEXCH_ANY_RANK, false});
+    return px_engine_watch(request->engine, resume, request, request, PEXCH_ANY_RANK);
 }
 
 void px_turn_reserve(pexch_request *request)
@@ -92,15 +67,24 @@ void px_turn_pass(pexch_request *request)
     }
 }
 
+void px_fail_with(pexch_request *request, const px_error *error)
+{
+    px_error *copy = px_scratch(request, 1, sizeof *copy);
+    if (copy)
+        *copy = *error;
+    request->error = copy ? copy : &request->engine->failure;
+}
+
 void px_fail(pexch_request *request, pexch_status status, const char *format, ...)
 {
     if (px_failed(request))
         return;
-    request->error.rank = request->engine->rank;
+    px_error error = {.rank = request->engine->rank};
     va_list values;
     va_start(values, format);
-    px_error_vset(&request->error, status, format, values);
+    px_error_vset(&error, status, format, values);
     va_end(values);
+    px_fail_with(request, &error);
 }
 
 void px_request_describe(const pexch_request *request, char *text, size_t capacity)
@@ -111,8 +95,9 @@ void px_request_describe(const pexch_request *request, char *text, size_t capaci
     for (unsigned i = 0; i < request->n_terms; i++) {
         const px_term *term = &request->terms[i];
         px_text_append(text, capacity, "%s %s ", i ? "," : " with", term->label);
-        if (term->word)
-            px_text_append(text, capacity, "%s", term->word);
+        const char *word = term->name ? term->name(term->value) : NULL;
+        if (word)
+            px_text_append(text, capacity, "%s", word);
         else
             px_text_append(text, capacity, "%" PRId64, term->value);
     }

@@ -6,89 +6,155 @@
 #define PX_PROGRESS_REQUEST_H
 
 #include "base/hash.h"
-#include "base/table.h"
 #include "progress/engine.h"
 
+#include <string.h>
+
 typedef void px_stage(pexch_request *request);
+
+/* The word for a value, or NULL. */
+typedef const char *px_namer(int64_t value);
 
 /* An argument on which the ranks must agree. */
 typedef struct px_term {
     const char *label;
     int64_t value;
-    const char *word; /* shown in place of the value, if not NULL */
+    px_namer *name; /* NULL shows the number */
 } px_term;
 
 enum { PX_MAX_TERMS = 6 };
 
 struct pexch_request {
-    /* Only the error's status is cleared at the start. These come first, so that one memset clears
-     * the rest of the request and the operation's own state. */
-    px_error error;
-    px_term terms[PX_MAX_TERMS];
+    const px_error *error; /* NULL until it fails */
+    px_stage *next_stage;
+    unsigned awaited, background; /* transfers under way: the next stage needs only the first */
+    bool needs_background, over, awaits_turn;
+    bool suspended; /* nothing will advance it until a transfer ends */
+    unsigned char n_terms;
+    bool blocks;    /* its caller is waiting for it */
+    uint16_t flags; /* ride on each of its messages; a receiver adds them to its own */
+    struct px_scratch *scratch;
+    pexch_request *prev_turn;
+    const char *label;  /* the handle's name, or NULL */
+    uint64_t key;       /* only a request with the same key receives its messages */
+    uint64_t signature; /* of the terms; a receiver with another fails with PEXCH_ERR_MISMATCH */
 
+    /* The members above start as 0. */
     px_engine *engine;
     const char *call;
-    const char *label; /* the handle's name, or NULL */
-    struct px_handle *handle;
     px_counters *counters;
-
-    px_stage *next_stage;
-    /* Runs once, inside the caller's own wait or test, whatever the outcome. May be NULL. */
-    px_stage *finish;
-    unsigned awaited, background; /* transfers under way: the next stage needs only the first */
-    bool needs_background, queued, over, awaits_turn;
-    pexch_request *prev, *next, *next_ready, *prev_turn, *next_turn;
-
-    /* Stamped on every message that the request sends. */
-    uint64_t key;       /* only a request with the same key receives it */
-    uint64_t signature; /* of the terms; a receiver with another fails with PEXCH_ERR_MISMATCH */
-    size_t elem_size;   /* likewise, for messages that are not empty; chunks hold whole elements */
-    uint8_t flags;      /* each receiver adds them to its own, by a bitwise or */
-
-    bool disagreed;                 /* a message came with another signature */
-    bool withholds;                 /* see px_post_chunks */
-    struct px_flow *withheld;       /* the latest first */
-    size_t bytes_in_flight[2];      /* coming and going, against the window */
-    struct px_buffer *arrived;      /* released after finish, unless it takes them */
-    struct px_consensus *consensus; /* the latest consensus */
-    struct px_lent_data *lent;
-    struct px_scratch *scratch;
+    size_t elem_size;             /* as the signature, for messages that are not empty */
     unsigned char *inner_scratch; /* scratch memory that came with the request */
     size_t inner_scratch_bytes;
-    unsigned n_terms;
+    pexch_request *next_ready, *next_turn;
+    px_term terms[PX_MAX_TERMS];
 };
 
-/* Enough for the lists of an operation with a few peers. */
-enum { PX_INNER_SCRATCH_BYTES = 512 };
+/* What is left after the operation's struct holds the lists of a few peers. */
+enum { PX_REQUEST_BYTES = 1024 };
 
-/* size is that of the operation's struct, which starts zeroed. NULL if the context is broken. */
-static inline pexch_request *px_request_open(px_engine *engine, const char *call, size_t size)
+/* memset for a size that is a small constant, which compilers would give to a slow string
+ * instruction. */
+PX_INLINE void px_clear(void *memory, size_t bytes)
 {
-    pexch_request *request = px_engine_take(engine, px_aligned(size) + PX_INNER_SCRATCH_BYTES);
-    if (!request)
+    enum { STEP = 32 };
+    unsigned char *at = memory;
+#pragma GCC unroll 16
+    for (size_t i = 0; i < bytes / STEP; i++)
+        memset(at + i * STEP, 0, STEP);
+    memset(at + bytes / STEP * STEP, 0, bytes % STEP);
+}
+
+/* size is that of the operation's struct, which starts zeroed. So do the headroom bytes before it,
+ * in which the layers above keep their own state. NULL if the context is broken. */
+PX_INLINE pexch_request *px_request_open_after(px_engine *engine, const char *call, size_t headroom,
+                                               size_t size)
+{
+    const size_t used = headroom + px_aligned(size);
+    const size_t bytes = used > PX_REQUEST_BYTES ? used : PX_REQUEST_BYTES;
+    unsigned char *memory = px_engine_take(engine, bytes);
+    if (!memory)
         return NULL;
-    memset((char *)request + offsetof(pexch_request, engine), 0,
-           size - offsetof(pexch_request, engine));
+    pexch_request *request = (pexch_request *)(void *)(memory + headroom);
+    px_clear(memory, headroom + offsetof(pexch_request, engine));
+    px_clear(request + 1, size - sizeof *request);
     request->engine = engine;
     request->call = call;
     request->elem_size = 1;
-    request->queued = true; /* the caller advances it first */
-    request->inner_scratch = (unsigned char *)request + px_aligned(size);
-    request->inner_scratch_bytes = PX_INNER_SCRATCH_BYTES;
-    request->error.status = PEXCH_OK;
-    DL_APPEND(engine->open, request);
-    return request;
+    request->inner_scratch = memory + used;
+    request->inner_scratch_bytes = bytes - used;
+    return engine->running = request;
 }
 
-/* Runs stages for as long as nothing has to be waited for. */
-void px_request_advance(pexch_request *request);
+void px_request_free_scratch(pexch_request *request);
 
-void px_request_close(pexch_request *request);
+PX_INLINE void px_request_close_after(pexch_request *request, size_t headroom)
+{
+    request->engine->running = NULL;
+    /* After a break, MPI and the links may still point into it. */
+    if (px_engine_broken(request->engine))
+        return;
+    if (request->scratch)
+        px_request_free_scratch(request);
+    px_pool_give((unsigned char *)request - headroom);
+}
+
+static inline pexch_request *px_request_open(px_engine *engine, const char *call, size_t size)
+{
+    return px_request_open_after(engine, call, 0, size);
+}
+
+static inline void px_request_close(pexch_request *request)
+{
+    px_request_close_after(request, 0);
+}
+
+static inline void px_request_end_if_broken(pexch_request *request)
+{
+    if (px_engine_broken(request->engine) && !request->over) {
+        request->error = &request->engine->failure;
+        request->over = true;
+    }
+}
+
+/* MPI matches collectives by order alone. So a request that will post one reserves a place when its
+ * call starts, runs the stage that posts it when its turn has come, and then passes the turn on. */
+void px_turn_reserve(pexch_request *request);
+void px_turn_await(pexch_request *request, px_stage *stage);
+void px_turn_pass(pexch_request *request);
+
+/* Runs stages for as long as nothing has to be waited for. It must be the engine's running request.
+ */
+PX_INLINE void px_request_advance(pexch_request *request)
+{
+    while (!request->over) {
+        px_stage *stage = request->next_stage;
+        if (request->awaited > 0 ||
+            (request->background > 0 && (!stage || request->needs_background))) {
+            request->suspended = true;
+            return;
+        }
+        if (!stage) {
+            request->over = true;
+            if (request->prev_turn)
+                px_turn_pass(request);
+            return;
+        }
+        request->next_stage = NULL;
+        stage(request);
+    }
+}
 
 static inline void px_then(pexch_request *request, px_stage *stage)
 {
     request->next_stage = stage;
     request->needs_background = false;
+}
+
+/* Whether a stage may go on with the next at once, and save the way through px_then. */
+static inline bool px_may_go_on(const pexch_request *request)
+{
+    return __builtin_expect(request->awaited == 0 && !request->over, 1);
 }
 
 /* As px_then, but also after the transfers in the background, as when their data is reused. */
@@ -108,8 +174,8 @@ static inline void px_request_hold(pexch_request *request, bool awaited)
 static inline void px_request_resume(pexch_request *request, bool awaited)
 {
     --*(awaited ? &request->awaited : &request->background);
-    if (request->awaited == 0 && !request->queued) {
-        request->queued = true;
+    if (request->awaited == 0 && request->suspended) {
+        request->suspended = false;
         request->next_ready = request->engine->ready;
         request->engine->ready = request;
     }
@@ -126,28 +192,37 @@ MPI_Request *px_request_watch(pexch_request *request);
             px_mpi_ok((request)->engine, function(__VA_ARGS__, px_handle_), #function);            \
     } while (0)
 
-/* MPI matches collectives by order alone. So a request that will post one reserves a place when its
- * call starts, runs the stage that posts it when its turn has come, and then passes the turn on. */
-void px_turn_reserve(pexch_request *request);
-void px_turn_await(pexch_request *request, px_stage *stage);
-void px_turn_pass(pexch_request *request);
-
 /* Records this rank's failure; the first is kept. The stages go on, since other ranks rely on
  * them. Write the cause alone: the call, the handle and this rank are added. */
 PX_COLD PX_PRINTF(3) void px_fail(pexch_request *request, pexch_status status, const char *format,
                                   ...);
 
+/* Makes this the request's failure, in place of any other. */
+PX_COLD void px_fail_with(pexch_request *request, const px_error *error);
+
 static inline bool px_failed(const pexch_request *request)
 {
-    return __builtin_expect(request->error.status != PEXCH_OK, 0);
+    return __builtin_expect(request->error != NULL, 0);
 }
 
-/* Adds a term to the signature. Both texts must outlive the request; word may be NULL. */
-static inline void px_add_term(pexch_request *request, const char *label, int64_t value,
-                               const char *word)
+static inline void px_sign(pexch_request *request, uint64_t value)
 {
-    request->terms[request->n_terms++] = (px_term){label, value, word};
-    request->signature = px_hash_add(request->signature, (uint64_t)value);
+    request->signature = (request->signature + value) * PX_HASH_FACTOR;
+}
+
+/* What an envelope carries of the signature: the bits that depend on all the others. */
+static inline uint32_t px_short_signature(const pexch_request *request)
+{
+    return (uint32_t)(request->signature >> 32);
+}
+
+/* Adds a term to the signature. Its text is made only after a mismatch, from the label, which must
+ * outlive the request, and from name, which may be NULL. */
+static inline void px_add_term(pexch_request *request, const char *label, int64_t value,
+                               px_namer *name)
+{
+    request->terms[request->n_terms++] = (px_term){label, value, name};
+    px_sign(request, (uint64_t)value);
 }
 
 /* Writes the call and its terms, as in: pexch_bcast("mesh") with root 0, element size 8 */

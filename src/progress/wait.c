@@ -5,80 +5,60 @@
 #include "base/text.h"
 
 #include <sched.h>
-#include <sys/resource.h>
 
 enum {
     /* MPI is asked now and then even if pexch expects nothing of it: the solver's own messages
      * need the progress, and a rank that gives up says so there. */
-    POLLS_PER_MPI_CALL = 256,
-    /* Some tens of microseconds, against which one needless system call is small. */
-    SPINS_PER_YIELD = 2048,
-    SPINS_PER_MPI_POLL = 4,
-    YIELDS_PER_LOOK = 64
+    POLLS_PER_FULL_POLL = 256,
+    /* A poll that enters MPI or yields counts as this many. */
+    SLOW_POLL = 4,
+    /* About a millisecond. A rank that has waited so long loses little to a yield, and the rank
+     * that it waits for may be on this core after all. */
+    SPINS_PER_YIELD = 65536,
+    SPINS_PER_LOOK_AT_CLOCK = 2048
 };
-
-/* Whose context switches are counted. Those of other threads only cause some needless yields. */
-#ifdef PX_WITHOUT_RUSAGE_THREAD
-#define WAITER RUSAGE_SELF
-#else
-#define WAITER RUSAGE_THREAD
-#endif
 
 static bool uses_mpi(const px_engine *engine)
 {
     return engine->n_watched > 0 || engine->mpi_expected > 0;
 }
 
-PX_INLINE bool poll(px_engine *engine, bool ask_mpi)
+PX_INLINE bool poll(px_engine *engine, px_effort effort, unsigned weight)
 {
+    engine->polls += weight;
+    if (engine->polls >= POLLS_PER_FULL_POLL) {
+        engine->polls = 0;
+        effort = PX_POLL_ALL;
+    }
     bool moved = engine->n_watched > 0 && px_engine_test_all(engine);
     if (engine->driver && !px_engine_broken(engine))
-        moved |= engine->driver->poll(engine, ask_mpi);
-    while (engine->ready) {
-        pexch_request *request = engine->ready;
+        moved |= engine->driver->poll(engine, effort);
+    for (pexch_request *request = NULL; (request = engine->ready) && !px_engine_broken(engine);) {
         engine->ready = request->next_ready;
+        engine->running = request;
         px_request_advance(request);
         moved = true;
+    }
+    if (moved) {
+        engine->spins = 0;
+        engine->stall.last_look = 0;
     }
     return moved;
 }
 
-/* Counting ranks and cores would miss other jobs, bindings and containers. A yield that hands the
- * core to someone else does not. */
-static void yield(px_engine *engine)
+/* After a poll that found nothing. */
+static inline void idle(px_engine *engine, unsigned weight)
 {
-    sched_yield();
-    struct rusage usage;
-    if ((engine->crowded && ++engine->yields % YIELDS_PER_LOOK != 0) ||
-        getrusage(WAITER, &usage) != 0)
-        return;
-    engine->crowded = usage.ru_nivcsw != engine->switches;
-    engine->switches = usage.ru_nivcsw;
-}
-
-/* Loads in close succession keep taking a cache line from the rank that is about to write it. */
-static inline void relax(void)
-{
-#if defined(__x86_64__)
-    __builtin_ia32_pause();
-#elif defined(__aarch64__)
-    __asm__ volatile("isb");
-#endif
-}
-
-/* After a poll that found nothing. Returns whether it yielded. */
-static inline bool idle(px_engine *engine, bool asked_mpi)
-{
-    engine->spins += asked_mpi ? SPINS_PER_MPI_POLL : 1;
-    if (!engine->crowded && engine->spins < SPINS_PER_YIELD) {
-        if (!asked_mpi)
-            relax();
-        return false;
+    engine->spins += weight;
+    if (engine->crowded) {
+        sched_yield();
+    } else if (engine->spins >= SPINS_PER_YIELD) {
+        engine->spins = 0;
+        if (engine->settings.yield != PX_YIELD_OFF)
+            sched_yield();
+    } else if (weight == 1) {
+        px_relax();
     }
-    engine->spins = 0;
-    engine->polls += SPINS_PER_MPI_POLL;
-    yield(engine);
-    return true;
 }
 
 PX_COLD static void time_out(px_engine *engine, const pexch_request *request)
@@ -135,30 +115,25 @@ static void watch_stall(px_engine *engine, const pexch_request *request)
 
 void px_poll_once(px_engine *engine, const pexch_request *request)
 {
-    if (px_engine_broken(engine))
+    if (px_engine_broken(engine) || poll(engine, PX_POLL_MPI, SLOW_POLL))
         return;
-    if (poll(engine, true)) {
-        engine->stall.last_look = 0;
-        return;
-    }
-    idle(engine, true);
+    idle(engine, SLOW_POLL);
     if (engine->settings.timeout > 0 && request && !request->over)
         watch_stall(engine, request);
 }
 
-void px_wait(const pexch_request *request)
+void px_wait(pexch_request *request)
 {
     px_engine *engine = request->engine;
     engine->stall.last_look = 0;
-    while (!request->over) {
-        const bool ask_mpi = uses_mpi(engine) || ++engine->polls >= POLLS_PER_MPI_CALL;
-        if (ask_mpi)
-            engine->polls = 0;
-        if (poll(engine, ask_mpi)) {
-            engine->spins = 0;
-            engine->stall.last_look = 0;
-        } else if (idle(engine, ask_mpi) && engine->settings.timeout > 0) {
+    while (!request->over && !px_engine_broken(engine)) {
+        const unsigned weight = engine->crowded || uses_mpi(engine) ? SLOW_POLL : 1;
+        if (poll(engine, PX_POLL_AWAITED, weight))
+            continue;
+        idle(engine, weight);
+        if (engine->settings.timeout > 0 &&
+            (engine->crowded || engine->spins % SPINS_PER_LOOK_AT_CLOCK < weight))
             watch_stall(engine, request);
-        }
     }
+    px_request_end_if_broken(request);
 }

@@ -9,6 +9,17 @@
 void px_poll_once(px_engine *engine, const pexch_request *request);
 
 /* Polls until the request is over, which a broken context makes it. */
-void px_wait(const pexch_request *request);
+void px_wait(pexch_request *request);
+
+/* Between two looks at a cache line. Loads in close succession keep taking it from the rank that is
+ * about to write it. */
+static inline void px_relax(void)
+{
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("isb");
+#endif
+}
 
 #endif

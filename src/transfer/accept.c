@@ -1,25 +1,49 @@
-/* What happens once a message has met its receive. Every check is made on the envelope, before a
- * byte is written, and a refused message is still taken off its sender's hands. */
+#include "transfer/accept.h"
+
 #include "transfer/chunks.h"
-#include "transfer/match.h"
-#include "transfer/pace.h"
+#include "transfer/fragments.h"
+#include "transfer/transfer.h"
 
 #include <inttypes.h>
 
-px_error px_error_in(const px_buffer *buffer)
+static inline size_t body_bytes(const px_envelope *envelope)
+{
+    switch (px_form_of(envelope)) {
+    case PX_FORM_EAGER:
+        return envelope->bytes;
+    case PX_FORM_FAILURE:
+        return PX_SLOT_BODY_BYTES;
+    default:
+        return sizeof(px_location); /* the longest of the others */
+    }
+}
+
+px_buffer *px_open_envelope(px_engine *engine, const px_peer *peer, const px_envelope *envelope,
+                            const void *body, px_buffer *buffer)
+{
+    if (!buffer && !(buffer = px_link_wrap(engine, envelope, body, body_bytes(envelope))))
+        return NULL;
+    buffer->rank = peer->link.rank;
+    buffer->bytes = envelope->bytes;
+    if (px_form_of(envelope) == PX_FORM_SHARED)
+        px_shared_open(engine, buffer);
+    return px_engine_broken(engine) ? NULL : buffer;
+}
+
+px_error px_error_in(const void *body)
 {
     px_error error = {.status = PEXCH_OK};
-    memcpy(&error, buffer->body, PX_SLOT_BODY_BYTES);
+    memcpy(&error, body, PX_SLOT_BODY_BYTES);
     return error;
 }
 
 /* A rank's own error stands; of the others', the lowest rank's, whatever the order of arrival. */
 PX_COLD static void adopt_failure(pexch_request *request, const px_buffer *buffer)
 {
-    const px_error error = px_error_in(buffer);
+    const px_error error = px_error_in(buffer->body);
     if (!px_failed(request) ||
-        (request->error.rank != request->engine->rank && error.rank < request->error.rank))
-        request->error = error;
+        (request->error->rank != request->engine->rank && error.rank < request->error->rank))
+        px_fail_with(request, &error);
 }
 
 void px_fail_elements(pexch_request *request, int source, size_t bytes, size_t elem_size)
@@ -34,14 +58,12 @@ PX_COLD static void refuse(pexch_request *request, const px_incoming *recv, cons
 {
     const px_envelope *envelope = &buffer->envelope;
     const int me = request->engine->rank;
-    if (envelope->form == PX_FORM_FAILURE) {
+    if (px_form_of(envelope) == PX_FORM_FAILURE) {
         adopt_failure(request, buffer);
-    } else if (envelope->signature != px_stamp(request->signature)) {
+    } else if (px_lane_of(envelope->key) == PX_LANE_CONSENSUS) {
         /* A consensus goes on, and then explains this better. */
-        if ((envelope->key & ((1U << PX_LANE_BITS) - 1)) == PX_LANE_CONSENSUS) {
-            request->disagreed = true;
-            return;
-        }
+        request->flags |= PX_FLAG_TROUBLE;
+    } else if (envelope->signature != px_short_signature(request)) {
         char call[PX_SENTENCE_BYTES / 2];
         px_request_describe(request, call, sizeof call);
         px_fail(request, PEXCH_ERR_MISMATCH,
@@ -62,12 +84,10 @@ PX_COLD static void refuse(pexch_request *request, const px_incoming *recv, cons
 static inline bool is_welcome(pexch_request *request, const px_incoming *recv,
                               const px_buffer *buffer)
 {
-    const px_envelope *envelope = &buffer->envelope;
     if (recv->flags & PX_DISCARD)
         return false;
-    if (envelope->form != PX_FORM_FAILURE && envelope->signature == px_stamp(request->signature) &&
-        (envelope->elem_size == 0 || envelope->elem_size == px_elem_stamp(request)) &&
-        (recv->bytes == PX_ANY_SIZE || recv->bytes == envelope->bytes))
+    if (px_form_of(&buffer->envelope) != PX_FORM_FAILURE &&
+        px_is_as_expected(request, recv, &buffer->envelope))
         return true;
     refuse(request, recv, buffer);
     return false;
@@ -75,22 +95,19 @@ static inline bool is_welcome(pexch_request *request, const px_incoming *recv,
 
 PX_COLD static void verify(pexch_request *request, const px_buffer *buffer, const void *payload)
 {
-    if (px_stamp(px_hash_bytes(payload, buffer->envelope.bytes)) != buffer->envelope.checksum)
+    if (px_checksum(payload, buffer->envelope.bytes) != buffer->envelope.checksum)
         px_fail(request, PEXCH_ERR_MISMATCH,
                 "the %" PRIu64 " bytes from rank %d changed on their way to rank %d",
                 buffer->envelope.bytes, buffer->rank, request->engine->rank);
 }
 
 /* The payload is where the receive wants it. */
-static inline void hand_over(pexch_request *request, const px_incoming *recv, px_buffer *buffer)
+static inline void deliver(pexch_request *request, const px_incoming *recv, px_buffer *buffer)
 {
     if (request->engine->settings.check)
         verify(request, buffer, recv->data ? recv->data : buffer->data);
-    buffer->next = NULL;
-    if (!recv->data && recv->buffer)
-        *recv->buffer = buffer;
-    else if (!recv->data && buffer->bytes > 0)
-        px_deliver(request, buffer);
+    if (!recv->data && (recv->buffer || buffer->bytes > 0))
+        px_hand_over(request, recv, buffer);
     else
         px_buffer_release(request->engine, buffer);
 }
@@ -106,20 +123,7 @@ PX_ASIDE static void drop(pexch_request *request, const px_incoming *recv, px_bu
     }
 }
 
-typedef struct inflow {
-    px_flow flow;
-    px_incoming recv;
-} inflow;
-
-static void on_all_received(px_flow *flow)
-{
-    const px_incoming *recv = &((inflow *)flow)->recv;
-    (flow->draining ? drop : hand_over)(flow->request, recv, flow->buffer);
-    px_request_resume(flow->request, !(recv->flags & PX_BACKGROUND));
-    px_pool_give(flow);
-}
-
-/* Room for all of a chunked payload, or NULL if it must be refused after all. */
+/* Room for all of an announced payload, or NULL if it must be refused after all. */
 static px_buffer *room_for(pexch_request *request, const px_incoming *recv, const px_buffer *head)
 {
     const size_t bytes = recv->data ? 0 : head->envelope.bytes;
@@ -132,48 +136,55 @@ static px_buffer *room_for(pexch_request *request, const px_incoming *recv, cons
     return room;
 }
 
-PX_ASIDE static void receive_chunks(pexch_request *request, const px_incoming *recv, px_peer *peer,
-                                    px_buffer *head, bool welcome)
+static bool is_awaited(const px_receipt *receipt)
 {
-    px_engine *engine = request->engine;
-    px_buffer *room = welcome ? room_for(request, recv, head) : NULL;
-    const bool draining = !room;
-    if (draining)
-        room = px_buffer_new_vital(engine, px_chunk_bytes(engine, &head->envelope));
-    inflow *in = px_engine_take(engine, sizeof *in);
-    if (!room || !in)
-        return;
-    room->rank = head->rank;
-    room->envelope = head->envelope;
-    *in = (inflow){.flow = {.request = request,
-                            .peer = peer,
-                            .draining = draining,
-                            .data = recv->data && !draining ? recv->data : room->data,
-                            .buffer = room,
-                            .ended = on_all_received},
-                   .recv = *recv};
-    memcpy(&in->flow.tag, head->body, sizeof in->flow.tag);
-    px_buffer_release(engine, head);
-    if (request->withholds)
-        in->recv.flags |= PX_BACKGROUND;
-    px_request_hold(request, !(in->recv.flags & PX_BACKGROUND));
-    px_flow_start(&in->flow, &room->envelope);
+    return !(receipt->recv.flags & (PX_BACKGROUND | PX_PAYLOAD_IN_BACKGROUND));
 }
 
-void px_accept(pexch_request *request, const px_incoming *recv, px_peer *peer, px_buffer *buffer)
+bool px_receipt_open(px_receipt *receipt, pexch_request *request, const px_incoming *recv,
+                     const px_buffer *head, bool welcome, px_buffer *room)
 {
-    request->flags |= (uint8_t)buffer->envelope.flags;
-    if (px_is_paced(request->key) && peer->rank != request->engine->rank)
-        px_pay_off(request->engine, peer, &buffer->envelope);
+    if (welcome && !room)
+        room = room_for(request, recv, head);
+    *receipt = (px_receipt){request, *recv, room, NULL};
+    if (room)
+        receipt->data = recv->data ? recv->data : room->data;
+    else if (!(receipt->room = px_buffer_new_vital(request->engine, 0)))
+        return false;
+    receipt->room->rank = head->rank;
+    receipt->room->envelope = head->envelope;
+    receipt->room->bytes = head->envelope.bytes;
+    px_request_hold(request, is_awaited(receipt));
+    return true;
+}
+
+void px_receipt_close(px_receipt *receipt)
+{
+    (receipt->data ? deliver : drop)(receipt->request, &receipt->recv, receipt->room);
+    px_request_resume(receipt->request, is_awaited(receipt));
+}
+
+void px_accept(pexch_request *request, const px_incoming *recv, px_peer *peer, px_buffer *buffer,
+               px_chunk_receipt *preposted)
+{
+    px_engine *engine = request->engine;
+    const px_form form = px_form_of(&buffer->envelope);
+    request->flags |= px_flags_of(&buffer->envelope);
     const bool welcome = is_welcome(request, recv, buffer);
-    if (buffer->envelope.form == PX_FORM_RENDEZVOUS) {
-        receive_chunks(request, recv, peer, buffer, welcome);
-    } else if (welcome) {
-        /* A rank's message to itself may overlap its slot. */
-        if (recv->data && buffer->bytes > 0)
-            memmove(recv->data, buffer->data, buffer->bytes);
-        hand_over(request, recv, buffer);
-    } else {
-        drop(request, recv, buffer);
+    if (form == PX_FORM_CHUNKED) {
+        px_chunks_receive(request, recv, peer, buffer, welcome, preposted);
+        return;
     }
+    if (preposted)
+        px_chunks_withdraw(preposted);
+    if (form == PX_FORM_PULLED) {
+        px_pull_start(request, recv, peer, buffer, welcome);
+        return;
+    }
+    if (peer->link.rank != engine->rank)
+        px_return_credit(engine, peer, request->key, buffer->envelope.bytes);
+    /* A rank's message to itself may overlap its slot. */
+    if (welcome && recv->data && buffer->bytes > 0)
+        memmove(recv->data, buffer->data, buffer->bytes);
+    (welcome ? deliver : drop)(request, recv, buffer);
 }

@@ -1,39 +1,35 @@
-/* One payload on its way over MPI, in chunks.
+/* The rendezvous in which MPI moves the payload, in chunks, straight from and to where it lies.
  *
- * Why it is correct: both ends derive the chunks from the envelope, and post them in order on a tag
- * that the sender chose. The sends are synchronous, so once they are over nothing with that tag is
- * left, and only then can it be chosen again. Every flow always has a chunk under way at both ends,
- * so no window can stall another. */
+ * Why it is correct: both ends derive the chunks from the envelope, and post them in order on the
+ * tag that it names. On a dealt tag the sends are synchronous, so once they are over nothing with
+ * that tag is left, and only then is it dealt again. Each end always has a chunk under way, so no
+ * window can stall another.
+ *
+ * On a reserved tag the receives are posted before the envelope has come, for the size that is
+ * expected; tags.h says why nothing else can overrun them. If the envelope says otherwise, they are
+ * cancelled, and then as many chunks are drained as were announced and not taken. */
 #ifndef PX_TRANSFER_CHUNKS_H
 #define PX_TRANSFER_CHUNKS_H
 
-#include "link/links.h"
+#include "transfer/send.h"
 
-typedef struct px_flow px_flow;
+typedef struct px_chunk_receipt px_chunk_receipt;
 
-struct px_flow {
-    pexch_request *request;
-    px_peer *peer;
-    int tag;
-    bool sending;
-    bool draining; /* every chunk is received into the start of data */
-    unsigned char *data;
-    px_buffer *buffer; /* that holds data, or NULL */
-    void (*ended)(px_flow *flow);
+/* The size of all but the last chunk of a payload. elem_size may be 0, as in an envelope. */
+size_t px_chunk_bytes(const px_engine *engine, size_t elem_size, size_t bytes);
 
-    size_t chunk, bytes_left, chunks_left;
-    unsigned under_way;
-    uint64_t serial;
-    px_flow *prev, *next, *next_withheld;
-};
+/* Announces the message and starts its chunks, unless there is no free tag. */
+bool px_chunks_send(px_departure *departure, const px_outgoing *send);
 
-/* The size of all but the last chunk of a payload. */
-size_t px_chunk_bytes(const px_engine *engine, const px_envelope *envelope);
+/* For a PX_PREPOSTED receive. NULL if there is no memory, and it has to wait for its envelope. */
+px_chunk_receipt *px_chunks_prepost(pexch_request *request, uint64_t key, const px_incoming *recv,
+                                    px_peer *peer);
 
-/* A flow to the peer, on a tag that no other has. Its end releases the buffer. If NULL, the context
- * is broken. */
-px_flow *px_flow_to(pexch_request *request, px_peer *peer, const void *data, px_buffer *buffer);
+/* For such a receive whose message has come in another way. */
+void px_chunks_withdraw(px_chunk_receipt *preposted);
 
-void px_flow_start(px_flow *flow, const px_envelope *envelope);
+/* Takes over the announcement, and receives or drains its chunks. preposted may be NULL. */
+void px_chunks_receive(pexch_request *request, const px_incoming *recv, px_peer *peer,
+                       px_buffer *head, bool welcome, px_chunk_receipt *preposted);
 
 #endif

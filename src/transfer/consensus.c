@@ -1,135 +1,240 @@
 /* Why it is correct: contributions and flags go up the tree, the roots swap what they have, and the
  * outcome goes down. Each root folds the same contributions in the same order, so all ranks end
  * with the same bits. If two roots have different signatures, every root sees one that is not its
- * own. */
+ * own.
+ *
+ * Each step is compiled twice, for contributions that are combined and for those that are joined.
+ */
 #include "transfer/consensus.h"
 
 #include <string.h>
 
 typedef struct px_consensus {
-    px_combine *combine;
-    px_stage *then, *if_agreed;
-    px_buffer *
-        partial; /* this rank's contribution, then its subtree's, then the outcome; NULL if empty */
-    /* The partial and the children's, or the roots'. */
-    px_buffer *contributions[1 + 2 * PX_TREE_WIDTH];
+    px_stage *then;
+    bool explains;
+
+    /* To combine. Each operand that comes from another rank has a cell. */
+    px_operator *combine;
+    size_t bytes, count;
+    unsigned char *cells, *result;
+    unsigned char *partial; /* this rank's contribution, and then its subtree's */
+
+    /* To join. */
+    px_buffer *parts[]; /* by operand; NULL where empty */
 } px_consensus;
 
-static inline bool troubled(pexch_request *request)
+/* The operands are a rank and its children, or all roots. */
+static inline size_t most_operands(const px_tree *tree)
 {
-    if (request->disagreed)
-        request->flags |= PX_FLAG_TROUBLE;
-    return request->flags & PX_FLAG_TROUBLE;
+    return (size_t)(tree->n_children < tree->n_roots ? tree->n_roots : 1 + tree->n_children);
 }
 
-static inline void send_partial(pexch_request *request, int rank)
+static inline bool troubled(const pexch_request *request)
 {
-    px_buffer *partial = request->consensus->partial;
+    return __builtin_expect(request->flags & PX_FLAG_TROUBLE, 0);
+}
+
+static inline unsigned char *cell(const px_consensus *self, int operand)
+{
+    return self->cells + (size_t)operand * px_aligned(self->bytes);
+}
+
+static inline px_buffer **joined(const pexch_request *request)
+{
+    return &px_transfers_of(request)->outcome;
+}
+
+/* Sends values if they are combined, and else what has been joined. */
+PX_INLINE void send_to(pexch_request *request, const px_consensus *self, bool combines, int rank,
+                       const void *values)
+{
     px_outgoing send = {.rank = rank};
-    if (partial)
-        send = px_outgoing_buffer(rank, px_buffer_retain(partial));
+    if (combines && !troubled(request))
+        send = (px_outgoing){.rank = rank, .data = values, .bytes = self->bytes};
+    else if (!combines && *joined(request))
+        send = px_outgoing_buffer(rank, px_buffer_retain(*joined(request)));
     send.flags = PX_RAW;
     px_send(request, PX_LANE_CONSENSUS, &send);
 }
 
-static inline void await_contribution(pexch_request *request, int rank, px_buffer **contribution)
+PX_INLINE void receive_values(pexch_request *request, const px_consensus *self, int rank, void *to)
 {
-    *contribution = NULL;
-    px_receive(request, PX_LANE_CONSENSUS,
-               &(px_incoming){.rank = rank, .bytes = PX_ANY_SIZE, .buffer = contribution});
+    if (!to)
+        __builtin_unreachable();
+    px_receive(request, PX_LANE_CONSENSUS, &(px_incoming){rank, 0, self->bytes, to, NULL});
 }
 
-/* The contributions one after the other; NULL if all are empty. */
-static px_buffer *join(px_engine *engine, px_buffer *const *contributions, int count)
+PX_INLINE void receive_part(pexch_request *request, px_consensus *self, int rank, int operand)
+{
+    self->parts[operand] = NULL;
+    px_receive(request, PX_LANE_CONSENSUS,
+               &(px_incoming){rank, PX_UNLESS_EMPTY, PX_ANY_SIZE, NULL, &self->parts[operand]});
+}
+
+/* Makes this rank's own joined contributions one of the parts. */
+static inline void take_own_part(pexch_request *request, px_consensus *self, int operand)
+{
+    self->parts[operand] = *joined(request);
+    *joined(request) = NULL;
+}
+
+/* The parts one after the other; NULL if all are empty. */
+static px_buffer *concatenate(px_engine *engine, px_buffer *const *parts, int count)
 {
     size_t bytes = 0;
     px_buffer *last = NULL;
     for (int i = 0; i < count; i++) {
-        if (contributions[i] && contributions[i]->bytes > 0) {
-            bytes += contributions[i]->bytes;
-            last = contributions[i];
+        if (parts[i] && parts[i]->bytes > 0) {
+            bytes += parts[i]->bytes;
+            last = parts[i];
         }
     }
     if (!last || last->bytes == bytes)
         return last ? px_buffer_retain(last) : NULL;
-    px_buffer *joined = px_buffer_new_vital(engine, bytes);
+    px_buffer *whole = px_buffer_new_vital(engine, bytes);
     size_t at = 0;
-    for (int i = 0; joined && i < count; i++) {
-        if (contributions[i]) {
-            memcpy(joined->data + at, contributions[i]->data, contributions[i]->bytes);
-            at += contributions[i]->bytes;
+    for (int i = 0; whole && i < count; i++) {
+        if (parts[i]) {
+            memcpy(whole->data + at, parts[i]->data, parts[i]->bytes);
+            at += parts[i]->bytes;
         }
     }
-    return joined;
+    return whole;
 }
 
-PX_INLINE px_buffer *combine(pexch_request *request, px_buffer *const *contributions, int count)
+static void join(pexch_request *request, const px_consensus *self, int count)
 {
-    px_buffer *first = contributions[0];
-    int n_alike = 0;
-    while (first && n_alike < count && contributions[n_alike] &&
-           contributions[n_alike]->bytes == first->bytes)
-        n_alike++;
-    if (!first || n_alike < count) {
-        request->flags |= PX_FLAG_TROUBLE;
-        return NULL;
-    }
-    const bool is_mine_alone = first->holders == 1 && first->data == first->body;
-    px_buffer *sum = is_mine_alone || count == 1
-                         ? px_buffer_retain(first)
-                         : px_buffer_new_vital(request->engine, first->bytes);
-    for (int i = 1; sum && i < count; i++)
-        request->consensus->combine(request, sum->data, (i == 1 ? first : sum)->data,
-                                    contributions[i]->data);
-    return sum;
-}
-
-/* Makes the first count contributions the partial. */
-PX_INLINE void fold(pexch_request *request, int count)
-{
-    px_consensus *consensus = request->consensus;
-    if (troubled(request))
-        consensus->partial = NULL;
-    else if (consensus->combine)
-        consensus->partial = combine(request, consensus->contributions, count);
-    else
-        consensus->partial = join(request->engine, consensus->contributions, count);
+    *joined(request) = troubled(request) ? NULL : concatenate(request->engine, self->parts, count);
     for (int i = 0; i < count; i++)
-        px_buffer_release(request->engine, consensus->contributions[i]);
+        px_buffer_release(request->engine, self->parts[i]);
 }
 
-static void announce(pexch_request *request)
+/* own is the operand that is this rank's partial result. */
+PX_INLINE void combine(const px_consensus *self, void *out, int count, int own)
+{
+    const void *left = own == 0 ? self->partial : cell(self, 0);
+    if (count == 1)
+        memcpy(out, left, self->bytes);
+    for (int i = 1; i < count; i++, left = out)
+        self->combine(out, left, i == own ? self->partial : cell(self, i), self->count);
+}
+
+PX_INLINE void pass_down(pexch_request *request, px_consensus *self, bool combines)
 {
     const px_tree *tree = &request->engine->tree;
-    fold(request, tree->parent < 0 ? tree->n_roots : 1);
+    if (!combines)
+        join(request, self, tree->parent < 0 ? tree->n_roots : 1);
+    else if (tree->parent < 0 && !troubled(request))
+        combine(self, self->result, tree->n_roots, tree->my_root);
     for (int i = tree->n_children - 1; i >= 0; i--)
-        send_partial(request, tree->children[i]);
-    px_then(request, request->consensus->then);
+        send_to(request, self, combines, tree->children[i], self->result);
+    px_then(request, troubled(request) && self->explains ? px_explain : self->then);
 }
 
-static void pass_up(pexch_request *request)
+static void resume_passing_down(pexch_request *request)
 {
-    const px_engine *engine = request->engine;
-    const px_tree *tree = &engine->tree;
-    px_consensus *consensus = request->consensus;
-    if (tree->n_children > 0)
-        fold(request, 1 + tree->n_children);
-    if (tree->parent >= 0) {
-        send_partial(request, tree->parent);
-        px_buffer_release(request->engine, consensus->partial);
-        await_contribution(request, tree->parent, &consensus->contributions[0]);
-    }
-    for (int i = 0; i < tree->n_roots; i++)
-        if (tree->roots[i] != engine->rank)
-            send_partial(request, tree->roots[i]);
-    for (int i = 0; i < tree->n_roots; i++) {
-        if (tree->roots[i] == engine->rank)
-            consensus->contributions[i] = consensus->partial;
+    px_consensus *self = px_transfers_of(request)->consensus;
+    if (self->combine)
+        pass_down(request, self, true);
+    else
+        pass_down(request, self, false);
+}
+
+PX_INLINE void swap_with_roots(pexch_request *request, px_consensus *self, bool combines)
+{
+    const px_tree *tree = &request->engine->tree;
+    const int own = tree->my_root, n_roots = tree->n_roots;
+    for (int i = own == 0; i < n_roots; i += 1 + (i + 1 == own))
+        send_to(request, self, combines, tree->roots[i], self->partial);
+    if (!combines)
+        take_own_part(request, self, own);
+    for (int i = own == 0; i < n_roots; i += 1 + (i + 1 == own)) {
+        if (combines)
+            receive_values(request, self, tree->roots[i], cell(self, i));
         else
-            await_contribution(request, tree->roots[i], &consensus->contributions[i]);
+            receive_part(request, self, tree->roots[i], i);
     }
-    consensus->partial = NULL;
-    px_then(request, announce);
+}
+
+static void ask_parent(pexch_request *request, px_consensus *self)
+{
+    const int parent = request->engine->tree.parent;
+    send_to(request, self, self->combine != NULL, parent, self->partial);
+    px_consensus_discard(request);
+    if (self->combine)
+        receive_values(request, self, parent, self->result);
+    else
+        receive_part(request, self, parent, 0);
+}
+
+PX_INLINE void pass_up(pexch_request *request, px_consensus *self, bool combines)
+{
+    if (request->engine->tree.parent >= 0)
+        ask_parent(request, self);
+    else
+        swap_with_roots(request, self, combines);
+    if (px_may_go_on(request))
+        pass_down(request, self, combines);
+    else
+        px_then(request, resume_passing_down);
+}
+
+static void fold_children(pexch_request *request)
+{
+    px_consensus *self = px_transfers_of(request)->consensus;
+    const int count = 1 + request->engine->tree.n_children;
+    if (!self->combine) {
+        join(request, self, count);
+        pass_up(request, self, false);
+        return;
+    }
+    if (!troubled(request))
+        combine(self, self->partial, count, 0);
+    pass_up(request, self, true);
+}
+
+static void await_children(pexch_request *request, px_consensus *self)
+{
+    const px_tree *tree = &request->engine->tree;
+    if (!self->combine)
+        take_own_part(request, self, 0);
+    for (int i = 0; i < tree->n_children; i++) {
+        if (self->combine)
+            receive_values(request, self, tree->children[i], cell(self, 1 + i));
+        else
+            receive_part(request, self, tree->children[i], 1 + i);
+    }
+    px_then(request, fold_children);
+}
+
+PX_INLINE void start(pexch_request *request, px_consensus *self, bool combines)
+{
+    px_transfers_of(request)->consensus = self;
+    if (request->engine->tree.n_children > 0)
+        await_children(request, self);
+    else
+        pass_up(request, self, combines);
+}
+
+PX_INLINE void start_combining(pexch_request *request, const px_contribution *contribution,
+                               px_stage *then, bool explains)
+{
+    const size_t bytes = contribution->bytes, cell_bytes = px_aligned(bytes);
+    const size_t n_cells = 2 + most_operands(&request->engine->tree);
+    px_consensus *self = px_scratch(request, 1, px_aligned(sizeof *self) + n_cells * cell_bytes);
+    if (!self)
+        return;
+    unsigned char *memory = (unsigned char *)self + px_aligned(sizeof *self);
+    self->then = then;
+    self->explains = explains;
+    self->combine = contribution->combine;
+    self->bytes = bytes;
+    self->count = contribution->count;
+    self->partial = memory;
+    self->result = contribution->result ? contribution->result : memory + cell_bytes;
+    self->cells = memory + 2 * cell_bytes;
+    px_copy_short(memory, contribution->data, bytes);
+    start(request, self, true);
 }
 
 /* The contribution is put where its first reader can read it, if that spares a copy. */
@@ -140,8 +245,7 @@ static px_buffer *copy_contribution(px_engine *engine, const px_contribution *co
     if (contribution->bytes <= PX_SLOT_BODY_BYTES || tree->n_children > 0)
         buffer = px_buffer_new_private(engine, contribution->bytes);
     else if (tree->n_roots > 1)
-        buffer =
-            px_buffer_new(engine, tree->roots[tree->roots[0] == engine->rank], contribution->bytes);
+        buffer = px_buffer_new(engine, tree->roots[tree->my_root == 0], contribution->bytes);
     else
         buffer = px_buffer_new(engine, tree->parent, contribution->bytes);
     if (buffer)
@@ -151,64 +255,61 @@ static px_buffer *copy_contribution(px_engine *engine, const px_contribution *co
     return buffer;
 }
 
-void px_consensus_on_flags(pexch_request *request, const px_contribution *contribution,
-                           px_stage *then)
+PX_ASIDE static void start_joining(pexch_request *request, const px_contribution *contribution,
+                                   px_stage *then, bool explains)
 {
     px_engine *engine = request->engine;
     /* Before the last outcome goes, since the contribution may lie in it. */
     px_buffer *own =
         contribution && contribution->bytes > 0 ? copy_contribution(engine, contribution) : NULL;
-    if (request->consensus)
-        px_consensus_discard(request);
-    else
-        request->consensus = px_scratch(request, 1, sizeof(px_consensus));
-    px_consensus *consensus = request->consensus;
-    if (!consensus)
+    px_consensus_discard(request);
+    *joined(request) = own;
+    px_consensus *self =
+        px_scratch(request, 1, sizeof *self + most_operands(&engine->tree) * sizeof(px_buffer *));
+    if (!self)
         return;
-    consensus->combine = own ? contribution->combine : NULL;
-    consensus->then = then;
-    consensus->partial = own;
-    if (engine->tree.n_children == 0) {
-        pass_up(request);
-        return;
-    }
-    consensus->contributions[0] = own;
-    for (int i = 0; i < engine->tree.n_children; i++)
-        await_contribution(request, engine->tree.children[i], &consensus->contributions[1 + i]);
-    px_then(request, pass_up);
+    *self = (px_consensus){.then = then, .explains = explains};
+    start(request, self, false);
 }
 
-void px_consensus_start(pexch_request *request, const px_contribution *contribution, px_stage *then)
+static inline bool is_combined(const px_contribution *contribution)
 {
-    if (px_failed(request))
-        request->flags |= PX_FLAG_TROUBLE;
-    px_consensus_on_flags(request, px_failed(request) ? NULL : contribution, then);
+    return contribution && contribution->combine;
 }
 
-static void judge(pexch_request *request)
+void px_consensus_on_flags(pexch_request *request, const px_contribution *contribution,
+                           px_stage *then)
 {
-    if (request->flags & PX_FLAG_TROUBLE)
-        px_explain(request);
+    if (is_combined(contribution))
+        start_combining(request, contribution, then, false);
     else
-        px_then(request, request->consensus->if_agreed);
+        start_joining(request, contribution, then, false);
 }
 
 void px_agree(pexch_request *request, const px_contribution *contribution, px_stage *then)
 {
-    px_consensus_start(request, contribution, judge);
-    if (request->consensus)
-        request->consensus->if_agreed = then;
+    if (px_failed(request)) {
+        request->flags |= PX_FLAG_TROUBLE;
+        start_joining(request, NULL, then, true);
+    } else if (is_combined(contribution)) {
+        start_combining(request, contribution, then, true);
+    } else {
+        start_joining(request, contribution, then, true);
+    }
 }
 
 px_buffer *px_outcome(const pexch_request *request)
 {
-    return request->consensus ? request->consensus->partial : NULL;
+    return *joined(request);
+}
+
+const void *px_combined(const pexch_request *request)
+{
+    return troubled(request) ? NULL : px_transfers_of(request)->consensus->result;
 }
 
 void px_consensus_discard(pexch_request *request)
 {
-    if (request->consensus) {
-        px_buffer_release(request->engine, request->consensus->partial);
-        request->consensus->partial = NULL;
-    }
+    px_buffer_release(request->engine, *joined(request));
+    *joined(request) = NULL;
 }

@@ -3,29 +3,24 @@
 #ifndef PX_TRANSFER_CONSENSUS_H
 #define PX_TRANSFER_CONSENSUS_H
 
+#include "base/arithmetic.h"
 #include "transfer/transfer.h"
-
-/* The one flag that belongs to this layer; operations may define the other seven. */
-enum { PX_FLAG_TROUBLE = 0x80 };
-
-/* Makes one contribution of two; out may be left. They meet in an order that is fixed by the ranks
- * and nodes. */
-typedef void px_combine(pexch_request *request, void *out, const void *left, const void *right);
 
 typedef struct px_contribution {
     const void *data; /* copied by the call; meant for a few KiB at most */
     size_t bytes;
     /* NULL joins the contributions, in no particular order and without padding, and lets their
-     * sizes differ. Else the terms must imply that the sizes are equal. */
-    px_combine *combine;
+     * sizes differ; px_outcome has the result. Else they are combined, in an order that is fixed by
+     * the ranks and nodes, and the terms must imply that their sizes are equal. */
+    px_operator *combine;
+    size_t count; /* for combine */
+    void *result; /* of combine, written only if there is no trouble; may be NULL, or data */
 } px_contribution;
 
 /* Gives every rank the same outcome of the contributions (NULL for none), and the same
- * request->flags. These hold PX_FLAG_TROUBLE if a rank had failed or the signatures differ. */
-void px_consensus_start(pexch_request *request, const px_contribution *contribution,
-                        px_stage *then);
-
-/* The same, but a rank's failure counts only if it has put PX_FLAG_TROUBLE among its flags. */
+ * request->flags. These hold PX_FLAG_TROUBLE if the signatures differ, or if a rank has put it
+ * there.
+ */
 void px_consensus_on_flags(pexch_request *request, const px_contribution *contribution,
                            px_stage *then);
 
@@ -33,14 +28,18 @@ void px_consensus_on_flags(pexch_request *request, const px_contribution *contri
  * failed, or with a mismatch that names two ranks and their terms. A rank's own error stands. */
 void px_explain(pexch_request *request);
 
-/* px_consensus_start, and then px_explain if there is trouble, and else the stage (may be NULL). */
+/* A consensus in which a rank's failure is trouble. Then px_explain if there is any, and else the
+ * stage, which may be NULL. */
 void px_agree(pexch_request *request, const px_contribution *contribution, px_stage *then);
 
-/* The latest consensus's outcome, valid until the next consensus or the request's end, unless
- * retained or sliced. NULL if it is empty. */
+/* The latest consensus's joined contributions, valid until the next consensus or the request's end,
+ * unless retained or sliced. NULL if they are empty. */
 px_buffer *px_outcome(const pexch_request *request);
 
-/* Releases what the latest consensus holds. */
+/* Releases them. */
 void px_consensus_discard(pexch_request *request);
+
+/* The result of the latest consensus, which combined; NULL if there was trouble. */
+const void *px_combined(const pexch_request *request);
 
 #endif

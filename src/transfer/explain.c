@@ -15,9 +15,9 @@ typedef struct verdict {
     witness first, dissent; /* the lowest rank, and the lowest with another signature */
 } verdict;
 
-static void merge_verdicts(pexch_request *request, void *out, const void *left, const void *right)
+static void merge_verdicts(void *out, const void *left, const void *right, size_t count)
 {
-    (void)request;
+    (void)count;
     verdict *ours = memmove(out, left, sizeof *ours);
     const verdict *theirs = right;
     if (theirs->error.rank < ours->error.rank)
@@ -33,11 +33,10 @@ static void merge_verdicts(pexch_request *request, void *out, const void *left, 
 
 static void pronounce(pexch_request *request)
 {
-    const px_buffer *outcome = px_outcome(request);
-    const verdict *found = outcome ? (const verdict *)(const void *)outcome->data : NULL;
+    const verdict *found = px_combined(request);
     if (found && found->error.rank != INT_MAX) {
-        if (!px_failed(request) || request->error.rank != request->engine->rank)
-            request->error = found->error;
+        if (!px_failed(request) || request->error->rank != request->engine->rank)
+            px_fail_with(request, &found->error);
     } else if (found && found->dissent.rank != INT_MAX) {
         px_fail(request, PEXCH_ERR_MISMATCH, "rank %d called %s, but rank %d called %s",
                 found->first.rank, found->first.call, found->dissent.rank, found->dissent.call);
@@ -52,18 +51,17 @@ void px_explain(pexch_request *request)
     memset(&own, 0, sizeof own);
     own.error.rank = own.dissent.rank = INT_MAX;
     if (px_failed(request)) {
-        own.error.status = request->error.status;
-        own.error.rank = request->error.rank;
-        memcpy(own.error.text, request->error.text, strlen(request->error.text));
+        own.error.status = request->error->status;
+        own.error.rank = request->error->rank;
+        memcpy(own.error.text, request->error->text, strlen(request->error->text));
     }
     own.first.rank = request->engine->rank;
     own.first.signature = request->signature;
     px_request_describe(request, own.first.call, sizeof own.first.call);
 
-    /* Now that the differences are on the contribution, the ranks must be able to hear each other.
-     */
+    /* The differences are now in the contribution, and must not make the ranks refuse it. */
     request->signature = 0;
     request->flags = 0;
-    request->disagreed = false;
-    px_consensus_on_flags(request, &(px_contribution){&own, sizeof own, merge_verdicts}, pronounce);
+    px_consensus_on_flags(request, &(px_contribution){&own, sizeof own, merge_verdicts, 1, NULL},
+                          pronounce);
 }

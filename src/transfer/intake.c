@@ -1,128 +1,85 @@
-/* Takes envelopes off the links. */
+/* Takes envelopes off the links, and hands each to whom it concerns. */
+#include "transfer/accept.h"
+#include "transfer/fragments.h"
 #include "transfer/match.h"
-#include "transfer/post.h"
 
-/* A request that waits until MPI has delivered the envelopes matched so far. */
-typedef struct px_intake {
-    pexch_request *request;
-    const px_buffer *last; /* of those that are still landing */
-    struct px_intake *next;
-} px_intake;
-
-PX_COLD static void give_up_too(px_engine *engine, const px_buffer *notice)
+PX_COLD static void give_up_too(px_engine *engine, const void *body)
 {
-    const px_error error = px_error_in(notice);
-    engine->failure.rank = error.rank;
+    const px_error error = px_error_in(body);
+    if (!px_engine_broken(engine))
+        engine->failure.rank = error.rank;
     px_engine_break(engine, error.status, "%s", error.text);
 }
 
-PX_INLINE void open_envelope(px_engine *engine, px_peer *peer, px_buffer *buffer)
+PX_ASIDE static void take_notice(px_engine *engine, px_peer *peer, const px_envelope *envelope,
+                                 const void *body)
 {
-    const px_form form = buffer->envelope.form;
-    if (form == PX_FORM_CREDIT || form == PX_FORM_ABANDON) {
-        peer->debt -= buffer->envelope.bytes;
-        if (form == PX_FORM_ABANDON)
-            give_up_too(engine, buffer);
+    if (px_form_of(envelope) == PX_FORM_PULL)
+        px_offer_pulled(engine, peer, envelope);
+    else if (px_form_of(envelope) == PX_FORM_CREDIT)
+        peer->credit_used -= (uint32_t)envelope->bytes;
+    else
+        give_up_too(engine, body);
+}
+
+static void arrive(px_engine *engine, px_link *link, const px_envelope *envelope, const void *body,
+                   px_buffer *buffer)
+{
+    px_peer *peer = (px_peer *)link;
+    if (px_form_of(envelope) >= PX_FORM_PULL) {
+        take_notice(engine, peer, envelope, body);
         px_buffer_release(engine, buffer);
         return;
     }
-    if (form == PX_FORM_SHARED)
-        px_shared_open(engine, buffer);
-    buffer->rank = peer->rank;
-    buffer->bytes = buffer->envelope.bytes;
-    px_match_arrive(engine, peer, buffer);
+    if (!buffer && px_match_in_place(engine, peer, envelope, body))
+        return;
+    buffer = px_open_envelope(engine, peer, envelope, body, buffer);
+    if (buffer && px_space_of(buffer->envelope.key) == PX_KEY_FRAGMENT)
+        px_pull_arrive(engine, peer, buffer);
+    else if (buffer)
+        px_match_arrive(engine, peer, buffer);
 }
 
-static inline size_t body_bytes(const px_envelope *envelope)
+void px_peers_init(px_peers *peers)
 {
-    if (envelope->form == PX_FORM_EAGER)
-        return envelope->bytes;
-    return envelope->form == PX_FORM_FAILURE ? PX_SLOT_BODY_BYTES : sizeof(px_location);
-}
-
-PX_INLINE void read_slot(px_engine *engine, px_in_ring *in_ring, const px_slot *slot)
-{
-    if (!in_ring->peer)
-        in_ring->peer = px_peer_of(engine, in_ring->rank);
-    px_buffer *buffer =
-        px_link_wrap(engine, &slot->envelope, slot->body, body_bytes(&slot->envelope));
-    px_ring_consume(&in_ring->ring);
-    if (!px_engine_broken(engine))
-        open_envelope(engine, in_ring->peer, buffer);
+    px_links_init(&peers->links, sizeof(px_peer), arrive);
 }
 
 /* One slot from each: looking at the next would fetch a line that its writer is about to need. */
-PX_INLINE bool read_rings(px_engine *engine)
+static inline bool read_awaited_rings(px_engine *engine)
 {
-    px_links *links = engine->links;
-    bool moved = false;
-    for (int i = 0; i < links->n_in_rings; i++) {
-        const px_slot *slot = px_ring_peek(&links->in_rings[i].ring);
-        if (slot) {
-            read_slot(engine, &links->in_rings[i], slot);
-            moved = true;
-        }
+    px_peers *peers = px_peers_of(engine);
+    for (px_peer **at = &peers->polled; *at;) {
+        px_peer *peer = *at;
+        peer->is_polled = peer->n_awaited > 0;
+        if (peer->is_polled)
+            at = &peer->next_polled;
+        else
+            *at = peer->next_polled;
     }
+    bool moved = false;
+    for (px_peer *peer = peers->polled; peer && !px_engine_broken(engine); peer = peer->next_polled)
+        moved |= px_link_read(engine, &peer->link);
     return moved;
 }
 
-/* For a buffer that is about to leave links->landing. */
-static void strike_off(px_links *links, const px_buffer *buffer)
+static bool poll(px_engine *engine, px_effort effort)
 {
-    for (px_intake **at = &links->intakes; *at;) {
-        px_intake *intake = *at;
-        if (intake->last == buffer)
-            intake->last = buffer == links->landing ? NULL : buffer->prev;
-        if (intake->last) {
-            at = &intake->next;
-        } else {
-            px_request_resume(intake->request, true);
-            *at = intake->next;
-        }
-    }
-}
-
-PX_ASIDE static bool read_wire(px_engine *engine)
-{
-    px_links *links = engine->links;
-    bool moved = px_wire_probe(engine);
-    /* A poll tests every operation under way, so with many of them it takes in as many. */
-    for (int more = moved ? engine->n_watched / 2 : 0; more > 1 && px_wire_probe(engine); more--)
-        ;
-    for (px_buffer *buffer = NULL; !px_engine_broken(engine) && (buffer = px_wire_next(links));) {
-        strike_off(links, buffer);
-        DL_DELETE(links->landing, buffer);
-        open_envelope(engine, buffer->peer, buffer);
+    px_peers *peers = px_peers_of(engine);
+    bool moved = peers->n_from_anyone > 0 ? px_rings_read_each(engine) : read_awaited_rings(engine);
+    if (px_doorbell_has_rung(&peers->links)) {
+        px_rings_answer_doorbell(engine);
         moved = true;
     }
+    if (peers->links.backlogged)
+        moved |= px_links_clear_backlog(engine);
+    /* Synchronous messages are probed for, and their senders wait. */
+    if (peers->wildcards && effort == PX_POLL_AWAITED &&
+        (engine->mpi_expected > 0 || engine->n_watched > 0))
+        effort = PX_POLL_MPI;
+    if (effort > PX_POLL_AWAITED || engine->mpi_expected > 0)
+        moved |= px_wire_poll(engine, effort);
     return moved;
-}
-
-static bool poll(px_engine *engine, bool ask_mpi)
-{
-    bool moved = read_rings(engine);
-    if (engine->links->backlogged)
-        moved |= px_rings_clear_backlog(engine);
-    if (ask_mpi && !px_engine_broken(engine))
-        moved |= read_wire(engine);
-    return moved;
-}
-
-void px_take_in(pexch_request *request)
-{
-    px_engine *engine = request->engine;
-    px_links *links = engine->links;
-    /* No ring can hold more than this of what was written before now. */
-    for (size_t lap = 0; lap < links->segment.n_slots && read_rings(engine); lap++)
-        ;
-    if (!links->landing)
-        return;
-    px_intake *intake = px_scratch(request, 1, sizeof *intake);
-    if (intake) {
-        *intake = (px_intake){request, links->landing->prev, NULL};
-        LL_APPEND(links->intakes, intake);
-        px_request_hold(request, true);
-    }
 }
 
 static void list_posted(const px_posted_receive *posted, px_suspects *suspects)
@@ -134,12 +91,15 @@ static void list_posted(const px_posted_receive *posted, px_suspects *suspects)
 
 static void list_awaited(px_engine *engine, px_suspects *suspects)
 {
-    list_posted(engine->links->wildcards, suspects);
-    for (const px_peer *peer = engine->links->peers; peer; peer = peer->hh.next) {
+    list_posted(px_peers_of(engine)->wildcards, suspects);
+    for (const px_link *link = engine->links->table; link; link = link->hh.next) {
+        const px_peer *peer = (const px_peer *)link;
         list_posted(peer->posted, suspects);
-        for (const px_buffer *buffer = peer->backlog; buffer; buffer = buffer->next)
+        if (px_fragments_await(peer, suspects->request))
+            px_suspect(suspects, link->rank);
+        for (const px_buffer *buffer = link->backlog; buffer; buffer = buffer->next)
             if (buffer->request == suspects->request)
-                px_suspect(suspects, peer->rank);
+                px_suspect(suspects, link->rank);
     }
 }
 

@@ -1,5 +1,12 @@
 #include "transfer/match.h"
 
+#include "progress/wait.h"
+#include "transfer/accept.h"
+#include "transfer/chunks.h"
+
+/* About two microseconds, which is several times what a line takes from core to core. */
+enum { LOOKS_BEFORE_POSTING = 128 };
+
 static px_posted_receive *first_with_key(px_posted_receive *posted, uint64_t key)
 {
     while (posted && !px_keys_pair(posted->key, key))
@@ -7,88 +14,148 @@ static px_posted_receive *first_with_key(px_posted_receive *posted, uint64_t key
     return posted;
 }
 
-inline px_posted_receive *px_match_find(const px_links *links, const px_peer *peer, uint64_t key)
+inline px_posted_receive *px_match_find(const px_engine *engine, const px_peer *peer, uint64_t key)
 {
     px_posted_receive *named = first_with_key(peer->posted, key);
-    px_posted_receive *wildcard = first_with_key(links->wildcards, key);
+    px_posted_receive *wildcard = first_with_key(px_peers_of(engine)->wildcards, key);
     return named && (!wildcard || named->serial < wildcard->serial) ? named : wildcard;
 }
 
-PX_INLINE void withdraw(px_engine *engine, px_posted_receive **list, px_posted_receive *posted)
+PX_ASIDE static void withdraw_wildcard(px_engine *engine, px_posted_receive *posted)
 {
-    DL_DELETE(*list, posted); /* NOLINT(*NullDereference): it is in the list */
-    engine->mpi_expected -= posted->expects_mpi;
-    if (!(posted->recv.flags & PX_LISTEN))
-        px_request_resume(posted->request, !(posted->recv.flags & PX_BACKGROUND));
+    px_peers *peers = px_peers_of(engine);
+    DL_DELETE(peers->wildcards, posted); /* NOLINT(*NullDereference): it is in the list */
+    engine->mpi_expected -= px_links_need_mpi(engine);
+    peers->n_from_anyone -= !(posted->recv.flags & PX_LISTEN);
+}
+
+/* For a receive that has got its message from the peer. */
+PX_INLINE void fulfil(px_engine *engine, px_peer *peer, px_posted_receive *posted)
+{
+    if (posted->recv.flags & PX_LISTEN)
+        return;
+    if (posted->recv.rank == PEXCH_ANY_RANK)
+        withdraw_wildcard(engine, posted);
+    else
+        DL_DELETE(peer->posted, posted); /* NOLINT(*NullDereference): it is in the list */
+    if (posted->is_polled_for)
+        px_stop_awaiting(engine, peer);
+    px_request_resume(posted->request, !(posted->recv.flags & PX_BACKGROUND));
     px_pool_give(posted);
+}
+
+bool px_match_in_place(px_engine *engine, px_peer *peer, const px_envelope *envelope,
+                       const void *body)
+{
+    px_posted_receive *posted = px_match_find(engine, peer, envelope->key);
+    if (!posted || posted->preposted || engine->careful ||
+        !px_try_accept(posted->request, &posted->recv, peer, envelope, body))
+        return false;
+    fulfil(engine, peer, posted);
+    return true;
 }
 
 void px_match_arrive(px_engine *engine, px_peer *peer, px_buffer *buffer)
 {
-    px_links *links = engine->links;
-    px_posted_receive *posted = px_match_find(links, peer, buffer->envelope.key);
-    if (!posted) {
-        buffer->peer = peer;
-        DL_APPEND(links->unexpected, buffer);
+    px_posted_receive *posted = px_match_find(engine, peer, buffer->envelope.key);
+    if (posted) {
+        px_accept(posted->request, &posted->recv, peer, buffer, posted->preposted);
+        fulfil(engine, peer, posted);
+    } else {
+        buffer->link = &peer->link;
+        DL_APPEND(px_peers_of(engine)->unexpected, buffer);
         DL_APPEND2(peer->unexpected, buffer, prev_of_peer, next_of_peer);
-        return;
     }
-    px_accept(posted->request, &posted->recv, peer, buffer);
-    if (!(posted->recv.flags & PX_LISTEN))
-        withdraw(engine, posted->recv.rank == PEXCH_ANY_RANK ? &links->wildcards : &peer->posted,
-                 posted);
 }
 
 PX_ASIDE static void accept_unexpected(pexch_request *request, const px_incoming *recv,
                                        px_buffer *buffer)
 {
-    px_peer *peer = buffer->peer;
-    DL_DELETE(request->engine->links->unexpected, buffer);
+    px_peer *peer = (px_peer *)buffer->link;
+    DL_DELETE(px_peers_of(request->engine)->unexpected, buffer);
     DL_DELETE2(peer->unexpected, buffer, prev_of_peer, next_of_peer);
-    px_accept(request, recv, peer, buffer);
+    px_accept(request, recv, peer, buffer, NULL);
 }
 
-PX_INLINE void enlist(pexch_request *request, px_posted_receive **list, uint64_t key,
-                      const px_incoming *recv, bool expects_mpi)
+/* If NULL, the context is broken. */
+PX_INLINE px_posted_receive *post(pexch_request *request, px_posted_receive **list, uint64_t key,
+                                  const px_incoming *recv)
 {
-    px_engine *engine = request->engine;
-    px_posted_receive *posted = px_engine_take(engine, sizeof *posted);
+    px_posted_receive *posted = px_engine_take(request->engine, sizeof *posted);
     if (!posted)
-        return;
+        return NULL;
     posted->request = request;
     posted->key = key;
-    posted->serial = engine->links->n_posted_ever++;
+    posted->serial = px_peers_of(request->engine)->n_posted_ever++;
     posted->recv.rank = recv->rank; /* one by one, or the load would stall on the caller's stores */
     posted->recv.flags = recv->flags;
     posted->recv.bytes = recv->bytes;
     posted->recv.data = recv->data;
     posted->recv.buffer = recv->buffer;
-    posted->expects_mpi = expects_mpi;
+    posted->preposted = NULL;
+    posted->is_polled_for = false;
     DL_APPEND(*list, posted);
-    engine->mpi_expected += expects_mpi;
     if (!(recv->flags & PX_LISTEN))
         px_request_hold(request, !(recv->flags & PX_BACKGROUND));
+    return posted;
 }
 
 PX_ASIDE static void receive_from_any(pexch_request *request, uint64_t key, const px_incoming *recv)
 {
-    px_links *links = request->engine->links;
+    px_engine *engine = request->engine;
+    px_peers *peers = px_peers_of(engine);
     px_buffer *buffer = NULL;
     px_buffer *next = NULL;
-    DL_FOREACH_SAFE (links->unexpected, buffer, next) {
+    DL_FOREACH_SAFE (peers->unexpected, buffer, next) {
         if (buffer->envelope.key != key)
             continue;
         accept_unexpected(request, recv, buffer);
         if (!(recv->flags & PX_LISTEN))
             return;
     }
-    enlist(request, &links->wildcards, key, recv, links->n_in_rings < request->engine->size - 1);
+    if (post(request, &peers->wildcards, key, recv)) {
+        engine->mpi_expected += px_links_need_mpi(engine);
+        peers->n_from_anyone += !(recv->flags & PX_LISTEN);
+    }
 }
 
-void px_receive(pexch_request *request, unsigned lane, const px_incoming *recv)
+/* A blocking call that has nothing else to attend to looks at the slot for a while. Once that has
+ * been in vain, it leaves its other receives to the wait loop. */
+static inline const px_slot *await_slot(const pexch_request *request, const px_link *link)
+{
+    const px_engine *engine = request->engine;
+    const px_slot *slot = px_ring_peek(&link->in);
+    if (!request->blocks || request->awaited > 0 || request->background > 0 || engine->crowded)
+        return slot;
+    for (int looks = LOOKS_BEFORE_POSTING; !slot && looks > 0; looks--) {
+        px_relax();
+        slot = px_ring_peek(&link->in);
+    }
+    return slot;
+}
+
+/* Returns whether the message was next in its ring. */
+static inline bool take_from_ring(pexch_request *request, uint64_t key, const px_incoming *recv,
+                                  px_peer *peer)
 {
     px_engine *engine = request->engine;
-    const uint64_t key = request->key | lane;
+    if (!px_has_ring(&peer->link) || px_match_find(engine, peer, key))
+        return false;
+    const px_slot *slot = await_slot(request, &peer->link);
+    if (!slot || slot->envelope.key != key)
+        return false;
+    if (engine->careful || !px_try_accept(request, recv, peer, &slot->envelope, slot->body)) {
+        px_buffer *buffer = px_open_envelope(engine, peer, &slot->envelope, slot->body, NULL);
+        if (buffer)
+            px_accept(request, recv, peer, buffer, NULL);
+    }
+    px_link_consume(&peer->link, slot);
+    return true;
+}
+
+void px_receive_any_way(pexch_request *request, uint64_t key, const px_incoming *recv)
+{
+    px_engine *engine = request->engine;
     if (px_engine_broken(engine))
         return;
     if (recv->rank == PEXCH_ANY_RANK) {
@@ -98,21 +165,38 @@ void px_receive(pexch_request *request, unsigned lane, const px_incoming *recv)
     px_peer *peer = px_peer_of(engine, recv->rank);
     if (!peer)
         return;
+    const int tags = px_transfers_of(request)->reserved_tags;
+    const bool preposts = recv->flags & PX_PREPOSTED && tags != 0 && recv->rank != engine->rank;
+    const bool has_own_landing = preposts && !px_has_ring(&peer->link);
+    if (has_own_landing)
+        px_wire_expect(engine, &peer->link, tags);
+
     px_buffer *buffer = peer->unexpected;
     while (buffer && !px_keys_pair(buffer->envelope.key, key))
         buffer = buffer->next_of_peer;
-    if (buffer)
+    if (buffer) {
         accept_unexpected(request, recv, buffer);
-    else
-        enlist(request, &peer->posted, key, recv, !peer->ring.ring && peer->rank != engine->rank);
+        return;
+    }
+    px_posted_receive *posted =
+        take_from_ring(request, key, recv, peer) ? NULL : post(request, &peer->posted, key, recv);
+    if (!posted)
+        return;
+    posted->is_polled_for = !has_own_landing;
+    if (posted->is_polled_for)
+        px_start_awaiting(engine, peer);
+    if (preposts && recv->bytes > 0 && px_needs_reserved_chunks(engine, peer, recv->bytes))
+        posted->preposted = px_chunks_prepost(request, key, recv, peer);
 }
 
 void px_stop_listening(pexch_request *request)
 {
-    px_links *links = request->engine->links;
     px_posted_receive *posted = NULL;
     px_posted_receive *next = NULL;
-    DL_FOREACH_SAFE (links->wildcards, posted, next)
-        if (posted->request == request && posted->recv.flags & PX_LISTEN)
-            withdraw(request->engine, &links->wildcards, posted);
+    DL_FOREACH_SAFE (px_peers_of(request->engine)->wildcards, posted, next) {
+        if (posted->request == request && posted->recv.flags & PX_LISTEN) {
+            withdraw_wildcard(request->engine, posted);
+            px_pool_give(posted);
+        }
+    }
 }

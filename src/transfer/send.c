@@ -1,55 +1,86 @@
-/* Chooses how one message travels: with its envelope, in shared memory, or in chunks. */
+/* Chooses how one message travels: with its envelope, in shared memory, or by a rendezvous. */
+#include "transfer/send.h"
+
 #include "transfer/chunks.h"
+#include "transfer/fragments.h"
 #include "transfer/match.h"
-#include "transfer/pace.h"
 
 enum {
-    /* Up to here a copy behind the envelope costs less than a second MPI message: on this rank's
-     * node, and to another. */
-    MOST_COPIED_NEAR = 8 * 1024,
-    MOST_COPIED_FAR = 64 * 1024,
-    /* A buffer needs no such copy, but its receiver must hold it even before it wants it. */
+    /* A buffer is sent as it is, but its receiver must hold it even before it wants it. */
     MOST_UNANNOUNCED = 256 * 1024,
-    /* Above this, MPI's one copy into a slot beats two through shared memory. */
-    MOST_COPIED_TWICE = 64 * 1024
+    /* Above this, a copy to a slot through one block would not stay in the cache. */
+    MOST_THROUGH_ONE_BLOCK = 64 * 1024,
+    /* Under PEXCH_CHECK, what some MPI might not send eagerly waits for its receive on every link.
+     */
+    MOST_EAGER_UNDER_CHECK = 1024
 };
 
-typedef struct letter {
-    pexch_request *request;
-    px_peer *peer;
-    unsigned flags;
-    px_envelope envelope;
-} letter;
+/* The longest payload that goes behind its envelope over MPI. */
+typedef enum source { CALLERS_DATA, OWN_BUFFER, PREPOSTED, N_SOURCES } source;
+typedef enum distance { THROUGH_RING, SAME_NODE, OTHER_NODE, N_DISTANCES } distance;
 
-static inline void post(letter *letter, px_form form, const void *body, size_t body_bytes)
+static const size_t most_with_envelope[N_DISTANCES][N_SOURCES] = {
+    /* Only once shared memory is full. */
+    [THROUGH_RING] = {0, 0, MOST_UNANNOUNCED},
+    /* A copy behind the envelope pays for as long as it costs less than a second MPI message. */
+    [SAME_NODE] = {PX_POSTED_BODY_BYTES, MOST_UNANNOUNCED, PX_POSTED_BODY_BYTES},
+    [OTHER_NODE] = {64 * (size_t)1024, MOST_UNANNOUNCED, PX_POSTED_BODY_BYTES}};
+
+static inline bool fits_with_envelope(const px_engine *engine, const px_path *path, source source,
+                                      size_t bytes)
 {
-    pexch_request *request = letter->request;
-    letter->envelope.form = (uint16_t)form;
-    px_post(request->engine, request, letter->peer, letter->flags, &letter->envelope, body,
-            body_bytes);
+    const px_nodes *nodes = &engine->nodes;
+    const distance distance = px_leads_through_ring(path)                       ? THROUGH_RING
+                              : nodes->node_of[path->link->rank] == nodes->mine ? SAME_NODE
+                                                                                : OTHER_NODE;
+    return bytes == 0 || (bytes <= most_with_envelope[distance][source] &&
+                          bytes + sizeof(px_envelope) <= engine->settings.max_comms_size);
+}
+
+bool px_needs_reserved_chunks(const px_engine *engine, const px_peer *peer, size_t bytes)
+{
+    const px_path path = {.link = (px_link *)&peer->link};
+    return !(px_has_ring(&peer->link) && bytes <= PX_SLOT_BODY_BYTES) &&
+           !fits_with_envelope(engine, &path, PREPOSTED, bytes);
+}
+
+void px_notify(px_engine *engine, pexch_request *request, px_peer *peer, px_form form, uint64_t key,
+               uint64_t amount)
+{
+    px_envelope envelope = {.key = key, .bytes = amount};
+    px_set_form(&envelope, form);
+    px_link_post(engine, &(px_path){.link = &peer->link, .request = request}, &envelope, NULL, 0);
+}
+
+static px_peer *peer_of(const px_departure *departure)
+{
+    return (px_peer *)departure->path.link;
 }
 
 /* The error as it is sent: cut to what a ring's slot holds. */
-PX_COLD static void send_failure(letter *letter)
+PX_COLD static void send_failure(px_departure *departure)
 {
-    pexch_request *request = letter->request;
-    letter->envelope.bytes = 0;
-    if (letter->peer->rank != request->engine->rank) {
-        post(letter, PX_FORM_FAILURE, &request->error, PX_SLOT_BODY_BYTES);
+    pexch_request *request = departure->path.request;
+    px_peer *peer = peer_of(departure);
+    departure->envelope.bytes = 0;
+    if (peer->link.rank != request->engine->rank) {
+        px_use_credit(peer, departure->envelope.key, 0);
+        px_depart(departure, PX_FORM_FAILURE, request->error, PX_SLOT_BODY_BYTES);
         return;
     }
-    letter->envelope.form = PX_FORM_FAILURE;
+    px_set_form(&departure->envelope, PX_FORM_FAILURE);
     px_buffer *buffer =
-        px_link_wrap(request->engine, &letter->envelope, &request->error, PX_SLOT_BODY_BYTES);
+        px_link_wrap(request->engine, &departure->envelope, request->error, PX_SLOT_BODY_BYTES);
     if (buffer)
-        px_match_arrive(request->engine, letter->peer, buffer);
+        px_match_arrive(request->engine, peer, buffer);
 }
 
-static void send_to_self(letter *letter, const px_outgoing *send)
+PX_ASIDE static void send_to_self(px_departure *departure, const px_outgoing *send)
 {
-    px_engine *engine = letter->request->engine;
+    pexch_request *request = departure->path.request;
+    px_engine *engine = request->engine;
     const px_posted_receive *posted =
-        px_match_find(engine->links, letter->peer, letter->envelope.key);
+        px_match_find(engine, peer_of(departure), departure->envelope.key);
     px_buffer *buffer = NULL;
     if (send->buffer || (posted && posted->recv.data)) {
         buffer = px_buffer_slice(engine, send->buffer, engine->rank, send->data, send->bytes);
@@ -59,11 +90,11 @@ static void send_to_self(letter *letter, const px_outgoing *send)
             memcpy(buffer->data, send->data, send->bytes);
     }
     if (buffer) {
-        buffer->envelope = letter->envelope;
-        px_match_arrive(engine, letter->peer, buffer);
+        buffer->envelope = departure->envelope;
+        px_match_arrive(engine, peer_of(departure), buffer);
     } else {
-        px_fail(letter->request, PEXCH_ERR_MEMORY, "out of memory for %zu bytes", send->bytes);
-        send_failure(letter);
+        px_fail(request, PEXCH_ERR_MEMORY, "out of memory for %zu bytes", send->bytes);
+        send_failure(departure);
     }
 }
 
@@ -77,144 +108,163 @@ static inline void copy_from_the_end(unsigned char *to, const unsigned char *fro
     memcpy(to, from, bytes);
 }
 
-static inline bool send_shared(letter *letter, const px_outgoing *send)
+static inline bool send_shared(px_departure *departure, const px_outgoing *send)
 {
-    px_engine *engine = letter->request->engine;
+    px_engine *engine = departure->path.request->engine;
     px_location location;
     if (send->buffer && px_is_shared(send->buffer)) {
         location = px_shared_lend(engine, send->buffer, send->data);
     } else {
-        px_buffer *copy = send->flags & PX_TO_SLOT && send->bytes > MOST_COPIED_TWICE
-                              ? NULL
-                              : px_shared_new(engine, send->bytes);
+        px_buffer *copy = px_shared_new(engine, send->bytes);
         if (!copy)
             return false;
         copy_from_the_end(copy->data, send->data, send->bytes);
         location = px_shared_lend(engine, copy, copy->data);
         px_buffer_release(engine, copy);
     }
-    post(letter, PX_FORM_SHARED, &location, sizeof location);
+    px_depart(departure, PX_FORM_SHARED, &location, sizeof location);
     px_shared_prepare(engine, send->bytes);
     return true;
 }
 
-static bool fits_one_message(const px_engine *engine, size_t bytes, size_t most)
+/* Whether MPI can send the envelope from the buffer's own head. */
+static inline bool has_room_for_envelope(const px_outgoing *send)
 {
-    return bytes == 0 ||
-           (bytes <= most && bytes + sizeof(px_envelope) <= engine->settings.max_comms_size);
+    return send->buffer && send->buffer->holders == 1 && send->data == send->buffer->body;
 }
 
-static bool send_with_envelope(letter *letter, const px_outgoing *send)
+static inline void send_over_mpi(px_departure *departure, const px_outgoing *send)
 {
-    px_engine *engine = letter->request->engine;
-    px_buffer *buffer = send->buffer;
-    if (buffer && buffer->holders == 1 && send->data == buffer->body &&
-        fits_one_message(engine, send->bytes, MOST_UNANNOUNCED)) {
-        buffer->envelope = letter->envelope;
+    px_engine *engine = departure->path.request->engine;
+    px_buffer *buffer = NULL;
+    if (has_room_for_envelope(send)) {
+        buffer = px_buffer_retain(send->buffer);
+        buffer->envelope = departure->envelope;
         buffer->bytes = send->bytes;
-        px_link_adopt(px_buffer_retain(buffer), letter->request, send->flags & PX_SYNCHRONOUS);
-        px_wire_send(engine, letter->peer, buffer);
-        return true;
+    } else {
+        buffer = px_link_wrap(engine, &departure->envelope, send->data, send->bytes);
     }
-    const bool near = engine->nodes.node_of[send->rank] == engine->nodes.mine;
-    if (!fits_one_message(engine, send->bytes, near ? MOST_COPIED_NEAR : MOST_COPIED_FAR))
-        return false;
-    post(letter, PX_FORM_EAGER, send->data, send->bytes);
-    return true;
+    departure->path.flags |= PX_THROUGH_MPI;
+    if (buffer)
+        px_link_post_buffer(engine, &departure->path, buffer);
 }
 
-static void send_chunks(letter *letter, const px_outgoing *send)
+static inline bool fits_slot(const px_departure *departure, size_t bytes)
 {
-    px_flow *flow = px_flow_to(letter->request, letter->peer, send->data,
-                               send->buffer ? px_buffer_retain(send->buffer) : NULL);
-    if (flow) {
-        post(letter, PX_FORM_RENDEZVOUS, &flow->tag, sizeof flow->tag);
-        px_flow_start(flow, &letter->envelope);
-    }
+    return bytes <= PX_SLOT_BODY_BYTES && px_leads_through_ring(&departure->path);
 }
 
-/* Returns the route of the payload. */
-static inline px_route send_payload(letter *letter, const px_outgoing *send, px_route route)
+void px_depart_with(px_departure *departure, px_buffer *buffer)
 {
-    if (px_has_credit(letter->peer, letter->envelope.key)) {
-        if (route == PX_VIA_SHM && send->bytes <= PX_SLOT_BODY_BYTES) {
-            post(letter, PX_FORM_EAGER, send->data, send->bytes);
-            return PX_VIA_SHM;
-        }
-        if (letter->peer->ring.ring && send->bytes > PX_SLOT_BODY_BYTES &&
-            send_shared(letter, send))
-            return PX_VIA_SHM;
-        if (route == PX_VIA_MPI && send_with_envelope(letter, send))
-            return PX_VIA_MPI;
+    const px_outgoing send = px_outgoing_buffer(departure->path.link->rank, buffer);
+    if (fits_slot(departure, send.bytes))
+        px_depart(departure, PX_FORM_EAGER, send.data, send.bytes);
+    else if (!px_is_shared(buffer) || !send_shared(departure, &send))
+        send_over_mpi(departure, &send);
+    px_buffer_release(departure->path.request->engine, buffer);
+}
+
+static bool is_preposted(const px_departure *departure)
+{
+    return departure->path.flags & PX_AT_ONCE &&
+           px_transfers_of(departure->path.request)->reserved_tags != 0;
+}
+
+/* Returns the route of the payload, or PX_ROUTE_COUNT if it needs a rendezvous. */
+static inline px_route send_unannounced(px_departure *departure, const px_outgoing *send)
+{
+    if (fits_slot(departure, send->bytes)) {
+        px_depart(departure, PX_FORM_EAGER, send->data, send->bytes);
+        return PX_VIA_SHM;
     }
-    send_chunks(letter, send);
+    const bool ring = px_has_ring(departure->path.link);
+    if (ring && send->bytes > PX_SLOT_BODY_BYTES &&
+        !(send->flags & PX_TO_SLOT && send->bytes > MOST_THROUGH_ONE_BLOCK) &&
+        send_shared(departure, send))
+        return PX_VIA_SHM;
+    const source source = is_preposted(departure) || (ring && send->flags & PX_AT_ONCE) ? PREPOSTED
+                          : has_room_for_envelope(send)                                 ? OWN_BUFFER
+                                                        : CALLERS_DATA;
+    if (!fits_with_envelope(departure->path.request->engine, &departure->path, source, send->bytes))
+        return PX_ROUTE_COUNT;
+    send_over_mpi(departure, send);
     return PX_VIA_MPI;
 }
 
-/* Field by field, as a struct would be built on the stack and stall the copy from there. */
-PX_INLINE void address(px_envelope *envelope, const pexch_request *request, unsigned lane,
-                       const px_outgoing *send)
+/* Credit that has been given back may lie unread, as nothing has been awaited from the peer. */
+PX_ASIDE static bool look_for_credit(px_engine *engine, px_peer *peer, uint64_t key)
 {
-    const bool has_elements = send->bytes > 0 && !(send->flags & PX_RAW);
-    envelope->key = request->key | lane;
-    envelope->bytes = send->bytes;
-    envelope->elem_size = has_elements ? px_elem_stamp(request) : 0;
-    envelope->signature = px_stamp(request->signature);
-    envelope->checksum = 0;
-    envelope->flags = request->flags;
-    envelope->form = PX_FORM_EAGER;
+    if (px_has_ring(&peer->link))
+        px_link_read_all(engine, &peer->link);
+    else
+        px_wire_poll(engine, PX_POLL_ALL);
+    return px_has_credit(peer, key);
 }
 
-PX_ASIDE static void send_any_way(pexch_request *request, unsigned lane, const px_outgoing *send)
+static inline bool may_go_unannounced(px_engine *engine, px_peer *peer, uint64_t key, size_t bytes)
+{
+    if (!px_needs_credit(key))
+        return true;
+    if (engine->settings.check && bytes > MOST_EAGER_UNDER_CHECK)
+        return false;
+    return px_has_credit(peer, key) || look_for_credit(engine, peer, key);
+}
+
+/* Fragments need the sender's attention, which only a blocking call is sure to give. Chunks need a
+ * tag, and MPI would hold short ones at their receiver whether it wants them or not. */
+PX_ASIDE static px_route announce(px_departure *departure, const px_outgoing *send, bool is_short)
+{
+    const bool ring = px_leads_through_ring(&departure->path);
+    if (ring && !is_short && send->flags & PX_TO_SLOT && departure->path.request->blocks &&
+        px_offer_through_shared_memory(departure, send))
+        return PX_VIA_SHM;
+    if (!is_short && px_chunks_send(departure, send))
+        return PX_VIA_MPI;
+    px_offer(departure, send);
+    return ring ? PX_VIA_SHM : PX_VIA_MPI;
+}
+
+static inline px_route send_payload(px_engine *engine, px_departure *departure,
+                                    const px_outgoing *send)
+{
+    px_peer *peer = peer_of(departure);
+    const uint64_t key = departure->envelope.key;
+    if (!may_go_unannounced(engine, peer, key, send->bytes))
+        return announce(departure, send, send->bytes <= MOST_THROUGH_ONE_BLOCK);
+    const px_route route = send_unannounced(departure, send);
+    if (route == PX_ROUTE_COUNT)
+        return announce(departure, send, false);
+    px_use_credit(peer, key, send->bytes);
+    return route;
+}
+
+void px_send_any_way(pexch_request *request, uint64_t key, const px_outgoing *send)
 {
     px_engine *engine = request->engine;
-    px_peer *peer = px_engine_broken(engine) ? NULL : px_peer_of(engine, send->rank);
-    if (!peer)
+    px_link *link = px_engine_broken(engine) ? NULL : px_link_to(engine, send->rank);
+    if (!link)
         return;
-    letter letter = {.request = request, .peer = peer, .flags = send->flags};
-    address(&letter.envelope, request, lane, send);
+    px_departure departure;
+    departure.path = (px_path){link, request, send->flags, 0};
+    if (send->flags & PX_AT_ONCE && !px_has_ring(link))
+        departure.path.tag = px_transfers_of(request)->reserved_tags;
+    px_fill_envelope(&departure.envelope, request, key, send);
+    departure.envelope.sequence = 0;
     if (engine->settings.check && !(send->flags & PX_FAILURE))
-        letter.envelope.checksum = px_stamp(px_hash_bytes(send->data, send->bytes));
+        departure.envelope.checksum = px_checksum(send->data, send->bytes);
 
-    const px_route route =
-        send->rank == engine->rank ? PX_VIA_SELF : px_route_to(peer, send->flags);
+    const px_route route = send->rank == engine->rank               ? PX_VIA_SELF
+                           : px_leads_through_ring(&departure.path) ? PX_VIA_SHM
+                                                                    : PX_VIA_MPI;
     px_counters *counters = request->counters;
     if (send->flags & PX_FAILURE) {
-        send_failure(&letter);
+        send_failure(&departure);
     } else if (route == PX_VIA_SELF) {
-        send_to_self(&letter, send);
+        send_to_self(&departure, send);
         counters->bytes[route] += send->bytes;
     } else {
-        counters->bytes[send_payload(&letter, send, route)] += send->bytes;
+        counters->bytes[send_payload(engine, &departure, send)] += send->bytes;
     }
     counters->messages[route]++;
-    peer->debt += px_cost(&letter.envelope);
     px_buffer_release(engine, send->buffer);
-}
-
-/* Where the whole message can go if nothing about it is special; else NULL. */
-static inline px_slot *slot_for(const pexch_request *request, px_peer *peer,
-                                const px_outgoing *send)
-{
-    const px_engine *engine = request->engine;
-    if (send->bytes > PX_SLOT_BODY_BYTES || send->flags & (PX_FAILURE | PX_THROUGH_MPI) ||
-        px_is_paced(request->key) || engine->settings.check || px_engine_broken(engine))
-        return NULL;
-    return peer && peer->ring.ring && !peer->backlog ? px_ring_claim(&peer->ring) : NULL;
-}
-
-void px_send(pexch_request *request, unsigned lane, const px_outgoing *send)
-{
-    px_peer *peer = px_peer_of(request->engine, send->rank);
-    px_slot *slot = slot_for(request, peer, send);
-    if (!slot) {
-        send_any_way(request, lane, send);
-        return;
-    }
-    px_copy_short(slot->body, send->data, send->bytes);
-    address(&slot->envelope, request, lane, send);
-    px_ring_publish(&peer->ring, slot);
-    request->counters->messages[PX_VIA_SHM]++;
-    request->counters->bytes[PX_VIA_SHM] += send->bytes;
-    px_buffer_release(request->engine, send->buffer);
 }

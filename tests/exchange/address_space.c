@@ -152,7 +152,7 @@ END_TEST
 START_TEST(views_leave_most_of_a_limit_to_the_solver)
 {
     pexch_context *context = test_context("shm_size=1000T");
-    px_segment *segment = &context->links.segment;
+    px_segment *segment = &context->peers.links.segment;
     const size_t used = (size_t)address_space();
     const size_t wide = (size_t)2 << px_size_class(used);
     if (wide <= segment->arena_bytes) {

@@ -95,7 +95,7 @@ START_TEST(counters_pass_16_and_32_bits)
     pexch_channel *channel = traffic_channel(context, NULL);
     for (int bits = 16; bits <= 32; bits += 16) {
         context->calls = (UINT64_C(1) << bits) - 5;
-        age_blocks(&context->links.arena);
+        age_blocks(&context->peers.links.arena);
         for (int round = 0; round < 20; round++)
             traffic_ring(channel, round % 2 ? 8 : 10000, round);
         ASSERT(context->calls > UINT64_C(1) << bits, "the counter did not pass 2^%d", bits);

@@ -37,8 +37,8 @@ START_TEST(shared_memory_is_private_to_the_user)
 {
     pexch_context *context = test_context("%s", "");
     struct stat status;
-    if (context->links.segment.mapping) {
-        ck_assert_int_eq(fstat(context->links.segment.file, &status), 0);
+    if (context->peers.links.segment.mapping) {
+        ck_assert_int_eq(fstat(context->peers.links.segment.file, &status), 0);
         ck_assert(status.st_nlink == 0 && (status.st_mode & (S_IRWXG | S_IRWXO)) == 0);
     }
     pexch_context_destroy(context);
