@@ -11,6 +11,7 @@ libpexch_la_SOURCES += \
 	src/base/error.h \
 	src/base/hash.c \
 	src/base/hash.h \
+	src/base/inline.h \
 	src/base/nodes.c \
 	src/base/nodes.h \
 	src/base/pool.c \
@@ -63,6 +64,7 @@ libpexch_la_SOURCES += \
 	src/transfer/peer.h \
 	src/transfer/send.c \
 	src/transfer/send.h \
+	src/transfer/swap.h \
 	src/transfer/tags.h \
 	src/transfer/transfer.h \
 	src/context/arguments.c \
@@ -94,6 +96,7 @@ libpexch_la_SOURCES += \
 	src/discovery/choice.c \
 	src/discovery/crystal.c \
 	src/discovery/direct.c \
+	src/discovery/direct.h \
 	src/discovery/meet.c \
 	src/discovery/meet.h \
 	src/discovery/nbx.c \

@@ -142,9 +142,7 @@ DEFINE_PADDED_OPERATOR(min_long_double, LONG_DOUBLE_MIN)
 DEFINE_PADDED_OPERATOR(max_long_double, LONG_DOUBLE_MAX)
 DEFINE_PADDED_OPERATOR(negate_long_double, NEGATIVE)
 
-enum { NEGATION = PEXCH_MAX + 1 };
-
-static px_operator *const operators[][NEGATION + 1] = {
+px_operator *const px_operators[][PX_NEGATION + 1] = {
     [PEXCH_INT32] = {sum_32, min_int32, max_int32, negate_32},
     [PEXCH_INT64] = {sum_64, min_int64, max_int64, negate_64},
     [PEXCH_UINT64] = {sum_64, min_uint64, max_uint64, negate_64},
@@ -153,12 +151,7 @@ static px_operator *const operators[][NEGATION + 1] = {
     [PEXCH_LONG_DOUBLE] = {sum_long_double, min_long_double, max_long_double, negate_long_double},
 };
 
-px_operator *px_operator_of(pexch_type type, pexch_op op)
-{
-    return operators[type][op];
-}
-
 void px_negate(pexch_type type, void *out, const void *in, size_t count)
 {
-    operators[type][NEGATION](out, in, in, count);
+    px_operators[type][PX_NEGATION](out, in, in, count);
 }

@@ -44,8 +44,14 @@ const char *px_op_name(int64_t op);
  * -0 is less than +0, and no floating-point flag is raised. */
 typedef void px_operator(void *out, const void *left, const void *right, size_t count);
 
+enum { PX_NEGATION = PEXCH_MAX + 1 };
+extern px_operator *const px_operators[][PX_NEGATION + 1];
+
 /* The type must have arithmetic, and op must be valid. */
-px_operator *px_operator_of(pexch_type type, pexch_op op);
+static inline px_operator *px_operator_of(pexch_type type, pexch_op op)
+{
+    return px_operators[type][op];
+}
 
 /* out[i] = -in[i], for a type that has arithmetic. out may be in. Integers wrap. */
 void px_negate(pexch_type type, void *out, const void *in, size_t count);

@@ -2,14 +2,12 @@
 #ifndef PX_BASE_ERROR_H
 #define PX_BASE_ERROR_H
 
+#include "base/inline.h"
+
 #include <pexch.h>
 #include <stdarg.h>
 
 #define PX_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
-/* The path of a small message is short enough for calls and saved registers to count. */
-#define PX_INLINE static inline __attribute__((always_inline))
-#define PX_ASIDE __attribute__((noinline))
-#define PX_COLD __attribute__((cold, noinline))
 
 enum { PX_SENTENCE_BYTES = 480 };
 

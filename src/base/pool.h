@@ -3,6 +3,8 @@
 #ifndef PX_BASE_POOL_H
 #define PX_BASE_POOL_H
 
+#include "base/inline.h"
+
 #include <stdalign.h>
 #include <stddef.h>
 
@@ -35,7 +37,7 @@ static inline size_t px_aligned(size_t bytes)
 }
 
 /* The smallest class whose 2^class bytes are enough. */
-static inline unsigned px_size_class(size_t bytes)
+PX_INLINE unsigned px_size_class(size_t bytes)
 {
     if (bytes <= (size_t)1 << PX_POOL_SMALLEST_CLASS)
         return PX_POOL_SMALLEST_CLASS;
@@ -45,10 +47,10 @@ static inline unsigned px_size_class(size_t bytes)
 void *px_pool_take_slowly(px_pool *pool, size_t bytes);
 
 /* Aligned as by malloc. NULL if memory has run out. */
-static inline void *px_pool_take(px_pool *pool, size_t bytes)
+PX_INLINE void *px_pool_take(px_pool *pool, size_t bytes)
 {
     const unsigned size_class = px_size_class(bytes);
-    if (size_class > PX_POOL_LARGEST_CLASS || !pool->idle[size_class])
+    if (__builtin_expect(size_class > PX_POOL_LARGEST_CLASS || !pool->idle[size_class], 0))
         return px_pool_take_slowly(pool, bytes);
     px_piece *piece = pool->idle[size_class];
     pool->idle[size_class] = piece->next_idle;

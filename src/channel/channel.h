@@ -40,10 +40,27 @@ static inline bool px_channel_may_send(const pexch_channel *channel, int rank)
  * has failed. An operation with a finish of its own calls this last. */
 void px_channel_publish(pexch_request *request);
 
+/* The same, with the case of one message compiled into the caller. */
+static inline void px_channel_publish_inline(pexch_request *request)
+{
+    pexch_channel *channel = px_channel_of(request);
+    const px_buffer *only = px_transfers_of(request)->arrived;
+    if (!only || only->next || channel->buffers || channel->list_capacity == 0 ||
+        px_failed(request)) {
+        px_channel_publish(request);
+        return;
+    }
+    channel->messages[0] =
+        (pexch_message){only->rank, only->data, only->bytes / request->elem_size};
+    channel->n_messages = only->bytes > 0;
+    channel->elem_size = request->elem_size;
+    channel->buffers = px_take_arrived(request);
+}
+
 /* px_call_begin for an operation that delivers to the channel call->handle. It hides the messages
  * received before, but keeps their memory until the end, since the operation may send them on. Its
  * finish is px_channel_publish. */
-static inline void *px_channel_begin(px_call *call, size_t size)
+PX_INLINE void *px_channel_begin(px_call *call, size_t size)
 {
     pexch_request *request = px_call_begin(call, size);
     if (request) {
@@ -57,9 +74,32 @@ static inline void *px_channel_begin(px_call *call, size_t size)
  * refused with PEXCH_ERR_ARGUMENT. */
 void *px_channel_begin_collective(px_call *call, size_t size);
 
+static inline bool px_sends_read(const px_buffer *buffer, const px_outgoing *sends, size_t n_sends)
+{
+    /* Among many sends, keeping a small buffer a little longer costs less than the search. */
+    if (n_sends > 16 && n_sends > buffer->bytes / 16)
+        return true;
+    for (size_t i = 0; i < n_sends; i++)
+        if ((uintptr_t)sends[i].data - (uintptr_t)buffer->data < buffer->bytes)
+            return true;
+    return false;
+}
+
 /* Releases the messages received before, apart from those that these sends read, so that their
  * memory can take the new ones. */
-void px_channel_make_room(pexch_channel *channel, const px_outgoing *sends, size_t n_sends);
+PX_INLINE void px_channel_make_room(pexch_channel *channel, const px_outgoing *sends,
+                                    size_t n_sends)
+{
+    for (px_buffer **at = &channel->buffers; *at;) {
+        px_buffer *buffer = *at;
+        if (px_sends_read(buffer, sends, n_sends)) {
+            at = &buffer->next;
+        } else {
+            *at = buffer->next;
+            px_buffer_release(&channel->handle.context->engine, buffer);
+        }
+    }
+}
 
 /* An any-to-any channel for the library's own use, to be given to the public calls: its errors
  * name call, and no table or trace shows it. Made as by px_handle_create, without communication. If

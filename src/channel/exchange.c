@@ -2,16 +2,20 @@
 #include "channel/streams.h"
 #include "context/arguments.h"
 #include "context/trace.h"
+#include "discovery/direct.h"
 
-static void finish(pexch_request *request)
+static void finish_flush(pexch_request *request)
 {
     const px_round *round = (px_round *)request;
-    pexch_channel *channel = px_channel_of(request);
     for (size_t i = 0; !round->started && i < round->n_sends; i++)
         px_buffer_release(request->engine, round->sends[i].buffer);
     px_channel_publish(request);
-    if (!round->sizes_only)
-        return;
+}
+
+static void finish_sizes(pexch_request *request)
+{
+    pexch_channel *channel = px_channel_of(request);
+    px_channel_publish(request);
     channel->elem_size = 0;
     for (size_t i = 0; i < channel->n_messages; i++) {
         pexch_message *message = &channel->messages[i];
@@ -37,30 +41,58 @@ PX_COLD static void compare_calls(pexch_request *request)
     px_consensus_on_flags(request, NULL, judge_call);
 }
 
-PX_INLINE pexch_status run(px_call *call, px_round *round)
+PX_ASIDE static void check_destinations(px_round *round)
 {
-    pexch_request *request = &round->request;
-    pexch_channel *channel = px_channel_of(request);
-    pexch_context *context = px_context_of(request);
-    const bool among_neighbors = channel->history.neighbors_only;
-    for (size_t i = 0; among_neighbors && i < round->n_sends; i++)
+    const pexch_channel *channel = px_channel_of(&round->request);
+    for (size_t i = 0; i < round->n_sends; i++)
         if (!px_channel_may_send(channel, round->sends[i].rank))
-            px_fail(request, PEXCH_ERR_ARGUMENT, PX_UNDECLARED, round->sends[i].rank);
-    if (px_tracing(context) && !round->sizes_only && channel->handle.kind->noun)
-        px_trace_round(context, round->sends, px_failed(request) ? 0 : round->n_sends);
+            px_fail(&round->request, PEXCH_ERR_ARGUMENT, PX_UNDECLARED, round->sends[i].rank);
+}
 
-    px_call_on_finish(request, finish);
+/* All that comes before the round's first stage, apart from its key and signature. */
+PX_INLINE void prepare(pexch_channel *channel, px_round *round, const px_outgoing *sends,
+                       size_t n_sends)
+{
+    pexch_context *context = channel->handle.context;
+    if (channel->history.neighbors_only)
+        check_destinations(round);
+    if (PX_UNLIKELY(px_tracing(context)) && !round->sizes_only && channel->handle.kind->noun)
+        px_trace_round(context, round->sends, px_failed(&round->request) ? 0 : n_sends);
     px_round_prepare(round, &channel->history);
-    px_channel_make_room(channel, round->sends, round->n_sends);
-    if (context->engine.settings.check)
-        return px_call_run(call, request, compare_calls);
-    /* The forms that move data pair up with each other, so the call's name is left out. */
-    px_sign(request, 2 * channel->handle.id + round->sizes_only);
-    if (among_neighbors)
+    px_channel_make_room(channel, sends, n_sends);
+}
+
+/* The forms that move data pair up with each other, so the call's name is left out. */
+PX_INLINE void address(const pexch_channel *channel, pexch_request *request, bool sizes_only)
+{
+    request->signature = px_signed(2 * channel->handle.id, sizes_only);
+    if (channel->history.neighbors_only)
         request->key = px_key(PX_KEY_HANDLE, channel->handle.id);
     else
         px_call_take_key(request);
-    return px_call_run(call, request, px_round_run);
+}
+
+PX_ASIDE static pexch_status run(pexch_request **result, px_round *round)
+{
+    pexch_request *request = &round->request;
+    pexch_channel *channel = px_channel_of(request);
+    px_call call = {.request = result};
+    prepare(channel, round, round->sends, round->n_sends);
+    if (request->engine->settings.check)
+        return px_call_run(&call, request, compare_calls);
+    address(channel, request, round->sizes_only);
+    if (px_failed(request))
+        return px_call_run(&call, request, px_round_run);
+    px_round_run_inline(round, round->sends, round->n_sends);
+    return px_call_run(&call, request, NULL);
+}
+
+PX_ASIDE static pexch_status exchange_list(pexch_request **result, px_round *round,
+                                           const pexch_message *sends, size_t n_sends)
+{
+    round->sends = px_check_sends(&round->request, sends, &n_sends, 0);
+    round->n_sends = n_sends;
+    return run(result, round);
 }
 
 pexch_status pexch_exchange(pexch_channel *channel, const pexch_message *sends, size_t n_sends,
@@ -70,10 +102,22 @@ pexch_status pexch_exchange(pexch_channel *channel, const pexch_message *sends, 
     px_round *round = px_channel_begin(&call, sizeof *round);
     if (!round)
         return call.status;
-    px_check_elem_size(&round->request, elem_size);
-    round->n_sends = n_sends;
-    round->sends = px_check_sends(&round->request, sends, &round->n_sends, 0);
-    return run(&call, round);
+    pexch_request *operation = &round->request;
+    if (!px_check_elem_size(operation, elem_size) || n_sends != 1 ||
+        !px_is_sound(operation, sends) || operation->engine->careful)
+        return exchange_list(request, round, sends, n_sends);
+
+    /* The same steps for a single message, which need no loops. */
+    const px_outgoing send = {sends->rank, 0, sends->data, sends->count * elem_size, NULL};
+    round->only_send = send;
+    round->sends = &round->only_send;
+    round->n_sends = 1;
+    prepare(channel, round, &send, 1);
+    address(channel, operation, false);
+    if (px_failed(operation))
+        return px_call_run(&call, operation, px_round_run);
+    px_round_run_inline(round, &send, 1);
+    return px_call_run_to(&call, operation, px_channel_publish_inline);
 }
 
 /* Returns how many of the counts are not 0, or 0 after a failure. */
@@ -111,7 +155,7 @@ pexch_status pexch_exchange_dense(pexch_channel *channel, const void *data, cons
         px_call_lend(&round->request, rank, part, bytes);
         part += bytes;
     }
-    return run(&call, round);
+    return run(request, round);
 }
 
 /* Messages whose payload is the count of the given ones. NULL after a failure. */
@@ -138,12 +182,13 @@ pexch_status pexch_exchange_sizes(pexch_channel *channel, const pexch_message *s
     px_round *round = px_channel_begin(&call, sizeof *round);
     if (!round)
         return call.status;
+    px_call_on_finish(&round->request, finish_sizes);
     round->sizes_only = true;
     round->request.elem_size = sizeof(uint64_t);
     const pexch_message *counts = list_counts(&round->request, sends, n_sends);
     round->n_sends = counts ? n_sends : 0;
     round->sends = px_check_sends(&round->request, counts, &round->n_sends, 0);
-    return run(&call, round);
+    return run(request, round);
 }
 
 pexch_status pexch_flush(pexch_channel *channel, pexch_request **request)
@@ -154,8 +199,9 @@ pexch_status pexch_flush(pexch_channel *channel, pexch_request **request)
         px_streams_destroy(channel);
     if (!round)
         return call.status;
+    px_call_on_finish(&round->request, finish_flush);
     round->sends = px_streams_take(&round->request, &round->n_sends);
-    return run(&call, round);
+    return run(request, round);
 }
 
 static void note_flags(pexch_request *request)

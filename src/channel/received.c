@@ -22,30 +22,6 @@ void *px_channel_begin_collective(px_call *call, size_t size)
     return request;
 }
 
-static bool is_read(const px_buffer *buffer, const px_outgoing *sends, size_t n_sends)
-{
-    /* Among many sends, keeping a small buffer a little longer costs less than the search. */
-    if (n_sends > 16 && n_sends > buffer->bytes / 16)
-        return true;
-    for (size_t i = 0; i < n_sends; i++)
-        if ((uintptr_t)sends[i].data - (uintptr_t)buffer->data < buffer->bytes)
-            return true;
-    return false;
-}
-
-void px_channel_make_room(pexch_channel *channel, const px_outgoing *sends, size_t n_sends)
-{
-    for (px_buffer **at = &channel->buffers; *at;) {
-        px_buffer *buffer = *at;
-        if (is_read(buffer, sends, n_sends)) {
-            at = &buffer->next;
-        } else {
-            *at = buffer->next;
-            px_buffer_release(&channel->handle.context->engine, buffer);
-        }
-    }
-}
-
 PX_COLD static bool lengthen_list(pexch_request *request)
 {
     pexch_channel *channel = px_channel_of(request);
@@ -66,11 +42,17 @@ PX_ASIDE static void sort_list(pexch_channel *channel)
     px_sort(channel->messages, channel->n_messages, sizeof(pexch_message), px_has_lower_rank);
 }
 
+PX_ASIDE static void release_earlier(pexch_channel *channel)
+{
+    px_buffer_release_list(&channel->handle.context->engine, &channel->buffers);
+}
+
 void px_channel_publish(pexch_request *request)
 {
     pexch_channel *channel = px_channel_of(request);
     const size_t elem_size = request->elem_size;
-    px_buffer_release_list(request->engine, &channel->buffers);
+    if (PX_UNLIKELY(channel->buffers))
+        release_earlier(channel);
     if (px_failed(request))
         return;
     size_t count = 0;

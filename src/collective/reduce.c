@@ -10,7 +10,7 @@ typedef struct nested {
 } nested;
 
 /* root is NULL if every rank gets the result. */
-static void *begin(px_call *call, size_t size, const int *root, pexch_type type, pexch_op op)
+PX_INLINE void *begin(px_call *call, size_t size, const int *root, pexch_type type, pexch_op op)
 {
     px_reduction *self = px_reduction_begin(call, size);
     if (!self)
@@ -24,28 +24,52 @@ static void *begin(px_call *call, size_t size, const int *root, pexch_type type,
     return self;
 }
 
-static pexch_status reduce(px_call *call, const int *root, pexch_array array, pexch_type type,
-                           pexch_op op)
+PX_ASIDE static pexch_status reduce(px_call *call, const int *root, pexch_array array,
+                                    pexch_type type, pexch_op op, px_swap_state state)
 {
     px_reduction *self = begin(call, sizeof *self, root, type, op);
     if (!self)
         return call->status;
     px_reduction_borrow(self, array.in, array.out, array.count);
+    px_continue_swap(&self->request, state);
     return px_reduction_run(call, self);
+}
+
+/* Only for arguments in which reduce would find no fault. It signs the same terms. */
+PX_INLINE px_swap_state try_swap(pexch_context *context, const char *name, pexch_array array,
+                                 pexch_type type, pexch_op op)
+{
+    const size_t value_size = px_type_size(type), bytes = array.count * value_size;
+    if (PX_UNLIKELY(!px_type_has_arithmetic(type) || value_size > PX_SWAPPED_ALIGNMENT ||
+                    !px_op_valid(op) || array.count - 1 >= PX_MOST_SWAPPED ||
+                    bytes > PX_MOST_SWAPPED || !array.in || !array.out ||
+                    px_overlap_partly(array.in, array.out, bytes)))
+        return PX_NOT_SENT;
+    const uint64_t signature =
+        px_signed(px_signed(px_signed(px_call_name_hash(context, name), type), op), array.count);
+    return px_call_try_swap(
+        context, signature,
+        (px_contribution){array.in, bytes, px_operator_of(type, op), array.count, array.out});
 }
 
 pexch_status pexch_allreduce(pexch_context *context, const void *in, void *out, size_t count,
                              pexch_type type, pexch_op op, pexch_request **request)
 {
+    const pexch_array array = {in, out, count};
+    const px_swap_state state = px_call_may_swap(context, request)
+                                    ? try_swap(context, __func__, array, type, op)
+                                    : PX_NOT_SENT;
+    if (state == PX_SWAPPED)
+        return PEXCH_OK;
     px_call call = {.name = __func__, .context = context, .request = request};
-    return reduce(&call, NULL, (pexch_array){in, out, count}, type, op);
+    return reduce(&call, NULL, array, type, op, state);
 }
 
 pexch_status pexch_reduce(pexch_context *context, int root, const void *in, void *out, size_t count,
                           pexch_type type, pexch_op op, pexch_request **request)
 {
     px_call call = {.name = __func__, .context = context, .request = request};
-    return reduce(&call, &root, (pexch_array){in, out, count}, type, op);
+    return reduce(&call, &root, (pexch_array){in, out, count}, type, op, PX_NOT_SENT);
 }
 
 /* Checks the list, keeps the arrays that are not empty, and makes the shape a term. Returns the

@@ -3,13 +3,13 @@
 #ifndef PX_CONTEXT_ARGUMENTS_H
 #define PX_CONTEXT_ARGUMENTS_H
 
-#include "transfer/transfer.h"
+#include "context/call.h"
 
 /* role is "root", "destination" or the like. */
 static inline bool px_check_rank(pexch_request *request, const char *role, int rank)
 {
     const int size = request->engine->size;
-    if (rank >= 0 && rank < size)
+    if (PX_LIKELY((unsigned)rank < (unsigned)size))
         return true;
     px_fail(request, PEXCH_ERR_ARGUMENT, "%s %d is not among the ranks 0 to %d", role, rank,
             size - 1);
@@ -36,7 +36,9 @@ static inline bool px_check_elem_size(pexch_request *request, size_t elem_size)
 static inline bool px_is_countable(size_t count, size_t elem_size)
 {
     ptrdiff_t bytes = 0;
-    return !__builtin_mul_overflow(count, elem_size, &bytes);
+    /* The first test is quicker, and settles nearly every case. */
+    return PX_LIKELY((count | elem_size) <= INT32_MAX && PTRDIFF_MAX > INT32_MAX) ||
+           !__builtin_mul_overflow(count, elem_size, &bytes);
 }
 
 PX_COLD void px_fail_array(pexch_request *request, const char *what, const void *data, size_t count,
@@ -52,13 +54,77 @@ static inline bool px_check_array(pexch_request *request, const char *what, cons
     return sound;
 }
 
+PX_COLD void px_fail_payload(pexch_request *request, const char *role, int rank, const void *data,
+                             size_t count);
+
+PX_INLINE bool px_check_payload(pexch_request *request, const char *role, int rank,
+                                const void *data, size_t count)
+{
+    if (PX_LIKELY(data && px_is_countable(count, request->elem_size)))
+        return true;
+    px_fail_payload(request, role, rank, data, count);
+    return false;
+}
+
+/* Whether px_check_sends would find no fault with a message, and keep it. */
+PX_INLINE bool px_is_sound(const pexch_request *request, const pexch_message *send)
+{
+    return PX_LIKELY(send && send->data && send->count > 0 &&
+                     (unsigned)send->rank < (unsigned)request->engine->size &&
+                     px_is_countable(send->count, request->elem_size));
+}
+
+/* Both sort a list by rank, keep the first entry of each, and return how many that are. */
+size_t px_order_sends(pexch_request *request, px_outgoing *sends, size_t count);
+size_t px_order_slots(pexch_request *request, px_incoming *slots, size_t count);
+
 /* Checks a list of messages with the request's element size, and copies those that are not empty
  * to scratch memory, by ascending rank, lent, with these px_send_flags. Sets *n_sends to their
  * number. One that is at fault but has a rank is kept as a PX_FAILURE. */
-px_outgoing *px_check_sends(pexch_request *request, const pexch_message *sends, size_t *n_sends,
-                            unsigned flags);
+PX_INLINE px_outgoing *px_check_sends(pexch_request *request, const pexch_message *sends,
+                                      size_t *n_sends, unsigned flags)
+{
+    const size_t listed =
+        px_check_array(request, "sends", sends, *n_sends, sizeof(px_outgoing)) ? *n_sends : 0;
+    px_outgoing *checked = px_scratch(request, listed, sizeof *checked);
+    size_t count = 0;
+    for (size_t i = 0; checked && i < listed; i++) {
+        const pexch_message *send = &sends[i];
+        if (send->count == 0 || !px_check_rank(request, "destination", send->rank))
+            continue;
+        px_outgoing *out = &checked[count++];
+        if (px_check_payload(request, "destination", send->rank, send->data, send->count)) {
+            *out = (px_outgoing){send->rank, flags, send->data, send->count * request->elem_size,
+                                 NULL};
+            px_call_lend(request, out->rank, out->data, out->bytes);
+        } else {
+            *out = (px_outgoing){.rank = send->rank, .flags = PX_FAILURE};
+        }
+    }
+    *n_sends = count > 1 ? px_order_sends(request, checked, count) : count;
+    return checked;
+}
 
 /* The same for slots. One that is at fault but has a rank still discards that rank's message. */
-px_incoming *px_check_slots(pexch_request *request, const pexch_slot *slots, size_t *n_slots);
+PX_INLINE px_incoming *px_check_slots(pexch_request *request, const pexch_slot *slots,
+                                      size_t *n_slots)
+{
+    const size_t listed =
+        px_check_array(request, "recvs", slots, *n_slots, sizeof(px_incoming)) ? *n_slots : 0;
+    px_incoming *checked = px_scratch(request, listed, sizeof *checked);
+    size_t count = 0;
+    for (size_t i = 0; checked && i < listed; i++) {
+        const pexch_slot *slot = &slots[i];
+        if (slot->count == 0 || !px_check_rank(request, "source", slot->rank))
+            continue;
+        if (px_check_payload(request, "source", slot->rank, slot->data, slot->count))
+            checked[count++] =
+                (px_incoming){slot->rank, 0, slot->count * request->elem_size, slot->data, NULL};
+        else
+            checked[count++] = (px_incoming){.rank = slot->rank, .flags = PX_DISCARD};
+    }
+    *n_slots = count > 1 ? px_order_slots(request, checked, count) : count;
+    return checked;
+}
 
 #endif

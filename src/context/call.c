@@ -70,21 +70,15 @@ PX_COLD static void inspect_lent(pexch_request *request)
 PX_INLINE pexch_status conclude(pexch_request *request)
 {
     const px_frame *frame = px_frame_of(request);
-    px_transfers *transfers = px_transfers_of(request);
     px_enter_phase(request, PX_UNPACK);
     if (frame->lent)
         inspect_lent(request);
     if (frame->finish)
         frame->finish(request);
     px_leave_phase(request, NULL);
-    const pexch_status status = px_failed(request)
-                                    ? px_error_report(request->error, request->call, request->label)
-                                    : PEXCH_OK;
-    px_buffer_release_list(request->engine, &transfers->arrived);
-    if (transfers->outcome)
+    if (px_transfers_of(request)->outcome)
         px_consensus_discard(request);
-    px_request_close_after(request, PX_HEADROOM);
-    return status;
+    return px_call_close(request);
 }
 
 pexch_status px_call_complete(pexch_request *request)

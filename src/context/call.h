@@ -12,7 +12,7 @@
 #define PX_CONTEXT_CALL_H
 
 #include "context/handle.h"
-#include "transfer/consensus.h"
+#include "transfer/swap.h"
 
 /* Some rank has more for px_collect. */
 enum { PX_FLAG_MORE = PX_TRANSFER_FLAGS_END, PX_CONTEXT_FLAGS_END = PX_FLAG_MORE << 1 };
@@ -64,8 +64,8 @@ PX_INLINE void *px_call_begin(px_call *call, size_t size)
     pexch_context *context = handle ? handle->context : call->context;
     if (call->request)
         *call->request = NULL;
-    if (!context || !context->active || px_engine_broken(&context->engine) ||
-        (handle && handle->busy)) {
+    if (PX_UNLIKELY(!context || !context->active || px_engine_broken(&context->engine) ||
+                    (handle && handle->busy))) {
         call->status = px_call_refusal(call->name, context, handle);
         return NULL;
     }
@@ -102,21 +102,82 @@ static inline void px_call_take_key(pexch_request *request)
 
 void px_call_hash_name(pexch_context *context, const char *name);
 
+PX_INLINE uint64_t px_call_name_hash(pexch_context *context, const char *name)
+{
+    if (PX_UNLIKELY(context->hashed_name != name))
+        px_call_hash_name(context, name);
+    return context->name_hash;
+}
+
 /* That, and a signature of the call's name and the handle, to which terms can then be added. */
 PX_INLINE void px_call_collective(pexch_request *request)
 {
-    pexch_context *context = px_context_of(request);
-    if (context->hashed_name != request->call)
-        px_call_hash_name(context, request->call);
     px_call_take_key(request);
-    request->signature = context->name_hash;
+    request->signature = px_call_name_hash(px_context_of(request), request->call);
     if (px_handle_of(request))
         px_sign(request, px_handle_of(request)->id);
+}
+
+/* Whether a collective call on the context may start with px_call_try_swap. */
+PX_INLINE bool px_call_may_swap(const pexch_context *context, pexch_request *const *request)
+{
+    return PX_LIKELY(!request && context && context->swaps && !context->engine.careful);
+}
+
+/* The first try of a call that is one consensus. signature starts as px_call_name_hash, and has the
+ * terms. Unless the call is then over, it goes on with px_call_begin and px_continue_swap. */
+PX_INLINE px_swap_state px_call_try_swap(pexch_context *context, uint64_t signature,
+                                         px_contribution contribution)
+{
+    const px_swap swap = {px_key(PX_KEY_CALL, context->calls + 1), signature, &context->own_calls,
+                          contribution};
+    const px_swap_state state = px_try_swap(&context->engine, &swap);
+    if (PX_LIKELY(state == PX_SWAPPED)) {
+        context->calls++;
+        context->own_calls.calls++;
+    }
+    return state;
 }
 
 /* The two ends of px_call_run. */
 pexch_status px_call_complete(pexch_request *request);
 pexch_status px_call_leave_open(pexch_request *request, pexch_request **result);
+
+/* Whether a request has no transfer, stage or check left, nor any time to book. */
+PX_INLINE bool px_call_is_settled(const pexch_request *request)
+{
+    return !((uintptr_t)request->error | (uintptr_t)request->next_stage | request->awaited |
+             request->background | (uintptr_t)request->prev_turn |
+             (uintptr_t)px_frame_of(request)->lent |
+             (uintptr_t)px_transfers_of(request)->outcome) &&
+           !request->engine->stopwatch.enabled;
+}
+
+/* The last step for a request that is over and has been finished. */
+PX_INLINE pexch_status px_call_close(pexch_request *request)
+{
+    const pexch_status status = px_failed(request)
+                                    ? px_error_report(request->error, request->call, request->label)
+                                    : PEXCH_OK;
+    if (PX_UNLIKELY(px_transfers_of(request)->arrived))
+        px_buffer_release_list(request->engine, &px_transfers_of(request)->arrived);
+    px_request_close_after(request, PX_HEADROOM);
+    return status;
+}
+
+/* px_call_run without a first stage, for a caller that knows the request's finish, which may be
+ * NULL.
+ */
+PX_INLINE pexch_status px_call_run_to(px_call *call, pexch_request *request, px_stage *finish)
+{
+    if (call->request)
+        return px_call_leave_open(request, call->request);
+    if (!px_call_is_settled(request))
+        return px_call_complete(request);
+    if (finish)
+        finish(request);
+    return px_call_close(request);
+}
 
 /* Runs the first stage at once; then waits, or hands the request to the caller. first may be NULL
  * if the caller has already done its work, as by calling px_agree or px_exchange_buf. */
@@ -124,7 +185,7 @@ PX_INLINE pexch_status px_call_run(px_call *call, pexch_request *request, px_sta
 {
     if (first && !request->over)
         first(request);
-    return call->request ? px_call_leave_open(request, call->request) : px_call_complete(request);
+    return px_call_run_to(call, request, px_frame_of(request)->finish);
 }
 
 /* Waits until all the context's open requests are over. They still have to be completed. */
@@ -152,7 +213,7 @@ void px_call_note_lent(pexch_request *request, int rank, const void *data, size_
  * have changed by the time it is completed. They are compared before its finish runs. */
 static inline void px_call_lend(pexch_request *request, int rank, const void *data, size_t bytes)
 {
-    if (request->engine->settings.check)
+    if (PX_UNLIKELY(request->engine->settings.check))
         px_call_note_lent(request, rank, data, bytes);
 }
 

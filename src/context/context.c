@@ -60,7 +60,7 @@ static void close_down(px_engine *engine)
     if (engine->driver)
         finish_communicating(context);
     context->closed = true;
-    context->active = false;
+    context->active = context->swaps = false;
     context->mpi_writes = !px_wire_close(engine);
     if (px_engine_broken(engine))
         context->mpi_writes |= !px_engine_release_all(engine);
@@ -191,6 +191,7 @@ static void connect(pexch_context *context, MPI_Comm comm, px_error *error)
     engine->careful = engine->settings.check;
     context->active = true;
     engine->stopwatch.enabled = engine->settings.stats[0] != '\0';
+    context->swaps = px_consensus_is_one_swap(engine) && !engine->stopwatch.enabled;
     if (PX_MPI(engine, MPI_Comm_free, &context->host) && mpi_has_started())
         px_finalizer_add(&context->finalizer);
 }

@@ -23,5 +23,5 @@ pexch_status pexch_exchange_buf(pexch_context *context, const pexch_message *sen
             incoming[i].flags = PX_DISCARD;
     }
     px_exchange_buf(exchange, 0, outgoing, n_sends, incoming, n_recvs);
-    return px_call_run(&call, exchange, NULL);
+    return px_call_run_to(&call, exchange, NULL);
 }

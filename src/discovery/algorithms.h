@@ -6,8 +6,6 @@
 
 px_stage px_alltoall, px_nbx, px_direct, px_sparse, px_crystal, px_aggregate, px_neighbors;
 
-px_stage px_round_end;
-
 /* The same on every rank, as it follows from the settings, the nodes and the pattern. */
 px_algorithm px_choose(const px_engine *engine, const px_history *history, const char **reason);
 

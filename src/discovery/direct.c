@@ -1,5 +1,4 @@
-/* One trip: every rank sends every other its message, or an empty one. So each hears from all, and
- * that is the consensus. */
+/* The rounds of direct.h that have several sends, or cross between nodes. */
 #include "discovery/algorithms.h"
 
 static void post_chunks(pexch_request *request)

@@ -56,7 +56,7 @@ PX_INLINE void px_meet_send(pexch_request *request, unsigned lane, px_outgoing *
     if (n_sends == 1)
         px_send(request, lane, sends);
     else if (n_sends > 1)
-        px_exchange_buf(request, lane, sends, n_sends, NULL, 0);
+        px_exchange_lists(request, lane, sends, n_sends, NULL, 0);
     if (to_self)
         px_receive(request, lane, &(px_incoming){.rank = me, .bytes = PX_ANY_SIZE});
 }

@@ -20,6 +20,8 @@ enum px_round_flag {
 typedef struct px_history {
     px_algorithm algorithm; /* of the last round; PX_AUTO before the first */
     const char *reason;
+    px_stage *run;
+    bool posts_collective;
     bool choice_holds; /* nothing has been learnt since it was made */
     bool neighbors_only;
     bool needs_consensus; /* the flags of the last round are not yet those of all ranks */
@@ -37,8 +39,9 @@ typedef struct px_round {
     px_history *history;
     px_outgoing *sends; /* by ascending rank, and none empty */
     size_t n_sends;
-    bool sizes_only; /* each send is a uint64_t that stands for a message */
-    bool started;    /* the algorithm has taken over the sends' buffers */
+    px_outgoing only_send; /* room for a list of one */
+    bool sizes_only;       /* each send is a uint64_t that stands for a message */
+    bool started;          /* the algorithm has taken over the sends' buffers */
 
     /* For the algorithms. */
     px_stage *after_step; /* follows a step that several of them share */
@@ -47,10 +50,69 @@ typedef struct px_round {
     int n_relays, n_steps;
 } px_round;
 
+void px_history_choose(const px_engine *engine, px_history *history);
+
 /* Chooses the algorithm. To be called when the call starts, so that ranks queue alike. */
-void px_round_prepare(px_round *round, px_history *history);
+PX_INLINE void px_round_prepare(px_round *round, px_history *history)
+{
+    pexch_request *request = &round->request;
+    round->history = history;
+    if (PX_UNLIKELY(!history->choice_holds))
+        px_history_choose(request->engine, history);
+    history->flags = 0;
+    history->needs_consensus = false;
+    request->counters->algorithms |= 1U << history->algorithm;
+    if (history->posts_collective)
+        px_turn_reserve(request);
+}
+
+PX_INLINE uint16_t px_round_own_flags(const px_round *round, const px_outgoing *sends,
+                                      size_t n_sends)
+{
+    enum { MOST_SMALL_ON_AVERAGE = 512, MOST_LIGHT = 32 * 1024 };
+    const px_ranks remembered = round->history->destinations;
+    unsigned flags = n_sends != remembered.count ? PX_FLAG_MOVED : 0;
+    size_t bytes = 0;
+    for (size_t i = 0; i < n_sends; i++)
+        bytes += sends[i].bytes;
+    for (size_t i = 0; !flags && i < n_sends; i++)
+        flags = sends[i].rank != remembered.ranks[i] ? PX_FLAG_MOVED : 0;
+    if (n_sends > 0)
+        flags |= PX_FLAG_SENT;
+    if (2 * n_sends < (size_t)round->request.engine->size)
+        flags |= PX_FLAG_SPARSE;
+    if (bytes > MOST_SMALL_ON_AVERAGE * n_sends)
+        flags |= PX_FLAG_LARGE;
+    for (size_t i = 0; bytes > MOST_LIGHT && i < n_sends; i++)
+        bytes -= sends[i].bytes > PX_MOST_BUNDLED ? sends[i].bytes : 0;
+    return (uint16_t)(bytes > MOST_LIGHT ? flags | PX_FLAG_HEAVY : flags);
+}
+
+/* For a round that has not failed: the algorithm is to run next. */
+PX_INLINE void px_round_start(px_round *round, const px_outgoing *sends, size_t n_sends)
+{
+    round->request.flags = px_round_own_flags(round, sends, n_sends);
+    round->started = true;
+}
 
 /* The first stage. A rank that has failed sends nothing, and the others learn why. */
 void px_round_run(pexch_request *request);
+
+/* The last stage. */
+static inline void px_round_end(pexch_request *request)
+{
+    px_history *history = ((px_round *)request)->history;
+    if (PX_UNLIKELY(request->flags & PX_FLAG_TROUBLE)) {
+        /* Explaining changes the signature, by which a late message would be refused. */
+        px_then_settled(request, px_explain);
+        return;
+    }
+    history->flags = request->flags;
+    history->needs_consensus = history->algorithm == PX_NBX;
+    if (request->flags != history->pattern && request->flags & PX_FLAG_SENT) {
+        history->pattern = request->flags;
+        history->choice_holds = false;
+    }
+}
 
 #endif

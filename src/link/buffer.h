@@ -34,13 +34,16 @@ typedef struct px_buffer {
     unsigned char body[];
 } px_buffer;
 
+/* The room that any buffer from the pool has. */
+enum { PX_SMALLEST_BUFFER = 256 - sizeof(px_buffer) };
+
 /* A buffer to fill for rank: in shared memory if rank can read it there and it fits, so that
  * sending copies nothing. Any rank may be sent any buffer. NULL if memory has run out, which the
  * caller reports (px_fail with PEXCH_ERR_MEMORY, or px_engine_starved if it cannot go on). */
 px_buffer *px_buffer_new(px_engine *engine, int rank, size_t bytes);
 
 /* The same, but always in this rank's pool. */
-static inline px_buffer *px_buffer_new_private(px_engine *engine, size_t bytes)
+PX_INLINE px_buffer *px_buffer_new_private(px_engine *engine, size_t bytes)
 {
     px_buffer *buffer =
         bytes <= PTRDIFF_MAX ? px_pool_take(&engine->pool, sizeof *buffer + bytes) : NULL;
@@ -84,7 +87,7 @@ static inline px_buffer *px_buffer_retain(px_buffer *buffer)
 void px_shared_release(px_engine *engine, px_buffer *buffer);
 
 /* Drops a holder. Accepts NULL. */
-static inline void px_buffer_release(px_engine *engine, px_buffer *buffer)
+PX_INLINE void px_buffer_release(px_engine *engine, px_buffer *buffer)
 {
     while (buffer && --buffer->holders == 0) {
         px_buffer *whole = buffer->whole;

@@ -9,6 +9,7 @@
 #ifndef PX_LINK_RING_H
 #define PX_LINK_RING_H
 
+#include "base/inline.h"
 #include "link/envelope.h"
 
 #include <stdalign.h>
@@ -36,10 +37,12 @@ typedef struct px_ring {
 /* One side's private view. */
 typedef struct px_ring_end {
     px_ring *ring;
-    uint64_t n_slots; /* a power of two */
+    px_slot *slot; /* the one at position */
+    px_slot *last;
     uint64_t position;
     uint64_t limit;        /* for the writer: up to where slots are known to be free */
     uint32_t acknowledged; /* for the writer: the reader's position, as last heard */
+    uint32_t n_slots;
 } px_ring_end;
 
 static inline size_t px_ring_bytes(size_t n_slots)
@@ -47,13 +50,22 @@ static inline size_t px_ring_bytes(size_t n_slots)
     return sizeof(px_ring) + n_slots * sizeof(px_slot);
 }
 
-static inline px_slot *px_ring_slot(const px_ring_end *end)
+/* Either end of a ring that is still empty. */
+static inline px_ring_end px_ring_end_of(px_ring *ring, size_t n_slots)
 {
-    return &end->ring->slots[end->position & (end->n_slots - 1)];
+    return (px_ring_end){.ring = ring,
+                         .slot = ring->slots,
+                         .last = ring->slots + n_slots - 1,
+                         .n_slots = (uint32_t)n_slots};
+}
+
+PX_INLINE px_slot *px_ring_step(px_ring_end *end, px_slot *slot)
+{
+    return end->slot = slot == end->last ? end->ring->slots : slot + 1;
 }
 
 /* memcpy, without the call for the few words that most bodies are. */
-static inline void px_copy_short(unsigned char *to, const void *from, size_t bytes)
+PX_INLINE void px_copy_short(unsigned char *to, const void *from, size_t bytes)
 {
     const size_t word = sizeof(uint64_t);
     if (__builtin_expect(bytes >= word && bytes <= 2 * word, 1)) {
@@ -75,7 +87,7 @@ static inline void px_prefetch_to_write(const void *address)
 #endif
 }
 
-static inline bool px_ring_has_known_room(const px_ring_end *writer)
+PX_INLINE bool px_ring_has_known_room(const px_ring_end *writer)
 {
     return writer->position != writer->limit;
 }
@@ -90,26 +102,27 @@ static inline px_slot *px_ring_claim(px_ring_end *writer)
         const uint32_t unread = (uint32_t)writer->position - writer->acknowledged;
         writer->limit = writer->position - unread + writer->n_slots;
     }
-    return px_ring_has_known_room(writer) ? px_ring_slot(writer) : NULL;
+    return px_ring_has_known_room(writer) ? writer->slot : NULL;
 }
 
-static inline void px_ring_publish(px_ring_end *writer, px_slot *slot)
+PX_INLINE void px_ring_publish(px_ring_end *writer, px_slot *slot)
 {
     atomic_store_explicit(&slot->sequence, ++writer->position, memory_order_release);
-    px_prefetch_to_write(px_ring_slot(writer));
+    px_prefetch_to_write(px_ring_step(writer, slot));
 }
 
 /* The oldest slot not yet consumed, or NULL. */
-static inline const px_slot *px_ring_peek(const px_ring_end *reader)
+PX_INLINE const px_slot *px_ring_peek(const px_ring_end *reader)
 {
-    px_slot *slot = px_ring_slot(reader);
+    px_slot *slot = reader->slot;
     const uint64_t sequence = atomic_load_explicit(&slot->sequence, memory_order_acquire);
     return sequence == reader->position + 1 ? slot : NULL;
 }
 
-static inline void px_ring_consume(px_ring_end *reader)
+PX_INLINE void px_ring_consume(px_ring_end *reader)
 {
     atomic_store_explicit(&reader->ring->read, ++reader->position, memory_order_release);
+    px_ring_step(reader, reader->slot);
 }
 
 #endif

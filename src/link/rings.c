@@ -52,7 +52,7 @@ bool px_link_write(px_engine *engine, px_link *link, bool synchronous, const px_
 
 void px_link_read_all(px_engine *engine, px_link *link)
 {
-    for (uint64_t left = link->in.n_slots; left > 0; left--)
+    for (uint32_t left = link->in.n_slots; left > 0; left--)
         if (px_engine_broken(engine) || !px_link_read(engine, link))
             break;
 }
@@ -63,7 +63,7 @@ static px_link *link_in_use(px_engine *engine, int index)
     const px_in_ring *in_ring = &engine->links->in_rings[index];
     if (in_ring->link || !in_ring->ring)
         return in_ring->link;
-    const px_ring_end start = {.ring = in_ring->ring, .n_slots = 1};
+    const px_ring_end start = px_ring_end_of(in_ring->ring, 1);
     const px_nodes *nodes = &engine->nodes;
     return px_ring_peek(&start) ? px_link_to(engine, px_node_member(nodes, nodes->mine, index))
                                 : NULL;

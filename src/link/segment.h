@@ -97,7 +97,7 @@ static inline px_ring_end px_segment_ring(const px_segment *segment, int from, i
 {
     void *ring = segment->mapping + (size_t)to * segment->rings_bytes + PX_LINE_BYTES +
                  (size_t)(from < to ? from : from - 1) * px_ring_bytes(segment->n_slots);
-    return (px_ring_end){.ring = ring, .n_slots = segment->n_slots};
+    return px_ring_end_of(ring, segment->n_slots);
 }
 
 #endif

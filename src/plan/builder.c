@@ -39,6 +39,8 @@ bool px_build_begin(px_builder *builder, pexch_context *context, const char *cal
         return active;
     }
     plan->threads = choose_threads(&context->engine);
+    if (context->engine.settings.max_comms_size >= sizeof(px_envelope) + PX_SLOT_BODY_BYTES)
+        plan->cell_bytes = PX_SLOT_BODY_BYTES;
     plan->lengths = px_setup_take(setup, n_blocks, sizeof *plan->lengths);
     if (plan->lengths) {
         plan->n_blocks = n_blocks;
@@ -103,6 +105,7 @@ static void add_move(px_builder *builder, px_moves *moves, px_move *move)
         return;
     }
     px_move_simplify(move);
+    moves->are_runs = move->is_run && (moves->count == 0 || moves->are_runs);
     moves->list = list;
     list[moves->count++] = *move;
     /* Half, so that the two sides can be added. */

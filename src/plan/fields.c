@@ -86,8 +86,8 @@ static void place_fields(px_fields *fields)
         end = fields->offsets.next[i] = end - fields->offsets.next[i];
 }
 
-bool px_fields_check(px_fields *fields, pexch_request *request, const pexch_plan *plan,
-                     bool needs_arithmetic)
+bool px_fields_check_anew(px_fields *fields, pexch_request *request, pexch_plan *plan,
+                          bool needs_arithmetic)
 {
     if (plan->n_blocks == 0)
         fields->count = 0;
@@ -107,6 +107,13 @@ bool px_fields_check(px_fields *fields, pexch_request *request, const pexch_plan
             return refuse(request, fields, field, "makes the messages too large");
     }
     place_fields(fields);
+    if (fields->count == 1 && plan->n_blocks == 1) {
+        const pexch_field *field = fields->list;
+        fields->is_plain =
+            !field->flags && (field->stride == 0 || field->stride == field->components);
+        plan->known_field = *field;
+        plan->known_fields = *fields;
+    }
     return true;
 }
 

@@ -5,29 +5,29 @@
 
 #include "plan/plan.h"
 
-enum { PX_ALIGNMENTS = 5 }; /* 1 to 16 bytes */
-
-/* By alignment, the bytes per entry that come before the next such field. */
-typedef struct px_offsets {
-    size_t next[PX_ALIGNMENTS];
-} px_offsets;
-
-typedef struct px_fields {
-    const pexch_field *list; /* count for each block */
-    size_t count;
-    size_t entry_bytes; /* of all together */
-    px_offsets offsets;
-    uint64_t layout; /* a hash of what neighbours must agree on */
-} px_fields;
-
 static inline size_t *px_offset_of(px_offsets *offsets, size_t value_bytes)
 {
     return &offsets->next[__builtin_ctzll(value_bytes)];
 }
 
-/* Checks list and count, and fills in the rest; or fails the request. */
-bool px_fields_check(px_fields *fields, pexch_request *request, const pexch_plan *plan,
-                     bool needs_arithmetic);
+bool px_fields_check_anew(px_fields *fields, pexch_request *request, pexch_plan *plan,
+                          bool needs_arithmetic);
+
+/* Checks list and count, and fills in the rest; or fails the request. Most runs have one field that
+ * differs from that of the run before only in its data. */
+PX_INLINE bool px_fields_check(px_fields *fields, pexch_request *request, pexch_plan *plan,
+                               bool needs_arithmetic)
+{
+    const pexch_field *field = fields->list, *known = &plan->known_field;
+    if (fields->count != 1 || !field || !field->data || known->components == 0 ||
+        field->type != known->type || field->flags != known->flags ||
+        field->components != known->components || field->stride != known->stride ||
+        field->length != known->length || (needs_arithmetic && field->type == PEXCH_BYTE))
+        return px_fields_check_anew(fields, request, plan, needs_arithmetic);
+    *fields = plan->known_fields;
+    fields->list = field;
+    return true;
+}
 
 /* As in: 3 x PEXCH_DOUBLE, 1 x PEXCH_FLOAT oriented */
 void px_fields_describe(const px_fields *fields, char *text, size_t capacity);

@@ -2,9 +2,9 @@
  * size. A row between two powers of two is two moves of the smaller, which overlap. */
 #include "plan/kernels.h"
 
-#include <string.h>
+#include "base/inline.h"
 
-#define INLINE static inline __attribute__((always_inline))
+#include <string.h>
 
 /* From here on the C library's memcpy repays its call. */
 enum { LONG_ROW = 1024 };
@@ -23,7 +23,7 @@ typedef struct row_class {
     size_t width;
 } row_class;
 
-INLINE void copy_row(row_class class, unsigned char *to, const unsigned char *from, size_t bytes)
+PX_INLINE void copy_row(row_class class, unsigned char *to, const unsigned char *from, size_t bytes)
 {
     if (class.shape == ANY) {
         memcpy(to, from, bytes);
@@ -43,7 +43,7 @@ INLINE void copy_row(row_class class, unsigned char *to, const unsigned char *fr
 }
 
 /* The slabs are taken by value, or every store would force their steps to be loaded again. */
-INLINE void walk_slabs(row_class class, const px_rows *rows, px_slab a, px_slab b, bool both)
+PX_INLINE void walk_slabs(row_class class, const px_rows *rows, px_slab a, px_slab b, bool both)
 {
     const size_t bytes = rows->bytes, n_rows = rows->count[0], n_planes = rows->count[1];
     for (size_t plane = 0; plane < n_planes; plane++) {
@@ -62,7 +62,7 @@ INLINE void walk_slabs(row_class class, const px_rows *rows, px_slab a, px_slab 
     }
 }
 
-INLINE void walk_rows(row_class class, const px_rows *rows)
+PX_INLINE void walk_rows(row_class class, const px_rows *rows)
 {
     if (class.shape <= BETWEEN && rows->n_slabs == 2) {
         walk_slabs(class, rows, rows->slabs[0], rows->slabs[1], true);
@@ -72,7 +72,7 @@ INLINE void walk_rows(row_class class, const px_rows *rows)
         walk_slabs(class, rows, rows->slabs[i], rows->slabs[i], false);
 }
 
-INLINE void walk_indices(row_class class, px_picks picks, bool pick_to, bool pick_from)
+PX_INLINE void walk_indices(row_class class, px_picks picks, bool pick_to, bool pick_from)
 {
 #pragma GCC unroll 4
     for (size_t i = 0; i < picks.count; i++) {
@@ -83,7 +83,7 @@ INLINE void walk_indices(row_class class, px_picks picks, bool pick_to, bool pic
     }
 }
 
-INLINE void walk_ends(row_class class, px_picks picks)
+PX_INLINE void walk_ends(row_class class, px_picks picks)
 {
     if (!picks.to_indices)
         walk_indices(class, picks, false, true);
@@ -93,7 +93,7 @@ INLINE void walk_ends(row_class class, px_picks picks)
         walk_indices(class, picks, true, true);
 }
 
-INLINE void walk_picks(row_class class, const px_picks *picks)
+PX_INLINE void walk_picks(row_class class, const px_picks *picks)
 {
     if (class.shape == EXACT && picks->to_stride == class.width &&
         picks->from_stride == class.width) {
@@ -142,7 +142,7 @@ DEFINE_KERNEL(any_size, ANY, 0, PORTABLE)
 DEFINE_KERNEL(wide_vectors, VECTORS, 0, AVX2)
 #endif
 
-INLINE const kernel *kernel_for(size_t bytes)
+PX_INLINE const kernel *kernel_for(size_t bytes)
 {
     static const kernel *const short_rows[] = {
         NULL,    &exactly_1, &from_2, &from_2, &exactly_4, &from_4, &from_4, &from_4,    &exactly_8,

@@ -1,9 +1,8 @@
 #include "plan/move.h"
 
+#include "base/inline.h"
 #include "plan/kernels.h"
 #include "plan/team.h"
-
-#define INLINE static inline __attribute__((always_inline))
 
 void px_move_simplify(px_move *move)
 {
@@ -25,6 +24,8 @@ void px_move_simplify(px_move *move)
     move->dims = last + 1;
     for (int axis = move->dims; axis < PEXCH_MAX_DIMS; axis++)
         move->count[axis] = 1;
+    move->is_run =
+        move->dims == 1 && !move->place[PX_OWNER].indices && !move->place[PX_GHOST].indices;
 }
 
 static void run_picks(const px_pass *pass, const px_place *to, const px_place *from, size_t count)
@@ -44,15 +45,15 @@ static void run_picks(const px_pass *pass, const px_place *to, const px_place *f
         px_copy_picks(&picks);
 }
 
-INLINE bool has_gaps(const px_pass *pass, const px_move *move)
+PX_INLINE bool has_gaps(const px_pass *pass, const px_move *move)
 {
     return pass->views[move->place[PX_OWNER].array].stride != pass->entry_bytes ||
            pass->views[move->place[PX_GHOST].array].stride != pass->entry_bytes;
 }
 
 /* The move's slab along axis and the next. Slabs are numbered through the axes above those. */
-INLINE void find_slab(const px_pass *pass, const px_move *move, int axis, size_t number,
-                      px_slab *slab)
+PX_INLINE void find_slab(const px_pass *pass, const px_move *move, int axis, size_t number,
+                         px_slab *slab)
 {
     const px_place *to = &move->place[px_opposite(pass->from)], *from = &move->place[pass->from];
     const px_view to_view = pass->views[to->array], from_view = pass->views[from->array];
@@ -70,7 +71,7 @@ INLINE void find_slab(const px_pass *pass, const px_move *move, int axis, size_t
 }
 
 /* axis is 1 if the first axis is one row of bytes, and 0 if each entry is a row of its own. */
-INLINE void run_slab(const px_pass *pass, const px_move *move, int axis, size_t number)
+PX_INLINE void run_slab(const px_pass *pass, const px_move *move, int axis, size_t number)
 {
     px_rows rows;
     rows.bytes = axis ? move->count[0] * pass->entry_bytes : pass->entry_bytes;
@@ -86,7 +87,7 @@ INLINE void run_slab(const px_pass *pass, const px_move *move, int axis, size_t 
         px_copy_rows(&rows);
 }
 
-static __attribute__((noinline)) void run_slabs(const px_pass *pass, const px_move *move, int axis)
+PX_ASIDE static void run_slabs(const px_pass *pass, const px_move *move, int axis)
 {
     size_t n_slabs = 1;
     for (int above = axis + 2; above < move->dims; above++)

@@ -9,13 +9,17 @@
 typedef struct px_neighbor {
     int rank;        /* this rank itself, for index lists that cannot be copied directly */
     size_t count[2]; /* by side: entries here that it has as ghosts, and ghosts here that it owns */
-    px_buffer *buffer; /* during a run: what is being packed for it, then what it sent */
+    /* During a run: what is being packed for it, and then what it sent. That lies in the buffer, or
+     * if it is short enough, in a cell. */
+    px_buffer *buffer;
+    alignas(max_align_t) unsigned char cells[2][PX_SLOT_BODY_BYTES + 8]; /* by side */
 } px_neighbor;
 
 typedef struct px_moves {
     px_move *list;
     size_t count, capacity;
     size_t entries; /* in all of them */
+    bool are_runs;  /* each of them is */
 } px_moves;
 
 /* Entries of a message that change sign in an oriented field. Both ends' flips are merged when the
@@ -29,6 +33,23 @@ typedef struct px_flips {
     size_t count, capacity;
 } px_flips;
 
+enum { PX_ALIGNMENTS = 5 }; /* 1 to 16 bytes */
+
+/* By alignment, the bytes per entry that come before the next such field. */
+typedef struct px_offsets {
+    size_t next[PX_ALIGNMENTS];
+} px_offsets;
+
+/* The fields of a run; see fields.h. */
+typedef struct px_fields {
+    const pexch_field *list; /* count for each block */
+    size_t count;
+    size_t entry_bytes; /* of all together */
+    px_offsets offsets;
+    uint64_t layout; /* a hash of what neighbours must agree on */
+    bool is_plain;   /* one field of one block, without gaps or flags */
+} px_fields;
+
 struct pexch_plan {
     px_handle handle;
     size_t n_blocks;
@@ -40,9 +61,14 @@ struct pexch_plan {
     px_flips flips[2];
     bool ghosts_repeat; /* an update writes some entry twice */
     int threads;
-    bool has_tags; /* all but the plans past the first PX_TAG_SETS have */
+    size_t cell_bytes; /* the longest message in a cell */
+    bool has_tags;     /* all but the plans past the first PX_TAG_SETS have */
     int tag_set;
     unsigned n_runs;
+
+    /* The last single field that passed the checks; it has no components before that. */
+    pexch_field known_field;
+    px_fields known_fields;
 
     /* Room for the one run that may be under way. */
     px_view *views;     /* by array */

@@ -39,23 +39,30 @@ static pexch_plan *plan_of(const run *self)
     return (pexch_plan *)px_handle_of(&self->request);
 }
 
+PX_INLINE unsigned char *message_of(px_neighbor *neighbor, px_side side)
+{
+    return neighbor->buffer ? neighbor->buffer->data : neighbor->cells[side];
+}
+
+PX_INLINE px_view view_of(const pexch_field *array, size_t value_bytes)
+{
+    return (px_view){array->data,
+                     (array->stride ? array->stride : array->components) * value_bytes};
+}
+
 static void view_blocks(const run *self, const pexch_field *field, size_t value_bytes)
 {
     pexch_plan *plan = plan_of(self);
-    for (size_t block = 0; block < plan->n_blocks; block++) {
-        const pexch_field *array = &field[block * self->fields.count];
-        const size_t stride = array->stride ? array->stride : array->components;
-        plan->views[block] = (px_view){array->data, stride * value_bytes};
-    }
+    for (size_t block = 0; block < plan->n_blocks; block++)
+        plan->views[block] = view_of(&field[block * self->fields.count], value_bytes);
 }
 
 static void view_messages(pexch_plan *plan, px_side side, size_t offset, size_t entry_bytes)
 {
     for (size_t i = 0; i < plan->n_neighbors; i++) {
-        const px_neighbor *neighbor = &plan->neighbors[i];
-        if (neighbor->buffer)
-            plan->views[plan->n_blocks + i] =
-                (px_view){neighbor->buffer->data + neighbor->count[side] * offset, entry_bytes};
+        px_neighbor *neighbor = &plan->neighbors[i];
+        plan->views[plan->n_blocks + i] =
+            (px_view){message_of(neighbor, side) + neighbor->count[side] * offset, entry_bytes};
     }
 }
 
@@ -75,7 +82,7 @@ static int threads_for(const pexch_plan *plan, size_t bytes)
     return useful < (size_t)plan->threads ? (int)useful : plan->threads;
 }
 
-static inline __attribute__((always_inline)) void move_fields(run *self, run_job job)
+PX_ASIDE static void move_fields(run *self, run_job job)
 {
     pexch_plan *plan = plan_of(self);
     const px_side side = job == PACK ? self->from : px_opposite(self->from);
@@ -108,6 +115,29 @@ static inline __attribute__((always_inline)) void move_fields(run *self, run_job
     px_leave_phase(&self->request, previous);
 }
 
+/* Whether packing or unpacking a side is one copy for each move, which then needs no views. */
+PX_INLINE bool is_plain(const run *self, const px_moves *moves)
+{
+    return self->fields.is_plain && moves->are_runs && plan_of(self)->threads == 1 &&
+           !self->request.engine->stopwatch.enabled;
+}
+
+PX_INLINE void copy_runs(const run *self, px_side side, bool packs)
+{
+    const pexch_plan *plan = plan_of(self);
+    const size_t entry_bytes = self->fields.entry_bytes;
+    const px_move *move = plan->remote[side].list;
+    for (size_t left = plan->remote[side].count; left > 0; left--, move++) {
+        const px_place *own = &move->place[side], *other = &move->place[px_opposite(side)];
+        unsigned char *entries =
+            (unsigned char *)self->fields.list[own->array].data + own->first * entry_bytes;
+        unsigned char *message = message_of(&plan->neighbors[other->array - plan->n_blocks], side) +
+                                 other->first * entry_bytes;
+        px_copy_short(packs ? message : entries, packs ? entries : message,
+                      move->count[0] * entry_bytes);
+    }
+}
+
 static void copy_locally(run *self)
 {
     const size_t bytes = plan_of(self)->local.entries * self->fields.entry_bytes;
@@ -118,7 +148,7 @@ static void copy_locally(run *self)
     self->request.counters->bytes[PX_VIA_SELF] += bytes;
 }
 
-static void release_buffers(run *self)
+PX_INLINE void release_buffers(run *self)
 {
     pexch_plan *plan = plan_of(self);
     for (size_t i = 0; i < plan->n_neighbors; i++) {
@@ -127,13 +157,19 @@ static void release_buffers(run *self)
     }
 }
 
-static void pack(run *self)
+/* What fits a cell is sure to come with its envelope. */
+PX_INLINE bool fits_cell(const run *self, size_t bytes)
+{
+    return bytes <= plan_of(self)->cell_bytes;
+}
+
+PX_INLINE void pack(run *self, px_side side)
 {
     pexch_plan *plan = plan_of(self);
     for (size_t i = 0; i < plan->n_neighbors; i++) {
         px_neighbor *neighbor = &plan->neighbors[i];
-        const size_t bytes = neighbor->count[self->from] * self->fields.entry_bytes;
-        if (bytes == 0)
+        const size_t bytes = neighbor->count[side] * self->fields.entry_bytes;
+        if (fits_cell(self, bytes))
             continue;
         neighbor->buffer = px_buffer_new(self->request.engine, neighbor->rank, bytes);
         if (!neighbor->buffer) {
@@ -143,36 +179,51 @@ static void pack(run *self)
             return;
         }
     }
-    move_fields(self, PACK);
+    if (is_plain(self, &plan->remote[side]))
+        copy_runs(self, side, true);
+    else
+        move_fields(self, PACK);
 }
 
-PX_INLINE void post_sends(run *self)
+/* It takes over the neighbour's buffer. */
+PX_INLINE px_outgoing send_to(run *self, px_neighbor *neighbor, px_side side)
+{
+    px_outgoing send = {neighbor->rank, PX_AT_ONCE, message_of(neighbor, side),
+                        neighbor->count[side] * self->fields.entry_bytes, neighbor->buffer};
+    if (px_failed(&self->request)) {
+        send.flags |= neighbor->count[side] > 0 ? PX_FAILURE : 0;
+        send.bytes = 0;
+    }
+    neighbor->buffer = NULL;
+    return send;
+}
+
+PX_INLINE void post_sends(run *self, px_side side)
 {
     pexch_plan *plan = plan_of(self);
-    for (size_t i = 0; i < plan->n_neighbors; i++) {
-        px_neighbor *neighbor = &plan->neighbors[i];
-        const bool failure = px_failed(&self->request) && neighbor->count[self->from] > 0;
-        plan->sends[i] = neighbor->buffer ? px_outgoing_buffer(neighbor->rank, neighbor->buffer)
-                                          : (px_outgoing){.rank = neighbor->rank};
-        plan->sends[i].flags = PX_AT_ONCE | (failure ? PX_FAILURE : 0);
-        neighbor->buffer = NULL;
+    const unsigned lane = LANE_DATA + self->parity;
+    if (plan->n_neighbors == 1) {
+        const px_outgoing send = send_to(self, plan->neighbors, side);
+        px_send(&self->request, lane, &send);
+        return;
     }
-    if (plan->n_neighbors > 1)
-        px_sort_sends(self->request.engine, plan->sends, plan->n_neighbors);
     for (size_t i = 0; i < plan->n_neighbors; i++)
-        px_send(&self->request, LANE_DATA + self->parity, &plan->sends[i]);
+        plan->sends[i] = send_to(self, &plan->neighbors[i], side);
+    px_exchange_lists(&self->request, lane, plan->sends, plan->n_neighbors, NULL, 0);
 }
 
 /* A neighbour that only paces this rank cannot fail it: its mistakes are for its destinations. */
-PX_INLINE void post_receives(run *self, bool refused)
+PX_INLINE void post_receives(run *self, px_side side, bool refused)
 {
     pexch_plan *plan = plan_of(self);
     for (size_t i = 0; i < plan->n_neighbors; i++) {
         px_neighbor *neighbor = &plan->neighbors[i];
-        const size_t count = neighbor->count[px_opposite(self->from)];
+        const size_t bytes = neighbor->count[side] * self->fields.entry_bytes;
         const px_incoming recv = {.rank = neighbor->rank,
-                                  .flags = PX_PREPOSTED | (count == 0 || refused ? PX_DISCARD : 0),
-                                  .bytes = count * self->fields.entry_bytes,
+                                  .flags = PX_PREPOSTED |
+                                           (neighbor->count[side] == 0 || refused ? PX_DISCARD : 0),
+                                  .bytes = bytes,
+                                  .data = fits_cell(self, bytes) ? neighbor->cells[side] : NULL,
                                   .buffer = &neighbor->buffer};
         px_receive(&self->request, LANE_DATA + self->parity, &recv);
     }
@@ -228,19 +279,19 @@ static PX_COLD void swap_claims(run *self)
     }
 }
 
-PX_INLINE void start(pexch_request *request)
+PX_INLINE void start(run *self, px_side from)
 {
-    run *self = (run *)request;
-    if (request->engine->settings.check)
+    pexch_request *request = &self->request;
+    if (PX_UNLIKELY(request->engine->settings.check))
         swap_claims(self);
     if (!px_failed(request))
-        pack(self);
-    post_sends(self);
+        pack(self, from);
+    post_sends(self, from);
     const bool refused = px_failed(request);
-    const bool copies = self->from == PX_OWNER && !refused && plan_of(self)->local.count > 0;
+    const bool copies = from == PX_OWNER && !refused && plan_of(self)->local.count > 0;
     if (copies) /* it has better things to do than to watch a ring */
         request->blocks = false;
-    post_receives(self, refused);
+    post_receives(self, px_opposite(from), refused);
     if (copies)
         copy_locally(self);
 }
@@ -248,13 +299,15 @@ PX_INLINE void start(pexch_request *request)
 static void finish(pexch_request *request)
 {
     run *self = (run *)request;
-    if (self->claim)
+    if (PX_UNLIKELY(self->claim))
         compare_claims(self);
-    if (!px_failed(request)) {
-        if (self->from == PX_GHOST)
-            copy_locally(self);
+    if (!px_failed(request) && self->from == PX_GHOST)
+        copy_locally(self);
+    if (!px_failed(request) && self->from == PX_OWNER &&
+        is_plain(self, &plan_of(self)->remote[PX_GHOST]))
+        copy_runs(self, PX_GHOST, false);
+    else if (!px_failed(request))
         move_fields(self, UNPACK);
-    }
     release_buffers(self);
 }
 
@@ -273,7 +326,7 @@ static const char *name_layout(int64_t hash)
     return "as given";
 }
 
-static void sign(run *self)
+PX_INLINE void sign(run *self)
 {
     pexch_request *request = &self->request;
     if (self->from == PX_GHOST)
@@ -282,8 +335,8 @@ static void sign(run *self)
     px_add_term(request, "layout", (int64_t)self->fields.layout, name_layout);
 }
 
-static pexch_status run_plan(px_call *call, const pexch_field *fields, size_t n_fields,
-                             px_side from, pexch_op op)
+PX_INLINE pexch_status run_plan(px_call *call, const pexch_field *fields, size_t n_fields,
+                                px_side from, pexch_op op)
 {
     run *self = px_call_begin(call, sizeof *self);
     if (!self)
@@ -305,7 +358,9 @@ static pexch_status run_plan(px_call *call, const pexch_field *fields, size_t n_
         keep_fields(self);
     if (!request->engine->settings.check)
         sign(self);
-    return px_call_run(call, request, start);
+    if (!request->over)
+        start(self, from);
+    return px_call_run(call, request, NULL);
 }
 
 pexch_status pexch_plan_update(pexch_plan *plan, const pexch_field *fields, size_t n_fields,

@@ -109,7 +109,7 @@ static inline bool px_mpi_ok(px_engine *engine, int code, const char *function)
 PX_COLD void px_engine_starved(px_engine *engine, size_t bytes);
 
 /* Memory without which this rank cannot take part. If NULL, the context is broken. */
-static inline void *px_engine_take(px_engine *engine, size_t bytes)
+PX_INLINE void *px_engine_take(px_engine *engine, size_t bytes)
 {
     void *memory = px_pool_take(&engine->pool, bytes);
     if (!memory)

@@ -205,15 +205,25 @@ static inline bool px_failed(const pexch_request *request)
     return __builtin_expect(request->error != NULL, 0);
 }
 
-static inline void px_sign(pexch_request *request, uint64_t value)
+static inline uint64_t px_signed(uint64_t signature, uint64_t value)
 {
-    request->signature = (request->signature + value) * PX_HASH_FACTOR;
+    return (signature + value + 1) * PX_HASH_FACTOR;
 }
 
-/* What an envelope carries of the signature: the bits that depend on all the others. */
+static inline void px_sign(pexch_request *request, uint64_t value)
+{
+    request->signature = px_signed(request->signature, value);
+}
+
+/* What an envelope carries of a signature: the bits that depend on all the others. */
+static inline uint32_t px_shortened(uint64_t signature)
+{
+    return (uint32_t)(signature >> 32);
+}
+
 static inline uint32_t px_short_signature(const pexch_request *request)
 {
-    return (uint32_t)(request->signature >> 32);
+    return px_shortened(request->signature);
 }
 
 /* Adds a term to the signature. Its text is made only after a mismatch, from the label, which must
@@ -232,13 +242,13 @@ void *px_scratch_from_pool(pexch_request *request, size_t count, size_t size);
 
 /* Uninitialised memory that lasts until the request is closed. If NULL, the context is broken and
  * the stage should just return. */
-static inline void *px_scratch(pexch_request *request, size_t count, size_t size)
+PX_INLINE void *px_scratch(pexch_request *request, size_t count, size_t size)
 {
-    size_t bytes = 0;
-    if (__builtin_mul_overflow(count, size, &bytes) || bytes > request->inner_scratch_bytes)
+    if (PX_UNLIKELY(count > PX_REQUEST_BYTES || size > PX_REQUEST_BYTES ||
+                    count * size > request->inner_scratch_bytes))
         return px_scratch_from_pool(request, count, size);
     void *memory = request->inner_scratch;
-    bytes = px_aligned(bytes);
+    const size_t bytes = px_aligned(count * size);
     request->inner_scratch += bytes;
     request->inner_scratch_bytes -= bytes;
     return memory;

@@ -144,11 +144,16 @@ PX_INLINE void swap_with_roots(pexch_request *request, px_consensus *self, bool 
 {
     const px_tree *tree = &request->engine->tree;
     const int own = tree->my_root, n_roots = tree->n_roots;
-    for (int i = own == 0; i < n_roots; i += 1 + (i + 1 == own))
-        send_to(request, self, combines, tree->roots[i], self->partial);
+    px_transfers *transfers = px_transfers_of(request);
+    for (int i = 0; i < n_roots && !transfers->has_contributed; i++)
+        if (i != own)
+            send_to(request, self, combines, tree->roots[i], self->partial);
+    transfers->has_contributed = false;
     if (!combines)
         take_own_part(request, self, own);
-    for (int i = own == 0; i < n_roots; i += 1 + (i + 1 == own)) {
+    for (int i = 0; i < n_roots; i++) {
+        if (i == own)
+            continue;
         if (combines)
             receive_values(request, self, tree->roots[i], cell(self, i));
         else

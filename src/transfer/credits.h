@@ -16,34 +16,34 @@ enum {
 };
 
 /* Under other keys, each rank hears from its receivers before it is two operations ahead. */
-static inline bool px_needs_credit(uint64_t key)
+PX_INLINE bool px_needs_credit(uint64_t key)
 {
     return key & PX_KEY_ONE_WAY << PX_LANE_BITS;
 }
 
-static inline bool px_has_credit(const px_peer *peer, uint64_t key)
+PX_INLINE bool px_has_credit(const px_peer *peer, uint64_t key)
 {
     return !px_needs_credit(key) || peer->credit_used < PX_CREDIT;
 }
 
-static inline uint32_t px_cost(uint64_t bytes)
+PX_INLINE uint32_t px_cost(uint64_t bytes)
 {
     return PX_ENVELOPE_COST + (bytes < PX_MOST_COST ? (uint32_t)bytes : PX_MOST_COST);
 }
 
 /* These two are for each message between two ranks that is no rendezvous. */
-static inline void px_use_credit(px_peer *peer, uint64_t key, uint64_t bytes)
+PX_INLINE void px_use_credit(px_peer *peer, uint64_t key, uint64_t bytes)
 {
     if (px_needs_credit(key))
         peer->credit_used += px_cost(bytes);
 }
 
-static inline void px_return_credit(px_engine *engine, px_peer *peer, uint64_t key, uint64_t bytes)
+PX_INLINE void px_return_credit(px_engine *engine, px_peer *peer, uint64_t key, uint64_t bytes)
 {
     if (!px_needs_credit(key))
         return;
     peer->credit_owed += px_cost(bytes);
-    if (peer->credit_owed >= PX_CREDIT_LUMP) {
+    if (PX_UNLIKELY(peer->credit_owed >= PX_CREDIT_LUMP)) {
         px_notify(engine, NULL, peer, PX_FORM_CREDIT, 0, peer->credit_owed);
         peer->credit_owed = 0;
     }

@@ -4,26 +4,57 @@
 #ifndef PX_TRANSFER_EAGER_H
 #define PX_TRANSFER_EAGER_H
 
+#include "progress/wait.h"
 #include "transfer/credits.h"
+
+/* Whether link is the one to rank, and its next slot can be written at once. */
+PX_INLINE bool px_slot_is_free(const px_link *link, int rank)
+{
+    return PX_LIKELY(link->rank == rank && px_ring_has_known_room(&link->out) && !link->backlog);
+}
+
+/* Whether peer is that rank, and its next envelope would be for a receive that starts now. */
+PX_INLINE bool px_is_next_in_line(const px_peer *peer, int rank)
+{
+    return PX_LIKELY(peer->link.rank == rank && peer->link.in.slot && !peer->posted &&
+                     !peer->unexpected);
+}
 
 PX_INLINE bool px_try_send(pexch_request *request, uint64_t key, const px_outgoing *send)
 {
     px_engine *engine = request->engine;
     px_link *link = px_link_cached(engine->links, send->rank);
-    if (send->bytes > PX_SLOT_BODY_BYTES ||
-        send->flags & (PX_SYNCHRONOUS | PX_THROUGH_MPI | PX_FAILURE) || link->rank != send->rank ||
-        !px_ring_has_known_room(&link->out) || link->backlog || engine->careful ||
-        !px_has_credit((px_peer *)link, key))
+    const size_t bytes = send->bytes;
+    if (PX_UNLIKELY(bytes > PX_SLOT_BODY_BYTES ||
+                    send->flags & (PX_SYNCHRONOUS | PX_THROUGH_MPI | PX_FAILURE) ||
+                    !px_slot_is_free(link, send->rank) || engine->careful ||
+                    !px_has_credit((px_peer *)link, key)))
         return false;
-    px_slot *slot = px_ring_slot(&link->out);
+    px_use_credit((px_peer *)link, key, bytes);
+    px_slot *slot = link->out.slot;
     px_fill_envelope(&slot->envelope, request, key, send);
-    px_copy_short(slot->body, send->data, send->bytes);
+    px_copy_short(slot->body, send->data, bytes);
     px_link_publish(link, slot);
-    px_use_credit((px_peer *)link, key, send->bytes);
     request->counters->messages[PX_VIA_SHM]++;
-    request->counters->bytes[PX_VIA_SHM] += send->bytes;
-    px_buffer_release(engine, send->buffer);
+    request->counters->bytes[PX_VIA_SHM] += bytes;
+    if (send->buffer)
+        px_buffer_release(engine, send->buffer);
     return true;
+}
+
+/* How often a blocking call looks at a slot before it turns to the wait loop. That takes about two
+ * microseconds, which is several times what a line takes from core to core. */
+enum { PX_LOOKS_AT_SLOT = 128 };
+
+PX_INLINE const px_slot *px_await_slot(const px_engine *engine, const px_link *link)
+{
+    const px_slot *slot = px_ring_peek(&link->in);
+    for (int looks = 0; PX_UNLIKELY(!slot) && !engine->crowded && looks < PX_LOOKS_AT_SLOT;
+         looks++) {
+        px_relax();
+        slot = px_ring_peek(&link->in);
+    }
+    return slot;
 }
 
 /* Gives a receive that reads in place its buffer, and the hold on it. */
@@ -43,15 +74,19 @@ PX_INLINE bool px_try_accept(pexch_request *request, const px_incoming *recv, px
 {
     const size_t bytes = envelope->bytes;
     const uint16_t flags = envelope->form_and_flags;
-    if (px_form_of(envelope) != PX_FORM_EAGER || !px_is_as_expected(request, recv, envelope) ||
-        recv->flags & PX_DISCARD)
+    if (PX_UNLIKELY(px_form_of(envelope) != PX_FORM_EAGER ||
+                    !px_is_as_expected(request, recv, envelope) || recv->flags & PX_DISCARD))
         return false;
     if (recv->data) {
         px_copy_short(recv->data, body, bytes);
     } else if (bytes > 0 || (recv->buffer && !(recv->flags & PX_UNLESS_EMPTY))) {
-        px_buffer *buffer = px_buffer_new_private(request->engine, bytes);
+        /* A constant size spares the search for its class. */
+        px_buffer *buffer = bytes <= PX_SMALLEST_BUFFER
+                                ? px_buffer_new_private(request->engine, PX_SMALLEST_BUFFER)
+                                : px_buffer_new_private(request->engine, bytes);
         if (!buffer)
             return false;
+        buffer->bytes = bytes;
         buffer->rank = peer->link.rank;
         px_copy_short(buffer->body, body, bytes);
         px_hand_over(request, recv, buffer);
@@ -65,13 +100,12 @@ PX_INLINE bool px_try_receive(pexch_request *request, uint64_t key, const px_inc
 {
     const px_engine *engine = request->engine;
     px_peer *peer = (px_peer *)px_link_cached(engine->links, recv->rank);
-    /* Older receives and older messages come first. */
-    if (peer->link.rank != recv->rank || !peer->link.in.ring || peer->posted || peer->unexpected ||
-        px_peers_of(engine)->wildcards || engine->careful)
+    if (PX_UNLIKELY(!px_is_next_in_line(peer, recv->rank) || px_peers_of(engine)->wildcards ||
+                    engine->careful))
         return false;
     const px_slot *slot = px_ring_peek(&peer->link.in);
-    if (!slot || slot->envelope.key != key ||
-        !px_try_accept(request, recv, peer, &slot->envelope, slot->body))
+    if (PX_UNLIKELY(!slot || slot->envelope.key != key ||
+                    !px_try_accept(request, recv, peer, &slot->envelope, slot->body)))
         return false;
     px_link_consume(&peer->link, slot);
     return true;

@@ -1,11 +1,7 @@
 #include "transfer/match.h"
 
-#include "progress/wait.h"
 #include "transfer/accept.h"
 #include "transfer/chunks.h"
-
-/* About two microseconds, which is several times what a line takes from core to core. */
-enum { LOOKS_BEFORE_POSTING = 128 };
 
 static px_posted_receive *first_with_key(px_posted_receive *posted, uint64_t key)
 {
@@ -119,21 +115,6 @@ PX_ASIDE static void receive_from_any(pexch_request *request, uint64_t key, cons
     }
 }
 
-/* A blocking call that has nothing else to attend to looks at the slot for a while. Once that has
- * been in vain, it leaves its other receives to the wait loop. */
-static inline const px_slot *await_slot(const pexch_request *request, const px_link *link)
-{
-    const px_engine *engine = request->engine;
-    const px_slot *slot = px_ring_peek(&link->in);
-    if (!request->blocks || request->awaited > 0 || request->background > 0 || engine->crowded)
-        return slot;
-    for (int looks = LOOKS_BEFORE_POSTING; !slot && looks > 0; looks--) {
-        px_relax();
-        slot = px_ring_peek(&link->in);
-    }
-    return slot;
-}
-
 /* Returns whether the message was next in its ring. */
 static inline bool take_from_ring(pexch_request *request, uint64_t key, const px_incoming *recv,
                                   px_peer *peer)
@@ -141,7 +122,10 @@ static inline bool take_from_ring(pexch_request *request, uint64_t key, const px
     px_engine *engine = request->engine;
     if (!px_has_ring(&peer->link) || px_match_find(engine, peer, key))
         return false;
-    const px_slot *slot = await_slot(request, &peer->link);
+    /* Once waiting for one slot has been in vain, the other receives are left to the wait loop. */
+    const bool may_wait = request->blocks && request->awaited == 0 && request->background == 0;
+    const px_slot *slot =
+        may_wait ? px_await_slot(engine, &peer->link) : px_ring_peek(&peer->link.in);
     if (!slot || slot->envelope.key != key)
         return false;
     if (engine->careful || !px_try_accept(request, recv, peer, &slot->envelope, slot->body)) {

@@ -115,6 +115,7 @@ typedef struct px_transfers {
     struct px_chunks *withheld;          /* the latest first */
     size_t bytes_in_flight[2];           /* coming and going, against the window */
     int reserved_tags;                   /* the first of them, or 0; see tags.h */
+    bool has_contributed;                /* to its next consensus; see swap.h */
 } px_transfers;
 
 static inline px_transfers *px_transfers_of(const pexch_request *request)

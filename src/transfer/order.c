@@ -38,10 +38,31 @@ void px_sort_sends(const px_engine *engine, px_outgoing *sends, size_t n_sends)
         px_sort(sends, n_sends, sizeof *sends, send_is_shorter);
 }
 
-void px_sort_receives(const px_engine *engine, px_incoming *recvs, size_t n_recvs)
+static void sort_receives(const px_engine *engine, px_incoming *recvs, size_t n_recvs)
 {
     if (engine->settings.send_order == PX_ORDER_RANK)
         px_sort_receives_by_rank(recvs, n_recvs);
     else
         px_sort(recvs, n_recvs, sizeof *recvs, receive_is_shorter);
+}
+
+/* Sends come first: a receive is only a note until its envelope arrives, so the peer gains the time
+ * that taking the notes costs. */
+void px_exchange_lists(pexch_request *request, unsigned lane, px_outgoing *sends, size_t n_sends,
+                       px_incoming *recvs, size_t n_recvs)
+{
+    const px_engine *engine = request->engine;
+    px_sort_sends(engine, sends, n_sends);
+    const px_outgoing *to_self = NULL;
+    for (size_t i = 0; i < n_sends; i++) {
+        if (sends[i].rank == engine->rank && !to_self)
+            to_self = &sends[i];
+        else
+            px_send(request, lane, &sends[i]);
+    }
+    sort_receives(engine, recvs, n_recvs);
+    for (size_t i = 0; i < n_recvs; i++)
+        px_receive(request, lane, &recvs[i]);
+    if (to_self)
+        px_send_any_way(request, request->key | lane, to_self);
 }

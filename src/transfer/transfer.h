@@ -20,7 +20,7 @@ void px_receive_any_way(pexch_request *request, uint64_t key, const px_incoming 
 /* Only a copy is passed on, so that the caller's struct can stay in registers. */
 PX_INLINE void px_send(pexch_request *request, unsigned lane, const px_outgoing *send)
 {
-    if (!px_try_send(request, request->key | lane, send)) {
+    if (PX_UNLIKELY(!px_try_send(request, request->key | lane, send))) {
         const px_outgoing copy = *send;
         px_send_any_way(request, request->key | lane, &copy);
     }
@@ -28,7 +28,7 @@ PX_INLINE void px_send(pexch_request *request, unsigned lane, const px_outgoing 
 
 PX_INLINE void px_receive(pexch_request *request, unsigned lane, const px_incoming *recv)
 {
-    if (!px_try_receive(request, request->key | lane, recv)) {
+    if (PX_UNLIKELY(!px_try_receive(request, request->key | lane, recv))) {
         const px_incoming copy = *recv;
         px_receive_any_way(request, request->key | lane, &copy);
     }
@@ -37,32 +37,25 @@ PX_INLINE void px_receive(pexch_request *request, unsigned lane, const px_incomi
 /* Into the order of posting: shortest first and then by rank, so that none waits behind a long one.
  */
 void px_sort_sends(const px_engine *engine, px_outgoing *sends, size_t n_sends);
-void px_sort_receives(const px_engine *engine, px_incoming *recvs, size_t n_recvs);
 void px_sort_sends_by_rank(px_outgoing *sends, size_t n_sends);
 void px_sort_receives_by_rank(px_incoming *recvs, size_t n_recvs);
 
-/* Sorts both lists in place, and posts them. Sends come first: a receive is only a note until its
- * envelope arrives, so the peer gains the time that taking the notes costs. A message to this rank
- * itself is copied last, while the others travel. */
+void px_exchange_lists(pexch_request *request, unsigned lane, px_outgoing *sends, size_t n_sends,
+                       px_incoming *recvs, size_t n_recvs);
+
+/* Sorts both lists in place, and posts them. A message to this rank itself is copied last, while
+ * the others travel. */
 PX_INLINE void px_exchange_buf(pexch_request *request, unsigned lane, px_outgoing *sends,
                                size_t n_sends, px_incoming *recvs, size_t n_recvs)
 {
-    const px_engine *engine = request->engine;
-    if (n_sends > 1)
-        px_sort_sends(engine, sends, n_sends);
-    const px_outgoing *to_self = NULL;
-    for (const px_outgoing *send = sends; n_sends > 0; n_sends--, send++) {
-        if (send->rank == engine->rank && !to_self)
-            to_self = send;
-        else
-            px_send(request, lane, send);
+    if (n_sends > 1 || n_recvs > 1 || (n_sends == 1 && sends->rank == request->engine->rank)) {
+        px_exchange_lists(request, lane, sends, n_sends, recvs, n_recvs);
+        return;
     }
-    if (n_recvs > 1)
-        px_sort_receives(engine, recvs, n_recvs);
-    for (const px_incoming *recv = recvs; n_recvs > 0; n_recvs--, recv++)
-        px_receive(request, lane, recv);
-    if (to_self)
-        px_send_any_way(request, request->key | lane, to_self);
+    if (n_sends == 1)
+        px_send(request, lane, sends);
+    if (n_recvs == 1)
+        px_receive(request, lane, recvs);
 }
 
 /* Posts the chunks of the request's PX_WITHHELD sends. Withholding lets all receives be posted

@@ -15,7 +15,10 @@ static const uint64_t first = (UINT64_C(1) << 32) - 1000;
 
 static px_ring_end end_of(px_ring *ring)
 {
-    return (px_ring_end){.ring = ring, .n_slots = N_SLOTS, .position = first, .limit = first};
+    px_ring_end end = px_ring_end_of(ring, N_SLOTS);
+    end.position = end.limit = first;
+    end.acknowledged = (uint32_t)first;
+    return end;
 }
 
 static void *write_messages(void *ring)
