@@ -161,7 +161,7 @@ static void assert_chunk_order(const spy_log *log, const int expected[N_RANKS - 
 {
     int n_seen = 0;
     for (size_t i = 0; i < log->count; i++) {
-        if (log->first[i].tag == SPY_ENVELOPE_TAG)
+        if (log->first[i].tag < SPY_FIRST_CHUNK_TAG)
             continue;
         ASSERT(n_seen < N_RANKS - 1 && log->first[i].rank == expected[n_seen],
                "payload %d is that of rank %d", n_seen, log->first[i].rank);
@@ -201,7 +201,7 @@ static void assert_chunks(size_t n_full, size_t full_bytes, size_t last_bytes)
     size_t n_chunks = 0;
     for (size_t i = 0; i < spy.sends.count; i++) {
         const spy_message *message = &spy.sends.first[i];
-        if (message->tag != SPY_ENVELOPE_TAG)
+        if (message->tag >= SPY_FIRST_CHUNK_TAG)
             ASSERT(message->bytes == (n_chunks++ < n_full ? full_bytes : last_bytes),
                    "chunk %zu has %zu bytes", n_chunks - 1, message->bytes);
     }

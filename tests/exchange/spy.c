@@ -39,7 +39,7 @@ static void record(spy_log *log, spy_message message, MPI_Datatype type, MPI_Com
     if (message.bytes > log->largest)
         log->largest = message.bytes;
 
-    if (message.tag == SPY_ENVELOPE_TAG)
+    if (message.tag < SPY_FIRST_CHUNK_TAG)
         return;
     ASSERT(n_chunks < SPY_CAPACITY, "more than %d chunks are in flight", SPY_CAPACITY);
     chunks[n_chunks++] = (chunk){request, log, message.bytes};

@@ -8,35 +8,17 @@ enum { SLOW_RANK = 2 };
 static bool stalls;
 static MPI_Request stalled = MPI_REQUEST_NULL;
 
-static int describe(void *state, MPI_Status *status)
+/* The first receive that the slow rank has matched completes only when the test says so. */
+int MPI_Test(MPI_Request *request, int *flag, MPI_Status *status)
 {
-    (void)state;
-    return MPI_Status_set_cancelled(status, 0);
-}
-
-static int release(void *state)
-{
-    (void)state;
-    return MPI_SUCCESS;
-}
-
-static int cancel(void *state, int complete)
-{
-    (void)complete;
-    return release(state);
-}
-
-/* One receive from the slow rank completes only when the test says so. */
-int MPI_Irecv(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
-              MPI_Request *request)
-{
-    if (!stalls || source != SLOW_RANK)
-        return PMPI_Irecv(buf, count, datatype, source, tag, comm, request);
-    stalls = false;
-    PMPI_Recv(buf, count, datatype, source, tag, comm, MPI_STATUS_IGNORE);
-    MPI_Grequest_start(describe, release, cancel, NULL, &stalled);
-    *request = stalled;
-    return MPI_SUCCESS;
+    MPI_Status seen;
+    PMPI_Request_get_status(*request, flag, &seen);
+    if (*flag && stalls && status != MPI_STATUS_IGNORE && seen.MPI_SOURCE == SLOW_RANK) {
+        stalls = false;
+        stalled = *request;
+    }
+    *flag = *flag && *request != stalled;
+    return *flag ? PMPI_Test(request, flag, status) : MPI_SUCCESS;
 }
 
 static bool is_done(pexch_request **request)
@@ -73,7 +55,7 @@ START_TEST(a_stalled_message_is_overtaken_only_by_other_ranks)
         ck_assert_int_eq(value_from(quick, 1), 7);
         for (int look = 0; look < 100; look++)
             ASSERT(!is_done(&request), "the second message overtook the first");
-        MPI_Grequest_complete(stalled);
+        stalled = MPI_REQUEST_NULL;
         ASSERT_OK(pexch_wait(&request));
         ck_assert_int_eq(value_from(slow, SLOW_RANK), 1);
         ASSERT_OK(pexch_recv(slow, SLOW_RANK, sizeof(int), 0, NULL, NULL));
