@@ -7,6 +7,9 @@ check-model:
 EXTRA_DIST += \
 	tests/model/arena.pml \
 	tests/model/check.sh \
+	tests/model/chunks.pml \
+	tests/model/doorbell.pml \
 	tests/model/memory.pml \
 	tests/model/nbx.pml \
-	tests/model/ring.pml
+	tests/model/ring.pml \
+	tests/model/wire.pml

@@ -61,6 +61,20 @@ for step in CLAIM PUBLISH PEEK CONSUME; do
 done
 expect fails ring "one slot too many claimed" "$@" OVERRUN
 expect fails ring "a flag in place of the sequence" "$@" ANY_SEQUENCE
+expect fails ring "a slot is acknowledged while it is read" "$@" EARLY_ACKNOWLEDGEMENT
+expect fails ring "an old acknowledgement is trusted" "$@" TRUST_OLD_POSITION
+
+ring=$(order rings.c 'void ring_doorbell')
+answer=$(order rings.c 'void px_rings_answer_doorbell')
+set -- RING="$ring" ANSWER="$answer"
+expect holds doorbell "as written" "$@"
+for step in RING ANSWER; do
+    expect fails doorbell "$step relaxed" "$@" $step=relaxed
+done
+expect fails doorbell "not rung for a full ring" "$@" SILENT_WHEN_FULL
+expect fails doorbell "rung only for the first full ring" "$@" RINGS_ONCE
+expect fails doorbell "not rung for a synchronous envelope" "$@" SILENT_WHEN_SYNCHRONOUS
+expect fails doorbell "not answered when taking in" "$@" NO_TAKE_IN
 
 reuse=$(order arena.c atomic_load)
 return=$(order arena.h 'px_arena_return(')
@@ -73,6 +87,21 @@ expect fails arena "reuse with a loan open" "$@" ONE_RETURN
 expect fails arena "returns not added atomically" "$@" SPLIT_ADDITION
 expect fails arena "a block with two readers is reused" "$@" ALWAYS_SOLE
 expect fails arena "a loan is doubled without account" "$@" FREE_LOAN
+
+expect holds wire "as written"
+expect fails wire "envelopes handed on as they land" NO_SEQUENCE
+expect fails wire "a long envelope on the posted tag" LONG_IS_POSTED
+expect fails wire "a synchronous envelope on the posted tag" SYNCHRONOUS_IS_POSTED
+expect fails wire "a ticket redeemed on landing" EARLY_REDEMPTION
+expect fails wire "the fence counts later tickets" ANY_TICKET
+
+expect holds chunks "as written"
+expect fails chunks "even and odd runs share a tag" NO_PARITY
+expect fails chunks "size classes share a tag" NO_CLASSES
+expect fails chunks "room only for the expected size" EXACT_ROOM
+expect fails chunks "a receive is not cancelled" NO_CANCEL
+expect fails chunks "a cancel is taken to succeed" TRUST_CANCEL
+expect fails chunks "the sender is not paced" NO_PACING
 
 expect holds nbx "3 ranks, 2 rounds at once" RANKS=3 ROUNDS=2 CHANNELS=2
 expect holds nbx "3 ranks, 2 rounds back to back" RANKS=3 ROUNDS=2 CHANNELS=1

@@ -8,7 +8,8 @@
  * SHARED_KEYS   a message carries its round's key, not just its channel's
  * EAGER_SENDS   a rank enters the barrier only once its sends have been matched
  * NO_QUEUE      barriers, which MPI pairs by order alone, are posted in the order of the calls
- * NO_TAKE_IN    after the barrier, a rank waits for the receives that have matched but not ended */
+ * NO_TAKE_IN    after the barrier, a rank waits until what has matched has been handed on; that is
+ *               the fence, which wire.pml proves */
 
 #define NOBODY RANKS
 #define AT(rank, round) ((rank) * ROUNDS + (round))
