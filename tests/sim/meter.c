@@ -178,7 +178,8 @@ int __wrap_MPI_Irecv(void *data, int count, MPI_Datatype type, int rank, int tag
 {
     const int64_t work = leave();
     const int code = PMPI_Irecv(data, count, type, rank, tag, comm, request);
-    charge(work, false)->bytes_received += count;
+    /* A receive from any rank has room to spare, so MPI_Test counts what it got. */
+    charge(work, false)->bytes_received += rank == MPI_ANY_SOURCE ? 0 : count;
     return code;
 }
 
@@ -203,7 +204,10 @@ int __wrap_MPI_Test(MPI_Request *request, int *done, MPI_Status *status)
 {
     const int64_t work = leave();
     const int code = PMPI_Test(request, done, status);
-    charge(work, false);
+    int bytes = 0;
+    if (*done && status != MPI_STATUS_IGNORE)
+        PMPI_Get_count(status, MPI_BYTE, &bytes);
+    charge(work, !*done)->bytes_received += bytes;
     return code;
 }
 
