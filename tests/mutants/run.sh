@@ -2,9 +2,13 @@
 # Usage, in a configured copy of the tree that it may damage: run.sh
 set -eu
 
+# By way of the test's log, since `make check` would build every test.
 passes() {
-    $MAKE -s check TESTS= >build.log 2>&1 || { cat build.log && exit 1; }
-    TEST_QUICK=1 TEST_TIMEOUT=90 $MAKE -s check TESTS="$1" >check.log 2>&1
+    $MAKE -s "$1" >build.log 2>&1 || { cat build.log && exit 1; }
+    log=${1%.sh}.log
+    rm -f "$log"
+    TEST_QUICK=1 TEST_TIMEOUT=30 $MAKE -s "$log" >check.log 2>&1 || { cat check.log && exit 1; }
+    grep -q '^:test-result: PASS' "${1%.sh}.trs"
 }
 
 # mutant FAULT FILE SED_COMMAND TEST: the test must pass without the fault, and fail with it.
@@ -15,16 +19,22 @@ mutant() {
     ! cmp -s original "$2" || { echo "FAIL: $3 changes nothing in $2" && exit 1; }
     ! passes "$4" || { echo "FAIL: $4 misses that $1" && exit 1; }
     echo "$4 notices that $1:"
-    grep -E -m 1 'FAILED|WARNING|timeout' "${4%.sh}.log" | cut -c 1-200
+    grep -E -m 1 'FAILED|WARNING|timeout' "$log" | cut -c 1-200
     cp original "$2"
 }
 
 mutant "NBX rounds share a key" src/channel/exchange.c \
     's/px_call_take_key(request)/request->key = px_key(PX_KEY_CALL, 0)/' tests/exchange/timing
 mutant "a chunk starts a byte early" src/transfer/chunks.c \
-    's/flow->data += bytes;/flow->data += bytes - flow->sending;/' tests/exchange/conformance
+    's/chunks->data += bytes;/chunks->data += bytes - chunks->sending;/' tests/exchange/conformance
 mutant "a slot is published without release" src/link/ring.h \
     's/++writer->position, memory_order_release/++writer->position, memory_order_relaxed/' \
     tests/exchange/ring_race.sh
 mutant "a reader reuses a block that others still read" src/link/shared.c \
     's/is_last_use ? whole->size_class : 0/whole->size_class/' tests/stress/random
+mutant "a fragment lands one place off" src/transfer/fragments.c \
+    's/data + number \* self/data + (number - (number > 0)) * self/' tests/exchange/known_sizes
+mutant "the doorbell is never rung" src/link/rings.c \
+    's/^ *ring_doorbell(engine, link);/;/' tests/exchange/conformance
+mutant "envelopes over MPI are handed on out of order" src/link/wire.c \
+    's/[a-z>.-]*sequence == link->[a-z.]*n_received/true/' tests/stress/random
