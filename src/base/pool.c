@@ -136,6 +136,12 @@ void *px_pool_take_slowly(px_pool *pool, size_t bytes)
                                               : take_small(pool, size_class);
 }
 
+void *px_pool_take_for_good(px_pool *pool, size_t bytes)
+{
+    px_piece *piece = allocate(pool, bytes);
+    return piece ? piece + 1 : NULL;
+}
+
 void *px_pool_grow(px_pool *pool, void *memory, size_t bytes)
 {
     if (memory && bytes <= px_pool_capacity(memory))

@@ -74,6 +74,9 @@ static inline void px_pool_give(void *memory)
     *home = piece;
 }
 
+/* Memory that is never given back, and so is not rounded up. NULL if memory has run out. */
+void *px_pool_take_for_good(px_pool *pool, size_t bytes);
+
 /* As realloc: memory may be NULL, and stays as it is if the result is NULL. */
 void *px_pool_grow(px_pool *pool, void *memory, size_t bytes);
 

@@ -172,7 +172,10 @@ enum { LANDING_BYTES = sizeof(px_envelope) + PX_POSTED_BODY_BYTES };
 
 PX_COLD static bool make_landings(px_engine *engine, px_wire *wire)
 {
-    unsigned char *memory = px_engine_take(engine, (size_t)PX_POSTED_RECEIVES * LANDING_BYTES);
+    const size_t bytes = (size_t)PX_POSTED_RECEIVES * LANDING_BYTES;
+    unsigned char *memory = px_pool_take_for_good(&engine->pool, bytes);
+    if (!memory)
+        px_engine_starved(engine, bytes);
     for (size_t i = 0; memory && i < PX_POSTED_RECEIVES; i++)
         wire->landings[i].envelope = (px_envelope *)(void *)(memory + i * LANDING_BYTES);
     return memory != NULL;
