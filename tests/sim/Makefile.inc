@@ -37,7 +37,7 @@ PHONY_TARGETS += sim check-sim
 sim: tests/sim/sim
 	$(sim_run) 1024 halo $(srcdir)/doc/data/motorbike-halo-1024.pattern
 	$(sim_run) 256 dense
-	$(sim_run) 4096 scaling
+	$(sim_run) 1024 scaling
 
 check-sim: tests/sim/sim
 	$(sim_run) 64 halo $(srcdir)/doc/data/motorbike-halo-64.pattern
