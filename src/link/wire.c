@@ -254,9 +254,10 @@ static bool take_one(px_engine *engine, px_effort effort)
         if (!moved && effort == PX_POLL_ALL)
             moved = look_past_the_oldest(engine, wire);
     }
-    if (effort > PX_POLL_AWAITED || wire->n_overtaking > 0 ||
-        (!moved && ++wire->polls % POLLS_PER_PROBE == 0))
-        moved |= probe(engine, PX_TAG_PROBED);
+    /* A probe that fails has searched all that waits in MPI, so a flood must not cause one each. */
+    if (!moved && (effort > PX_POLL_AWAITED || wire->n_overtaking > 0 ||
+                   ++wire->polls % POLLS_PER_PROBE == 0))
+        moved = probe(engine, PX_TAG_PROBED);
     return moved;
 }
 
@@ -267,6 +268,8 @@ bool px_wire_poll(px_engine *engine, px_effort effort)
     int n_taken = 0;
     while (take_one(engine, effort) && ++n_taken < most)
         ;
+    if (effort == PX_POLL_ALL && n_taken == most)
+        probe(engine, PX_TAG_PROBED);
     return n_taken > 0;
 }
 

@@ -7,6 +7,7 @@ exchange_tests = \
 	tests/exchange/crowding \
 	tests/exchange/endurance \
 	tests/exchange/finalize \
+	tests/exchange/first_try \
 	tests/exchange/flood \
 	tests/exchange/hangs \
 	tests/exchange/known_sizes \
@@ -15,15 +16,18 @@ exchange_tests = \
 	tests/exchange/manners \
 	tests/exchange/many_nodes \
 	tests/exchange/memory \
+	tests/exchange/open_sends \
 	tests/exchange/protocol \
 	tests/exchange/real_failures \
+	tests/exchange/routes \
 	tests/exchange/settings \
 	tests/exchange/shared_memory \
 	tests/exchange/stalled \
 	tests/exchange/statistics \
 	tests/exchange/threads \
 	tests/exchange/timing \
-	tests/exchange/trace
+	tests/exchange/trace \
+	tests/exchange/unportable
 
 check_PROGRAMS += $(exchange_tests) tests/exchange/large tests/exchange/session \
 	tests/exchange/victim
@@ -142,5 +146,20 @@ tests_exchange_manners_LDADD = $(exchange_ldadd)
 
 tests_exchange_real_failures_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_exchange_real_failures_LDADD = $(exchange_ldadd)
+
+tests_exchange_first_try_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_exchange_first_try_LDADD = $(exchange_ldadd)
+
+tests_exchange_open_sends_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_exchange_open_sends_LDADD = $(exchange_heap_ldadd)
+tests_exchange_open_sends_LDFLAGS = $(exchange_heap_ldflags)
+EXTRA_tests_exchange_open_sends_DEPENDENCIES = libpexch.la
+
+tests_exchange_routes_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_exchange_routes_LDADD = tests/exchange/libspy.la $(exchange_internal_ldadd)
+EXTRA_tests_exchange_routes_DEPENDENCIES = libpexch.la
+
+tests_exchange_unportable_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_exchange_unportable_LDADD = $(exchange_ldadd)
 
 tests_exchange_session_LDADD = libpexch.la

@@ -2,45 +2,24 @@
 #include "context/context.h"
 #include "spy.h"
 #include "traffic.h"
+#include "transfer/tags.h"
 
 #include <stdlib.h>
 
-/* The spy refuses a tag above 32767, and each of these messages takes a new one. */
+/* Each of these messages is dealt a tag for its chunks, and must give it back. */
 START_TEST(more_exchanges_than_tags)
 {
     pexch_context *context =
         test_context("shm=off,max_comms_size=64,algorithm=%s", traffic_algorithms[_i]);
     pexch_channel *channel = traffic_channel(context, NULL);
-    for (int round = 0; round < (_i == 0 ? 40000 : test_scaled(40000)); round++)
+    for (int round = 0; round < 10 * PX_DEALT_TAGS; round++)
         traffic_ring(channel, 65, round);
     pexch_channel_destroy(channel);
     pexch_context_destroy(context);
 }
 END_TEST
 
-START_TEST(more_open_sends_than_tags)
-{
-    enum { N = 40000 };
-    static pexch_request *requests[N];
-    static int values[N];
-    pexch_context *context = test_context("%s", "");
-    pexch_channel *channel = traffic_channel(context, NULL);
-    for (int i = 0; i < N && test_rank == 0; i++) {
-        values[i] = i;
-        ASSERT_OK(pexch_send(context, 1, &values[i], 1, sizeof(int), 0, &requests[i]));
-    }
-    for (int i = 0; i < N && test_rank == 1; i++) {
-        ASSERT_OK(pexch_recv(channel, 0, sizeof(int), 0, NULL, NULL));
-        ASSERT(*(const int *)pexch_received_from(channel, 0).data == i, "message %d is another", i);
-    }
-    for (int i = 0; i < N; i++)
-        ASSERT_OK(pexch_wait(&requests[i]));
-    pexch_channel_destroy(channel);
-    pexch_context_destroy(context);
-}
-END_TEST
-
-/* A message whose receive is late keeps its tag while all the others come round again. */
+/* A message whose receive is late keeps its tag, which none of the later ones may get. */
 START_TEST(a_waiting_message_outlasts_the_tags)
 {
     pexch_context *context = test_context("shm=off,max_comms_size=64");
@@ -50,7 +29,7 @@ START_TEST(a_waiting_message_outlasts_the_tags)
     pexch_request *send;
     ASSERT_OK(pexch_exchange_buf(context, &(pexch_message){traffic_next(), out, sizeof out}, 1,
                                  NULL, 0, 1, 0, &send));
-    for (int round = 0; round < 33000; round++)
+    for (int round = 0; round < 10 * PX_DEALT_TAGS; round++)
         traffic_ring(channel, sizeof out, round);
     ASSERT_OK(pexch_exchange_buf(context, NULL, 0, &(pexch_slot){traffic_previous(), in, sizeof in},
                                  1, 1, 0, NULL));
@@ -167,8 +146,5 @@ int main(int argc, char **argv)
     test_add_loop(more_channels_than_communicators, 2);
     test_add(more_contexts_than_communicators);
     test_add(a_million_small_messages);
-    /* Through MPI, this opens more requests than the spy can follow. */
-    if (TEST_SHARED_MEMORY)
-        test_add(more_open_sends_than_tags);
     return test_main(argc, argv, "2");
 }

@@ -45,6 +45,33 @@ START_TEST(shared_memory_is_private_to_the_user)
 }
 END_TEST
 
+/* Rank 0 tests a barrier that cannot complete. */
+START_TEST(the_setting_decides_whether_an_idle_poll_yields)
+{
+    enum { N_POLLS = 20000 };
+    pexch_context *context = test_context("yield=%s", _i ? "on" : "off");
+    pexch_request *request = NULL;
+    if (test_rank == 0) {
+        ASSERT_OK(pexch_barrier(context, &request));
+        n_yields = 0;
+        bool done;
+        for (int poll = 0; poll < (_i ? 100 : N_POLLS); poll++)
+            ASSERT_OK(pexch_test(&request, &done));
+        /* MPI may yield too, but then it does so when it is asked directly. */
+        const int in_pexch = n_yields;
+        int found;
+        MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_SELF, &found, MPI_STATUS_IGNORE);
+        if (_i)
+            ck_assert_int_ge(in_pexch, 99);
+        else if (n_yields == in_pexch)
+            ck_assert_int_eq(in_pexch, 0);
+    }
+    test_barrier();
+    ASSERT_OK(test_rank == 0 ? pexch_wait(&request) : pexch_barrier(context, NULL));
+    pexch_context_destroy(context);
+}
+END_TEST
+
 #ifdef CPU_SET
 START_TEST(ranks_on_one_core_yield_to_each_other)
 {
@@ -69,6 +96,7 @@ int main(int argc, char **argv)
 {
     test_add_loop(neither_work_nor_a_refusal_prints_anything, 2);
     test_add(shared_memory_is_private_to_the_user);
+    test_add_loop(the_setting_decides_whether_an_idle_poll_yields, 2);
 #ifdef CPU_SET
     test_add(ranks_on_one_core_yield_to_each_other);
 #endif
