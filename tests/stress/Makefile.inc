@@ -13,13 +13,15 @@ tests_stress_libstress_la_SOURCES = \
 	tests/stress/shim_errors.c \
 	tests/stress/shim_memory.c \
 	tests/stress/shim_mpi.c \
+	tests/stress/shim_paths.c \
 	tests/stress/traffic.c
 tests_stress_libstress_la_CPPFLAGS = $(TEST_CPPFLAGS)
 
 # The library's own objects, since --wrap does not reach into a shared library.
 stress_libraries = tests/stress/libstress.la tests/support/libsupport.la $(libpexch_la_OBJECTS)
 stress_ldflags = -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc \
-	-Wl,--wrap=aligned_alloc,--wrap=strdup,--wrap=posix_fallocate,--wrap=mmap
+	-Wl,--wrap=aligned_alloc,--wrap=strdup,--wrap=posix_fallocate,--wrap=mmap \
+	-Wl,--wrap=px_offer,--wrap=px_offer_through_shared_memory,--wrap=px_rings_answer_doorbell
 
 check_PROGRAMS += tests/stress/random tests/stress/failures
 TESTS += tests/stress/random tests/stress/failures

@@ -165,6 +165,47 @@ static pexch_status send_and_recv(operation *op)
     return statuses[0] != PEXCH_OK ? statuses[0] : statuses[1];
 }
 
+/* Around a ring, more messages than a ring has slots or than the credit covers. All are started
+ * before the first is received, and they are received from the last tag to the first. Other
+ * operations stay open meanwhile. */
+static pexch_status burst(operation *op)
+{
+    enum { N_TAGS = 3, FIRST_TAG = 100001, MOST_BYTES = 1400000 };
+    static const size_t sizes[] = {8, 200, 8, 200, 9000, 18000, 70000};
+    pexch_context *context = op->program->context;
+    const bool is_long = !op->program->tolerated && test_below(&op->dice, 4) == 0;
+    size_t bytes = is_long ? sizes[test_below(&op->dice, TEST_COUNT(sizes))] : 8;
+    bytes = bytes < op->program->largest ? bytes : op->program->largest;
+    size_t count = is_long ? 70 + test_below(&op->dice, 60) : 1;
+    count = count < MOST_BYTES / bytes ? count : MOST_BYTES / bytes;
+
+    const int destination = (test_rank + op->root) % test_size;
+    const int source = (test_rank + test_size - op->root) % test_size;
+    char *sent = op_lend(op, bytes + count, 1), *expected = op_keep(op, bytes + count, 1);
+    test_fill(sent, bytes + count, op->seed + (uint64_t)test_rank);
+    test_fill(expected, bytes + count, op->seed + (uint64_t)source);
+    pexch_request **requests = op_keep(op, count, sizeof(pexch_request *));
+    const pexch_slot slot = {source, op_lend(op, bytes, 1), bytes};
+    for (size_t i = 0; i < count; i++)
+        op_record(op, pexch_exchange_buf(context, &(pexch_message){destination, sent + i, bytes}, 1,
+                                         NULL, 0, 1, FIRST_TAG + (int)(i % N_TAGS), &requests[i]));
+    for (int tag = N_TAGS - 1; tag >= 0; tag--)
+        for (size_t i = (size_t)tag; i < count; i += N_TAGS) {
+            op_record(op, pexch_exchange_buf(context, NULL, 0, &slot, 1, 1, FIRST_TAG + tag, NULL));
+            ASSERT(op->status != PEXCH_OK || memcmp(slot.data, expected + i, bytes) == 0,
+                   "message %zu of operation %d is wrong", i, op->number);
+        }
+    for (size_t i = 0; i < count; i++)
+        op_record(op, pexch_wait(&requests[i]));
+
+    /* On a node, a large one that blocks goes in fragments. */
+    op_record(op, pexch_exchange_buf(context, &(pexch_message){destination, sent, bytes}, 1, &slot,
+                                     1, 1, FIRST_TAG, NULL));
+    ASSERT(op->status != PEXCH_OK || memcmp(slot.data, expected, bytes) == 0,
+           "the last message of operation %d is wrong", op->number);
+    return PEXCH_OK;
+}
+
 const kind exchange_kinds[] = {
     {"exchange", ANY_CHANNEL, true, exchange},
     {"exchange without errors", ANY_CHANNEL, false, exchange},
@@ -174,6 +215,7 @@ const kind exchange_kinds[] = {
     {"exchange among neighbours", NEIGHBOR_CHANNEL, false, exchange},
     {"flush among neighbours", NEIGHBOR_CHANNEL, false, flush},
     {"exchange_buf", BARE_CONTEXT, false, exchange_buf},
+    {"burst", BARE_CONTEXT, false, burst},
     {"send and recv", ANY_CHANNEL, false, send_and_recv},
     {0},
 };

@@ -211,8 +211,32 @@ static pexch_status accumulate(operation *op)
     return run_plan(op, &how);
 }
 
+/* The root's field has other components than the rest, so receives that were posted for it must be
+ * cancelled. Then the plan runs as usual. */
+static pexch_status update_after_a_mismatch(operation *op)
+{
+    const size_t usual = 1 + test_below(&op->dice, 12);
+    const size_t odd = 1 + (usual + test_below(&op->dice, 11)) % 12;
+    if (op->program->tolerated)
+        return update(op);
+    bool must_fail = false, may_fail = false;
+    for (const edge *e = op->halo->edges; e < op->halo->edges + op->halo->n_edges; e++) {
+        const bool differs = (e->holder == op->root) != (e->owner == op->root);
+        must_fail |= differs && e->holder == test_rank;
+        may_fail |= differs && e->owner == test_rank; /* under PEXCH_CHECK */
+    }
+    pexch_field field = {.type = PEXCH_DOUBLE, .components = test_rank == op->root ? odd : usual};
+    field.data = op_keep(op, op->halo->length * field.components, sizeof(double));
+    const pexch_status status = pexch_plan_update(op->plan, &field, 1, NULL);
+    ASSERT(status == PEXCH_OK ? !must_fail
+                              : status == PEXCH_ERR_MISMATCH && (must_fail || may_fail),
+           "status %d in operation %d: %s", status, op->number, pexch_last_error());
+    return update(op);
+}
+
 const kind plan_kinds[] = {
     {"plan_update", PLAN, false, update},
     {"plan_accumulate", PLAN, false, accumulate},
+    {"plan_update after a mismatch", PLAN, false, update_after_a_mismatch},
     {0},
 };

@@ -36,7 +36,7 @@ bool program_accept(program *run, pexch_status status)
     return false;
 }
 
-static void record(operation *op, pexch_status status)
+void op_record(operation *op, pexch_status status)
 {
     if (op->status == PEXCH_OK)
         op->status = status;
@@ -51,7 +51,7 @@ static void advance(operation *op, bool wait)
         return;
     for (int i = 0; i < TEST_COUNT(op->requests); i++) {
         bool done;
-        record(op, wait ? pexch_wait(&op->requests[i]) : pexch_test(&op->requests[i], &done));
+        op_record(op, wait ? pexch_wait(&op->requests[i]) : pexch_test(&op->requests[i], &done));
     }
     op->open = op->requests[0] || op->requests[1];
     ASSERT(!(wait && op->open), "a wait left %s open", op->kind->name);
@@ -120,7 +120,7 @@ static void start(program *run, const kind *what, size_t site)
     op->expected = op_keep(op, (size_t)test_size, sizeof *op->expected);
     op->status = PEXCH_OK;
     op->open = true;
-    record(op, what->start(op));
+    op_record(op, what->start(op));
     if (!op->request)
         advance(op, true);
 }

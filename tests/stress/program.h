@@ -100,6 +100,9 @@ extern const kind exchange_kinds[], collective_kinds[], reduction_kinds[], plan_
 pexch_status neighbors_create(operation *op);
 pexch_status halo_create(operation *op);
 
+/* Notes the status of one of the operation's calls. */
+void op_record(operation *op, pexch_status status);
+
 /* Zeroed memory that lasts until the site's next operation. What is lent is overwritten as soon as
  * the operation is complete. */
 void *op_keep(operation *op, size_t count, size_t size);

@@ -48,6 +48,29 @@ static void run_program(uint64_t seed, int n_operations)
     shim_calm();
 }
 
+enum { ENOUGH_FOR_EVERY_PATH = 40000 };
+
+static void report_events(bool has_met_every_link, bool is_long)
+{
+    static const char *const names[SHIM_N_EVENTS] = {
+        [SHIM_SYNCHRONOUS] = "sends made synchronous",
+        [SHIM_DELAYED] = "tests put off",
+        [SHIM_OVERLOOKED] = "probes put off",
+        [SHIM_OVERTAKEN] = "envelopes before their turn",
+        [SHIM_CANCELLED] = "receives cancelled",
+        [SHIM_CANCELLED_TOO_LATE] = "cancels after a match",
+        [SHIM_PULLED] = "sends without credit or tag",
+        [SHIM_PULLED_FROM_SHARED_MEMORY] = "blocking sends in fragments",
+        [SHIM_DOORBELL] = "doorbells answered"};
+    for (int event = 0; event < SHIM_N_EVENTS; event++) {
+        const int64_t count = test_sum(shim_events[event]);
+        if (test_rank == 0)
+            printf("%12" PRId64 " %s\n", count, names[event]);
+        ASSERT(count > 0 || !(event <= SHIM_OVERLOOKED ? has_met_every_link : is_long), "no %s",
+               names[event]);
+    }
+}
+
 START_TEST(random_programs_match_the_model)
 {
     enum { PAIRS = TEST_COUNT(algorithms) * TEST_COUNT(links), SHORTEST = 120, LONGEST = 2000 };
@@ -60,16 +83,11 @@ START_TEST(random_programs_match_the_model)
     for (; done < total; done += length)
         run_program(seed++, (int)length);
 
-    const int64_t synchronous = test_sum(shim_disturbances.synchronous);
-    const int64_t delayed = test_sum(shim_disturbances.delayed);
-    const int64_t overlooked = test_sum(shim_disturbances.overlooked);
     if (test_rank == 0)
-        printf("%" PRIu64 " operations on %d ranks, seeds %" PRIu64 " to %" PRIu64 ": %" PRId64
-               " sends made synchronous, %" PRId64 " tests and %" PRId64 " probes put off\n",
-               done, test_size, first_seed, seed - 1, synchronous, delayed, overlooked);
-    ASSERT(test_size == 1 || seed - first_seed < TEST_COUNT(links) ||
-               (synchronous > 0 && delayed > 0 && overlooked > 0),
-           "the shim is not between the library and MPI");
+        printf("%" PRIu64 " operations on %d ranks, seeds %" PRIu64 " to %" PRIu64 "\n", done,
+               test_size, first_seed, seed - 1);
+    report_events(test_size > 1 && seed - first_seed >= TEST_COUNT(links),
+                  test_size > 1 && done >= ENOUGH_FOR_EVERY_PATH && TEST_SHARED_MEMORY);
 }
 END_TEST
 

@@ -6,15 +6,25 @@
 #include "support/support.h"
 
 /* From now on, by the seed: sends are synchronous, completions are reported late and out of order,
- * and probes overlook some sources for a while. */
+ * probes overlook some sources and tags for a while, and cancels give a message time to match. */
 void shim_disturb(uint64_t seed);
 void shim_calm(void);
 
-typedef struct shim_tally {
-    int64_t synchronous, delayed, overlooked;
-} shim_tally;
+/* What the shim has done, and how often the library has come to its rarer paths. */
+typedef enum shim_event {
+    SHIM_SYNCHRONOUS,
+    SHIM_DELAYED,
+    SHIM_OVERLOOKED,
+    SHIM_OVERTAKEN,
+    SHIM_CANCELLED,
+    SHIM_CANCELLED_TOO_LATE,
+    SHIM_PULLED,
+    SHIM_PULLED_FROM_SHARED_MEMORY,
+    SHIM_DOORBELL,
+    SHIM_N_EVENTS
+} shim_event;
 
-extern shim_tally shim_disturbances;
+extern int64_t shim_events[SHIM_N_EVENTS];
 
 /* The name under which all calls for memory are counted. */
 #define SHIM_MEMORY "memory"

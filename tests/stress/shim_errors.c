@@ -20,8 +20,6 @@ FAILING(MPI_Issend, (const void *data, int count, MPI_Datatype type, int rank, i
         (data, count, type, rank, tag, comm, request))
 FAILING(MPI_Irecv, (void *data, int count, MPI_Datatype type, int rank, int tag, POSTED),
         (data, count, type, rank, tag, comm, request))
-FAILING(MPI_Get_count, (const MPI_Status *status, MPI_Datatype type, int *count),
-        (status, type, count))
 
 FAILING(MPI_Ibarrier, (POSTED), (comm, request))
 FAILING(MPI_Ialltoall, (BOTH_BUFFERS, POSTED), (BOTH_BUFFERS_PASSED, comm, request))

@@ -9,9 +9,9 @@
 /* Each MPI has its own names for the parameters. */
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 
-shim_tally shim_disturbances;
+int64_t shim_events[SHIM_N_EVENTS];
 
-static bool disturbing;
+static bool disturbing, has_just_probed;
 static uint64_t dice, weather;
 static size_t spell, hidden_eighths;
 
@@ -47,7 +47,7 @@ static bool hidden(uint64_t subject)
 static bool delayed(MPI_Request request)
 {
     const bool late = disturbing && hidden((uint64_t)(uintptr_t)request);
-    shim_disturbances.delayed += late;
+    shim_events[SHIM_DELAYED] += late;
     return late;
 }
 
@@ -56,7 +56,7 @@ int MPI_Isend(const void *data, int count, MPI_Datatype type, int rank, int tag,
 {
     if (shim_fails(__func__))
         return MPI_ERR_OTHER;
-    shim_disturbances.synchronous += disturbing;
+    shim_events[SHIM_SYNCHRONOUS] += disturbing;
     return (disturbing ? PMPI_Issend : PMPI_Isend)(data, count, type, rank, tag, comm, request);
 }
 
@@ -67,9 +67,9 @@ static int probe_some_source(int tag, MPI_Comm comm, int *found, MPI_Status *sta
     const int first = (int)test_below(&dice, (size_t)size);
     *found = 0;
     for (int i = 0; i < size && !*found; i++)
-        if (!hidden((uint64_t)((first + i) % size)))
+        if (!hidden((uint64_t)tag << 32 | (uint64_t)((first + i) % size)))
             PMPI_Iprobe((first + i) % size, tag, comm, found, status);
-    shim_disturbances.overlooked += !*found;
+    shim_events[SHIM_OVERLOOKED] += !*found;
     return MPI_SUCCESS;
 }
 
@@ -79,7 +79,41 @@ int MPI_Iprobe(int source, int tag, MPI_Comm comm, int *found, MPI_Status *statu
     pass_time();
     if (disturbing && *found && source == MPI_ANY_SOURCE)
         code = probe_some_source(tag, comm, found, status);
+    has_just_probed = *found;
     return *found && shim_fails(__func__) ? MPI_ERR_OTHER : code;
+}
+
+/* Without a probe, only a message that has landed before its turn is measured. */
+int MPI_Get_count(const MPI_Status *status, MPI_Datatype type, int *count)
+{
+    shim_events[SHIM_OVERTAKEN] += !has_just_probed;
+    has_just_probed = false;
+    return shim_fails(__func__) ? MPI_ERR_OTHER : PMPI_Get_count(status, type, count);
+}
+
+int MPI_Cancel(MPI_Request *request)
+{
+    if (shim_fails(__func__))
+        return MPI_ERR_OTHER;
+    int done = 0;
+    for (size_t looks = disturbing ? test_below(&dice, 4) : 0; looks > 0 && !done; looks--) {
+        sched_yield();
+        PMPI_Request_get_status(*request, &done, MPI_STATUS_IGNORE);
+    }
+    return PMPI_Cancel(request);
+}
+
+int MPI_Test_cancelled(const MPI_Status *status, int *cancelled)
+{
+    const int code = PMPI_Test_cancelled(status, cancelled);
+    shim_events[*cancelled ? SHIM_CANCELLED : SHIM_CANCELLED_TOO_LATE]++;
+    return code;
+}
+
+int MPI_Wait(MPI_Request *request, MPI_Status *status)
+{
+    const int code = PMPI_Wait(request, status);
+    return shim_fails(__func__) ? MPI_ERR_OTHER : code;
 }
 
 int MPI_Test(MPI_Request *request, int *done, MPI_Status *status)
