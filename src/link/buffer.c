@@ -2,7 +2,7 @@
 
 #include "link/links.h"
 
-static bool reads_my_memory(px_engine *engine, int rank)
+bool px_reads_my_memory(px_engine *engine, int rank)
 {
     if (engine->links->n_in_rings == 0 || rank < 0 || rank >= engine->size)
         return false;
@@ -13,7 +13,7 @@ static bool reads_my_memory(px_engine *engine, int rank)
 px_buffer *px_buffer_new(px_engine *engine, int rank, size_t bytes)
 {
     /* What fits a ring's slot is quicker there, even though it is copied. */
-    px_buffer *shared = bytes > PX_SLOT_BODY_BYTES && reads_my_memory(engine, rank)
+    px_buffer *shared = bytes > PX_SLOT_BODY_BYTES && px_reads_my_memory(engine, rank)
                             ? px_shared_new(engine, bytes)
                             : NULL;
     return shared ? shared : px_buffer_new_private(engine, bytes);

@@ -37,6 +37,8 @@ typedef struct px_buffer {
 /* The room that any buffer from the pool has. */
 enum { PX_SMALLEST_BUFFER = 256 - sizeof(px_buffer) };
 
+bool px_reads_my_memory(px_engine *engine, int rank);
+
 /* A buffer to fill for rank: in shared memory if rank can read it there and it fits, so that
  * sending copies nothing. Any rank may be sent any buffer. NULL if memory has run out, which the
  * caller reports (px_fail with PEXCH_ERR_MEMORY, or px_engine_starved if it cannot go on). */
@@ -59,8 +61,19 @@ PX_INLINE px_buffer *px_buffer_new_private(px_engine *engine, size_t bytes)
     return buffer;
 }
 
+/* The same for one that is mostly short: a constant size spares the search for its class. */
+PX_INLINE px_buffer *px_buffer_new_short(px_engine *engine, size_t bytes)
+{
+    px_buffer *buffer = bytes <= PX_SMALLEST_BUFFER
+                            ? px_buffer_new_private(engine, PX_SMALLEST_BUFFER)
+                            : px_buffer_new_private(engine, bytes);
+    if (buffer)
+        buffer->bytes = bytes;
+    return buffer;
+}
+
 /* The same, for one without which this rank cannot take part. If NULL, the context is broken. */
-static inline px_buffer *px_buffer_new_vital(px_engine *engine, size_t bytes)
+PX_INLINE px_buffer *px_buffer_new_vital(px_engine *engine, size_t bytes)
 {
     px_buffer *buffer = px_buffer_new_private(engine, bytes);
     if (!buffer)

@@ -3,9 +3,6 @@
 
 #include <limits.h>
 
-/* MPI tests its open requests one by one, so further envelopes wait here. */
-enum { MOST_UNDER_WAY = 64 };
-
 void px_links_init(px_links *links, size_t link_bytes, px_arrival *arrive)
 {
     links->link_bytes = link_bytes;
@@ -83,7 +80,7 @@ static bool joins_backlog(const px_links *links, const px_path *path)
         return false;
     if (px_has_ring(path->link))
         return px_leads_through_ring(path);
-    return must_queue(links, path) || path->link->wire.under_way >= MOST_UNDER_WAY;
+    return must_queue(links, path) || !px_wire_has_room(&path->link->wire);
 }
 
 void px_link_post_buffer(px_engine *engine, const px_path *path, px_buffer *buffer)
@@ -92,12 +89,12 @@ void px_link_post_buffer(px_engine *engine, const px_path *path, px_buffer *buff
     buffer->link = link;
     buffer->request = path->flags & PX_AT_ONCE && px_has_ring(link) ? NULL : path->request;
     buffer->synchronous = path->flags & PX_SYNCHRONOUS;
-    if (buffer->request)
-        px_request_hold(buffer->request, buffer->synchronous);
     if (!joins_backlog(engine->links, path)) {
         px_wire_send(engine, buffer, path->tag);
         return;
     }
+    if (buffer->request)
+        px_request_hold(buffer->request, buffer->synchronous);
     if (!link->backlog)
         LL_PREPEND2(engine->links->backlogged, link, next_backlogged);
     DL_APPEND(link->backlog, buffer);
@@ -109,13 +106,12 @@ static bool send_oldest(px_engine *engine, px_link *link)
     px_buffer *buffer = link->backlog;
     if (px_has_ring(link) ? !px_link_write(engine, link, buffer->synchronous, &buffer->envelope,
                                            buffer->body, buffer->bytes)
-                          : link->wire.under_way >= MOST_UNDER_WAY)
+                          : !px_wire_has_room(&link->wire))
         return false;
     DL_DELETE(link->backlog, buffer);
-    if (px_has_ring(link))
-        px_link_sent(engine, buffer);
-    else
-        px_wire_send(engine, buffer, 0);
+    if (!px_has_ring(link))
+        px_wire_send(engine, px_buffer_retain(buffer), 0);
+    px_link_sent(engine, buffer);
     return true;
 }
 

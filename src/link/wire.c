@@ -3,6 +3,9 @@
 /* A probe delays the short messages, whose time it would otherwise double. */
 enum { POLLS_PER_PROBE = 4 };
 
+/* How often a blocking call tests for the one message that it wants: for about a microsecond. */
+enum { TESTS_BEFORE_POLLING = 24 };
+
 /* A request that waits for the messages up to a ticket. */
 typedef struct px_fence {
     pexch_request *request;
@@ -24,8 +27,7 @@ static void on_sent(px_engine *engine, void *subject, bool cancelled)
 void px_wire_send(px_engine *engine, px_buffer *buffer, int tag)
 {
     px_link *link = buffer->link;
-    MPI_Request *handle = px_engine_watch(engine, on_sent, buffer, buffer->request, link->rank);
-    if (!handle)
+    if (!px_engine_may_post(engine))
         return;
     const bool is_short = !buffer->synchronous && buffer->bytes <= PX_POSTED_BODY_BYTES;
     if (tag == 0) {
@@ -33,15 +35,25 @@ void px_wire_send(px_engine *engine, px_buffer *buffer, int tag)
         buffer->envelope.sequence = link->wire.n_sent++;
         link->wire.used = true;
     }
-    link->wire.under_way++;
     const int bytes = (int)(sizeof buffer->envelope + buffer->bytes);
+    MPI_Request handle = MPI_REQUEST_NULL;
+    int done = 0;
     if (buffer->synchronous)
         PX_MPI(engine, MPI_Issend, &buffer->envelope, bytes, MPI_BYTE, link->rank, tag,
-               engine->comm, handle);
+               engine->comm, &handle);
     else if (PX_MPI(engine, MPI_Isend, &buffer->envelope, bytes, MPI_BYTE, link->rank, tag,
-                    engine->comm, handle) &&
+                    engine->comm, &handle) &&
              is_short)
-        px_engine_test_latest(engine);
+        PX_MPI(engine, MPI_Test, &handle, &done, MPI_STATUS_IGNORE);
+    if (PX_LIKELY(done)) {
+        px_buffer_release(engine, buffer);
+        return;
+    }
+    px_engine_watch_posted(
+        engine, (px_watch){on_sent, buffer, buffer->request, link->rank, false, false}, handle);
+    link->wire.under_way++;
+    if (buffer->request)
+        px_request_hold(buffer->request, buffer->synchronous);
 }
 
 /* ---- Handing on, in order ---- */
@@ -109,20 +121,26 @@ void px_wire_take_in(pexch_request *request)
 
 /* ---- Receives for one message ---- */
 
-/* Returns the buffer, or NULL if the context is broken. */
-static px_buffer *receive(px_engine *engine, px_link *link, int tag, size_t body_bytes,
-                          px_completion *landed)
+/* Posts a receive, and tests it this often. Returns its buffer if it has completed, and else leaves
+ * that to the completion. */
+PX_INLINE px_buffer *receive(px_engine *engine, px_link *link, int tag, size_t body_bytes,
+                             int n_tests, uint64_t ticket, px_completion *landed)
 {
     px_buffer *buffer = px_buffer_new_vital(engine, body_bytes);
-    MPI_Request *handle = px_engine_watch_receive(engine, landed, buffer, NULL, link->rank);
-    if (!buffer || !handle)
+    MPI_Request handle = MPI_REQUEST_NULL;
+    if (!buffer || !px_engine_may_post(engine) ||
+        !PX_MPI(engine, MPI_Irecv, &buffer->envelope, (int)(sizeof(px_envelope) + body_bytes),
+                MPI_BYTE, link->rank, tag, engine->comm, &handle))
         return NULL;
     buffer->link = link;
-    buffer->ticket = 0;
-    return PX_MPI(engine, MPI_Irecv, &buffer->envelope, (int)(sizeof(px_envelope) + body_bytes),
-                  MPI_BYTE, link->rank, tag, engine->comm, handle)
-               ? buffer
-               : NULL;
+    buffer->ticket = ticket;
+    for (int done = 0; n_tests > 0 && PX_MPI(engine, MPI_Test, &handle, &done, MPI_STATUS_IGNORE);
+         n_tests--)
+        if (done)
+            return buffer;
+    px_engine_watch_posted(engine, (px_watch){landed, buffer, NULL, link->rank, true, false},
+                           handle);
+    return NULL;
 }
 
 static void on_expected(px_engine *engine, void *buffer, bool cancelled)
@@ -131,9 +149,10 @@ static void on_expected(px_engine *engine, void *buffer, bool cancelled)
     hand_on(engine, buffer);
 }
 
-void px_wire_expect(px_engine *engine, px_link *link, int tag)
+px_buffer *px_wire_expect(px_engine *engine, px_link *link, int tag, bool may_wait)
 {
-    receive(engine, link, tag, PX_POSTED_BODY_BYTES, on_expected);
+    return receive(engine, link, tag, PX_POSTED_BODY_BYTES, may_wait ? TESTS_BEFORE_POLLING : 0, 0,
+                   on_expected);
 }
 
 static void on_probed(px_engine *engine, void *subject, bool cancelled)
@@ -156,13 +175,14 @@ static bool probe(px_engine *engine, int tag)
         !PX_MPI(engine, MPI_Get_count, &status, MPI_BYTE, &bytes))
         return false;
     px_link *link = px_link_to(engine, status.MPI_SOURCE);
-    px_buffer *buffer =
-        link ? receive(engine, link, tag, (size_t)bytes - sizeof(px_envelope), on_probed) : NULL;
-    if (!buffer)
+    if (!link)
         return false;
-    buffer->ticket = ++engine->links->wire.n_tickets;
-    engine->links->wire.n_unredeemed++;
-    px_engine_test_latest(engine);
+    px_wire *wire = &engine->links->wire;
+    wire->n_unredeemed++;
+    px_buffer *landed = receive(engine, link, tag, (size_t)bytes - sizeof(px_envelope), 1,
+                                ++wire->n_tickets, on_probed);
+    if (landed)
+        on_probed(engine, landed, false);
     return true;
 }
 
@@ -182,7 +202,7 @@ PX_COLD static bool make_landings(px_engine *engine, px_wire *wire)
 }
 
 /* At the start of a poll, so that it is done while this rank's own messages travel. */
-static bool post_landings(px_engine *engine, px_wire *wire)
+PX_INLINE bool post_landings(px_engine *engine, px_wire *wire)
 {
     if (!wire->landings[0].envelope && !make_landings(engine, wire))
         return false;
@@ -210,28 +230,61 @@ PX_ASIDE static void keep_for_later(px_engine *engine, px_link *link, const px_e
     }
 }
 
-static bool test_landing(px_engine *engine, px_wire *wire, int index)
+/* The envelope of the posted receive at index, if that has completed. It stays until the next poll.
+ */
+PX_INLINE const px_envelope *landed(px_engine *engine, px_wire *wire, int index, MPI_Status *status)
 {
     int done = 0;
-    MPI_Status status;
-    if (!PX_MPI(engine, MPI_Test, &wire->landings[index].handle, &done, &status) || !done)
-        return false;
-    const px_landing landing = wire->landings[index];
+    if (!PX_MPI(engine, MPI_Test, &wire->landings[index].handle, &done, status) || !done)
+        return NULL;
+    px_envelope *envelope = wire->landings[index].envelope;
     for (int i = index; i < PX_POSTED_RECEIVES - 1; i++)
         wire->landings[i] = wire->landings[i + 1];
-    wire->landings[PX_POSTED_RECEIVES - 1] = landing;
+    wire->landings[PX_POSTED_RECEIVES - 1].envelope = envelope;
     wire->n_posted--;
+    return envelope;
+}
 
-    px_link *link = px_link_to(engine, status.MPI_SOURCE);
-    if (link && landing.envelope->sequence == link->wire.n_received) {
+static void take_landed(px_engine *engine, const px_envelope *envelope, const MPI_Status *status)
+{
+    px_link *link = px_link_to(engine, status->MPI_SOURCE);
+    if (link && envelope->sequence == link->wire.n_received) {
         link->wire.n_received++;
-        engine->links->arrive(engine, link, landing.envelope, landing.envelope + 1, NULL);
+        engine->links->arrive(engine, link, envelope, envelope + 1, NULL);
         if (link->wire.overtaking)
             hand_on_those_due(engine, &link->wire);
     } else if (link) {
-        keep_for_later(engine, link, landing.envelope, &status);
+        keep_for_later(engine, link, envelope, status);
     }
-    return true;
+}
+
+PX_INLINE bool test_landing(px_engine *engine, px_wire *wire, int index)
+{
+    MPI_Status status;
+    const px_envelope *envelope = landed(engine, wire, index, &status);
+    if (envelope)
+        take_landed(engine, envelope, &status);
+    return envelope != NULL;
+}
+
+const px_envelope *px_wire_await(px_engine *engine, px_link *link)
+{
+    px_wire *wire = &engine->links->wire;
+    if (link->wire.overtaking || !post_landings(engine, wire))
+        return NULL;
+    MPI_Status status;
+    const px_envelope *envelope = NULL;
+    for (int n_tests = TESTS_BEFORE_POLLING; !envelope && n_tests > 0 && !px_engine_broken(engine);
+         n_tests--)
+        envelope = landed(engine, wire, 0, &status);
+    if (envelope && status.MPI_SOURCE == link->rank &&
+        envelope->sequence == link->wire.n_received) {
+        link->wire.n_received++;
+        return envelope;
+    }
+    if (envelope)
+        take_landed(engine, envelope, &status);
+    return NULL;
 }
 
 /* MPI matches the oldest receive first, but may need its sender to finish it. */

@@ -133,8 +133,9 @@ PX_INLINE void copy_runs(const run *self, px_side side, bool packs)
             (unsigned char *)self->fields.list[own->array].data + own->first * entry_bytes;
         unsigned char *message = message_of(&plan->neighbors[other->array - plan->n_blocks], side) +
                                  other->first * entry_bytes;
-        px_copy_short(packs ? message : entries, packs ? entries : message,
-                      move->count[0] * entry_bytes);
+        if (message != entries)
+            px_copy_short(packs ? message : entries, packs ? entries : message,
+                          move->count[0] * entry_bytes);
     }
 }
 
@@ -163,13 +164,50 @@ PX_INLINE bool fits_cell(const run *self, size_t bytes)
     return bytes <= plan_of(self)->cell_bytes;
 }
 
+static bool overlaps_ghosts(const pexch_plan *plan, size_t first, size_t count)
+{
+    for (size_t i = 0; i < plan->remote[PX_GHOST].count; i++) {
+        const px_move *move = &plan->remote[PX_GHOST].list[i];
+        const size_t ghost = move->place[PX_GHOST].first;
+        if (ghost < first + count && first < ghost + move->count[0])
+            return true;
+    }
+    return false;
+}
+
+/* A long message of consecutive entries needs no copy: MPI moves it from and to the array. Returns
+ * those entries as a buffer, or NULL. Only a blocking update can do this, as its receive must wait
+ * for the envelope, which shows that the message fits. */
+PX_ASIDE static px_buffer *entries_in_place(const run *self, px_side side,
+                                            const px_neighbor *neighbor)
+{
+    const pexch_plan *plan = plan_of(self);
+    px_engine *engine = self->request.engine;
+    const size_t count = neighbor->count[side], entry_bytes = self->fields.entry_bytes;
+    if (!self->request.blocks || self->from != PX_OWNER ||
+        count * entry_bytes <= PX_POSTED_BODY_BYTES || plan->local.count > 0 ||
+        plan->ghosts_repeat || !is_plain(self, &plan->remote[side]) ||
+        neighbor->rank == engine->rank || px_reads_my_memory(engine, neighbor->rank))
+        return NULL;
+    const px_move *move = plan->remote[side].list;
+    while (&plan->neighbors[move->place[px_opposite(side)].array - plan->n_blocks] != neighbor)
+        move++;
+    const size_t first = move->place[side].first;
+    if (move->count[0] != count || (side == PX_OWNER && plan->remote[PX_GHOST].are_runs &&
+                                    overlaps_ghosts(plan, first, count)))
+        return NULL;
+    const unsigned char *data = self->fields.list->data;
+    return px_buffer_slice(engine, NULL, neighbor->rank, data + first * entry_bytes,
+                           count * entry_bytes);
+}
+
 PX_INLINE void pack(run *self, px_side side)
 {
     pexch_plan *plan = plan_of(self);
     for (size_t i = 0; i < plan->n_neighbors; i++) {
         px_neighbor *neighbor = &plan->neighbors[i];
         const size_t bytes = neighbor->count[side] * self->fields.entry_bytes;
-        if (fits_cell(self, bytes))
+        if (fits_cell(self, bytes) || (neighbor->buffer = entries_in_place(self, side, neighbor)))
             continue;
         neighbor->buffer = px_buffer_new(self->request.engine, neighbor->rank, bytes);
         if (!neighbor->buffer) {
@@ -219,12 +257,13 @@ PX_INLINE void post_receives(run *self, px_side side, bool refused)
     for (size_t i = 0; i < plan->n_neighbors; i++) {
         px_neighbor *neighbor = &plan->neighbors[i];
         const size_t bytes = neighbor->count[side] * self->fields.entry_bytes;
-        const px_incoming recv = {.rank = neighbor->rank,
-                                  .flags = PX_PREPOSTED |
-                                           (neighbor->count[side] == 0 || refused ? PX_DISCARD : 0),
-                                  .bytes = bytes,
-                                  .data = fits_cell(self, bytes) ? neighbor->cells[side] : NULL,
-                                  .buffer = &neighbor->buffer};
+        px_incoming recv = {neighbor->rank, PX_PREPOSTED, bytes, NULL, &neighbor->buffer};
+        if (neighbor->count[side] == 0 || refused)
+            recv.flags |= PX_DISCARD;
+        else if (fits_cell(self, bytes))
+            recv.data = neighbor->cells[side];
+        else if ((neighbor->buffer = entries_in_place(self, side, neighbor)))
+            recv.data = neighbor->buffer->data;
         px_receive(&self->request, LANE_DATA + self->parity, &recv);
     }
 }

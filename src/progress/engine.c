@@ -72,7 +72,8 @@ static inline void note_outcome(px_watch *watch, const MPI_Status *status)
     watch->cancelled = cancelled;
 }
 
-bool px_engine_test_latest(px_engine *engine)
+/* For a single operation, MPI_Test is quicker. */
+static bool test_only(px_engine *engine)
 {
     const int last = engine->n_watched - 1;
     int done = 0;
@@ -102,7 +103,7 @@ PX_COLD static int cause_of(int code, const MPI_Status *statuses, int n_done)
 bool px_engine_test_all(px_engine *engine)
 {
     if (engine->n_watched == 1)
-        return px_engine_test_latest(engine);
+        return test_only(engine);
     MPI_Status *statuses = engine->test_results;
     int *indices = (int *)(statuses + engine->n_watched);
     int n_done = 0;

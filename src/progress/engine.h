@@ -120,36 +120,32 @@ PX_INLINE void *px_engine_take(px_engine *engine, size_t bytes)
 /* Makes room for more MPI operations. If false, the context is broken. */
 bool px_engine_reserve_watches(px_engine *engine);
 
-/* Room for the handle of an MPI operation that is about to be posted. NULL if the context is
- * broken, and then nothing may be posted. */
-static inline MPI_Request *px_engine_watch(px_engine *engine, px_completion *completed,
-                                           void *subject, const pexch_request *request, int rank)
+/* Whether an MPI operation may be posted, and there is room to watch it. If not, the context is
+ * broken. */
+PX_INLINE bool px_engine_may_post(px_engine *engine)
 {
-    if (px_engine_broken(engine) ||
-        (engine->n_watched == engine->watch_capacity && !px_engine_reserve_watches(engine)))
-        return NULL;
+    return !px_engine_broken(engine) && (PX_LIKELY(engine->n_watched < engine->watch_capacity) ||
+                                         px_engine_reserve_watches(engine));
+}
+
+/* For an operation that px_engine_may_post has allowed. Returns where its handle is kept. */
+PX_INLINE MPI_Request *px_engine_watch_posted(px_engine *engine, px_watch watch, MPI_Request handle)
+{
     const int index = engine->n_watched++;
-    engine->watches[index] = (px_watch){completed, subject, request, rank, false, false};
-    engine->watched[index] = MPI_REQUEST_NULL;
+    engine->watches[index] = watch;
+    engine->watched[index] = handle;
     return &engine->watched[index];
 }
 
-/* The same for a receive, which alone can be cancelled. */
-static inline MPI_Request *px_engine_watch_receive(px_engine *engine, px_completion *completed,
-                                                   void *subject, const pexch_request *request,
-                                                   int rank)
+/* Room for the handle of an MPI operation that is about to be posted. NULL if the context is
+ * broken, and then nothing may be posted. */
+static inline MPI_Request *px_engine_watch(px_engine *engine, px_watch watch)
 {
-    MPI_Request *handle = px_engine_watch(engine, completed, subject, request, rank);
-    if (handle)
-        engine->watches[engine->n_watched - 1].receives = true;
-    return handle;
+    return px_engine_may_post(engine) ? px_engine_watch_posted(engine, watch, MPI_REQUEST_NULL)
+                                      : NULL;
 }
 
-/* Tests the operation that was posted last, as when it is likely to have completed at once. Returns
- * whether it had. */
-bool px_engine_test_latest(px_engine *engine);
-
-/* Tests all of them. Returns whether any had completed. */
+/* Tests the operations under way. Returns whether any had completed. */
 bool px_engine_test_all(px_engine *engine);
 
 /* Asks MPI to cancel the subject's receives. Their completions say whether it did. */

@@ -40,7 +40,8 @@ static void resume(px_engine *engine, void *request, bool cancelled)
 MPI_Request *px_request_watch(pexch_request *request)
 {
     px_request_hold(request, true);
-    return px_engine_watch(request->engine, resume, request, request, PEXCH_ANY_RANK);
+    return px_engine_watch(request->engine,
+                           (px_watch){resume, request, request, PEXCH_ANY_RANK, false, false});
 }
 
 void px_turn_reserve(pexch_request *request)

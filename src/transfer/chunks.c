@@ -65,8 +65,8 @@ static px_completion on_chunk_done;
 static bool post_chunk(px_engine *engine, px_chunks *chunks)
 {
     const int rank = chunks->peer->link.rank;
-    MPI_Request *handle = (chunks->sending ? px_engine_watch : px_engine_watch_receive)(
-        engine, on_chunk_done, chunks, chunks->request, rank);
+    MPI_Request *handle = px_engine_watch(
+        engine, (px_watch){on_chunk_done, chunks, chunks->request, rank, !chunks->sending, false});
     if (!handle)
         return false;
     const size_t bytes = chunks->chunk < chunks->bytes_left ? chunks->chunk : chunks->bytes_left;

@@ -80,13 +80,9 @@ PX_INLINE bool px_try_accept(pexch_request *request, const px_incoming *recv, px
     if (recv->data) {
         px_copy_short(recv->data, body, bytes);
     } else if (bytes > 0 || (recv->buffer && !(recv->flags & PX_UNLESS_EMPTY))) {
-        /* A constant size spares the search for its class. */
-        px_buffer *buffer = bytes <= PX_SMALLEST_BUFFER
-                                ? px_buffer_new_private(request->engine, PX_SMALLEST_BUFFER)
-                                : px_buffer_new_private(request->engine, bytes);
+        px_buffer *buffer = px_buffer_new_short(request->engine, bytes);
         if (!buffer)
             return false;
-        buffer->bytes = bytes;
         buffer->rank = peer->link.rank;
         px_copy_short(buffer->body, body, bytes);
         px_hand_over(request, recv, buffer);

@@ -115,26 +115,93 @@ PX_ASIDE static void receive_from_any(pexch_request *request, uint64_t key, cons
     }
 }
 
-/* Returns whether the message was next in its ring. */
+/* For an envelope that has met its receive; the arguments are as for a px_arrival. */
+PX_INLINE void take(pexch_request *request, const px_incoming *recv, px_peer *peer,
+                    const px_envelope *envelope, const void *body, px_buffer *buffer)
+{
+    px_engine *engine = request->engine;
+    if (!engine->careful && (!buffer || recv->data) &&
+        px_try_accept(request, recv, peer, envelope, body))
+        px_buffer_release(engine, buffer);
+    else if ((buffer = px_open_envelope(engine, peer, envelope, body, buffer)))
+        px_accept(request, recv, peer, buffer, NULL);
+}
+
+/* A blocking call waits a little for one message at a time. Once that has been in vain, it leaves
+ * its other receives to the wait loop. */
+static inline bool may_wait(const pexch_request *request)
+{
+    return request->blocks && request->awaited == 0 && !request->engine->crowded;
+}
+
+/* These two return whether the message was the next to come. */
 static inline bool take_from_ring(pexch_request *request, uint64_t key, const px_incoming *recv,
                                   px_peer *peer)
 {
     px_engine *engine = request->engine;
-    if (!px_has_ring(&peer->link) || px_match_find(engine, peer, key))
+    if (px_match_find(engine, peer, key))
         return false;
-    /* Once waiting for one slot has been in vain, the other receives are left to the wait loop. */
-    const bool may_wait = request->blocks && request->awaited == 0 && request->background == 0;
     const px_slot *slot =
-        may_wait ? px_await_slot(engine, &peer->link) : px_ring_peek(&peer->link.in);
+        may_wait(request) ? px_await_slot(engine, &peer->link) : px_ring_peek(&peer->link.in);
     if (!slot || slot->envelope.key != key)
         return false;
-    if (engine->careful || !px_try_accept(request, recv, peer, &slot->envelope, slot->body)) {
-        px_buffer *buffer = px_open_envelope(engine, peer, &slot->envelope, slot->body, NULL);
-        if (buffer)
-            px_accept(request, recv, peer, buffer, NULL);
-    }
+    take(request, recv, peer, &slot->envelope, slot->body, NULL);
     px_link_consume(&peer->link, slot);
     return true;
+}
+
+PX_INLINE bool take_from_wire(pexch_request *request, uint64_t key, const px_incoming *recv,
+                              px_peer *peer, int tag)
+{
+    px_engine *engine = request->engine;
+    const bool waits =
+        may_wait(request) && !peer->posted && !peer->unexpected && !px_peers_of(engine)->wildcards;
+    px_buffer *buffer = tag != 0 ? px_wire_expect(engine, &peer->link, tag, waits) : NULL;
+    const px_envelope *envelope = buffer              ? &buffer->envelope
+                                  : waits && tag == 0 ? px_wire_await(engine, &peer->link)
+                                                      : NULL;
+    if (!envelope)
+        return false;
+    if (PX_UNLIKELY(envelope->key != key)) {
+        engine->links->arrive(engine, &peer->link, envelope, envelope + 1, buffer);
+        return false;
+    }
+    take(request, recv, peer, envelope, envelope + 1, buffer);
+    return true;
+}
+
+/* The tags for a receive that MPI is to get now, or 0. */
+static inline int tags_for(const pexch_request *request, const px_incoming *recv)
+{
+    return recv->flags & PX_PREPOSTED && recv->rank != request->engine->rank
+               ? px_transfers_of(request)->reserved_tags
+               : 0;
+}
+
+PX_ASIDE static void match_or_post(pexch_request *request, uint64_t key, const px_incoming *recv,
+                                   px_peer *peer)
+{
+    px_engine *engine = request->engine;
+    px_buffer *buffer = peer->unexpected;
+    while (buffer && !px_keys_pair(buffer->envelope.key, key))
+        buffer = buffer->next_of_peer;
+    if (buffer) {
+        accept_unexpected(request, recv, buffer);
+        return;
+    }
+    const bool ring = px_has_ring(&peer->link);
+    if (ring && take_from_ring(request, key, recv, peer))
+        return;
+    px_posted_receive *posted = post(request, &peer->posted, key, recv);
+    if (!posted)
+        return;
+    const bool preposts = tags_for(request, recv) != 0;
+    posted->is_polled_for = ring || !preposts;
+    if (posted->is_polled_for)
+        px_start_awaiting(engine, peer);
+    if (preposts && !recv->data && recv->bytes > 0 &&
+        px_needs_reserved_chunks(engine, peer, recv->bytes))
+        posted->preposted = px_chunks_prepost(request, key, recv, peer);
 }
 
 void px_receive_any_way(pexch_request *request, uint64_t key, const px_incoming *recv)
@@ -147,30 +214,9 @@ void px_receive_any_way(pexch_request *request, uint64_t key, const px_incoming 
         return;
     }
     px_peer *peer = px_peer_of(engine, recv->rank);
-    if (!peer)
-        return;
-    const int tags = px_transfers_of(request)->reserved_tags;
-    const bool preposts = recv->flags & PX_PREPOSTED && tags != 0 && recv->rank != engine->rank;
-    const bool has_own_landing = preposts && !px_has_ring(&peer->link);
-    if (has_own_landing)
-        px_wire_expect(engine, &peer->link, tags);
-
-    px_buffer *buffer = peer->unexpected;
-    while (buffer && !px_keys_pair(buffer->envelope.key, key))
-        buffer = buffer->next_of_peer;
-    if (buffer) {
-        accept_unexpected(request, recv, buffer);
-        return;
-    }
-    px_posted_receive *posted =
-        take_from_ring(request, key, recv, peer) ? NULL : post(request, &peer->posted, key, recv);
-    if (!posted)
-        return;
-    posted->is_polled_for = !has_own_landing;
-    if (posted->is_polled_for)
-        px_start_awaiting(engine, peer);
-    if (preposts && recv->bytes > 0 && px_needs_reserved_chunks(engine, peer, recv->bytes))
-        posted->preposted = px_chunks_prepost(request, key, recv, peer);
+    if (peer && (px_has_ring(&peer->link) || recv->rank == engine->rank ||
+                 !take_from_wire(request, key, recv, peer, tags_for(request, recv))))
+        match_or_post(request, key, recv, peer);
 }
 
 void px_stop_listening(pexch_request *request)

@@ -86,7 +86,8 @@ enum px_receive_flag {
      */
     PX_LISTEN = 8,
     PX_UNLESS_EMPTY = 16, /* an empty message need not be stored in *buffer */
-    /* For a send with PX_AT_ONCE, to be read in place: MPI gets the receives for all of it now. */
+    /* For a send with PX_AT_ONCE: MPI gets the receives for it now. Chunks that are to be copied to
+     * data wait for their envelope even so, since they could overrun it. */
     PX_PREPOSTED = 32
 };
 

@@ -238,7 +238,7 @@ static inline px_route send_payload(px_engine *engine, px_departure *departure,
     return route;
 }
 
-void px_send_any_way(pexch_request *request, uint64_t key, const px_outgoing *send)
+PX_ASIDE static void choose_and_send(pexch_request *request, uint64_t key, const px_outgoing *send)
 {
     px_engine *engine = request->engine;
     px_link *link = px_engine_broken(engine) ? NULL : px_link_to(engine, send->rank);
@@ -267,4 +267,43 @@ void px_send_any_way(pexch_request *request, uint64_t key, const px_outgoing *se
     }
     counters->messages[route]++;
     px_buffer_release(engine, send->buffer);
+}
+
+/* The first try over MPI, as px_try_send is for a ring. */
+PX_INLINE bool try_wire(pexch_request *request, uint64_t key, const px_outgoing *send)
+{
+    px_engine *engine = request->engine;
+    px_link *link = px_link_cached(engine->links, send->rank);
+    const size_t bytes = send->bytes;
+    if (link->rank != send->rank || px_has_ring(link) || send->rank == engine->rank ||
+        bytes > PX_POSTED_BODY_BYTES ||
+        bytes + sizeof(px_envelope) > engine->settings.max_comms_size ||
+        send->flags & (PX_SYNCHRONOUS | PX_FAILURE) || engine->careful || link->backlog ||
+        !px_wire_has_room(&link->wire) || !px_has_credit((px_peer *)link, key))
+        return false;
+    px_buffer *buffer = send->buffer;
+    if (!has_room_for_envelope(send)) {
+        if (!(buffer = px_buffer_new_short(engine, bytes)))
+            return false;
+        px_copy_short(buffer->body, send->data, bytes);
+        px_buffer_release(engine, send->buffer);
+    }
+    px_fill_envelope(&buffer->envelope, request, key, send);
+    buffer->envelope.sequence = 0;
+    buffer->bytes = bytes;
+    buffer->link = link;
+    buffer->request = request;
+    buffer->synchronous = false;
+    px_wire_send(engine, buffer,
+                 send->flags & PX_AT_ONCE ? px_transfers_of(request)->reserved_tags : 0);
+    px_use_credit((px_peer *)link, key, bytes);
+    request->counters->messages[PX_VIA_MPI]++;
+    request->counters->bytes[PX_VIA_MPI] += bytes;
+    return true;
+}
+
+void px_send_any_way(pexch_request *request, uint64_t key, const px_outgoing *send)
+{
+    if (!try_wire(request, key, send))
+        choose_and_send(request, key, send);
 }
