@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # .ci/run sets work, and reads the two lists.
 # The stages of .ci/run. Each starts at the top of the checkout, and ends at its first failure.
 
-stages=(format warnings tidy check abi model sim sanitizers openmpi static portable dist)
+stages=(format warnings tidy check counts abi model sim sanitizers openmpi static portable dist)
 
 packages=(
     autoconf automake libtool make pkg-config gcc g++ gfortran cmake git python3

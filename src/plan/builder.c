@@ -105,7 +105,7 @@ static void add_move(px_builder *builder, px_moves *moves, px_move *move)
         return;
     }
     px_move_simplify(move);
-    moves->are_runs = move->is_run && (moves->count == 0 || moves->are_runs);
+    moves->are_lines = move->dims == 1 && (moves->count == 0 || moves->are_lines);
     moves->list = list;
     list[moves->count++] = *move;
     /* Half, so that the two sides can be added. */

@@ -24,8 +24,6 @@ void px_move_simplify(px_move *move)
     move->dims = last + 1;
     for (int axis = move->dims; axis < PEXCH_MAX_DIMS; axis++)
         move->count[axis] = 1;
-    move->is_run =
-        move->dims == 1 && !move->place[PX_OWNER].indices && !move->place[PX_GHOST].indices;
 }
 
 static void run_picks(const px_pass *pass, const px_place *to, const px_place *from, size_t count)

@@ -24,7 +24,6 @@ typedef struct px_place {
 typedef struct px_move {
     int dims;
     bool has_twin;                /* the next move has the same shape, and runs with this one */
-    bool is_run;                  /* its entries follow each other on both ends */
     size_t count[PEXCH_MAX_DIMS]; /* 1 beyond dims */
     px_place place[2];            /* by side */
 } px_move;

@@ -19,7 +19,7 @@ typedef struct px_moves {
     px_move *list;
     size_t count, capacity;
     size_t entries; /* in all of them */
-    bool are_runs;  /* each of them is */
+    bool are_lines; /* each has one axis */
 } px_moves;
 
 /* Entries of a message that change sign in an oriented field. Both ends' flips are merged when the

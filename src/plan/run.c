@@ -4,8 +4,10 @@
  * neighbours, so neither gets more than one run ahead, and the lane tells the two runs apart. All
  * sends and receives are posted when the run starts, so it needs no further call. All that
  * leaves is packed before anything is written. Nothing is unpacked until all has arrived, and then
- * in the order of the plan's moves, so no result depends on timing or on the link. */
+ * in the order of the plan's moves, so no result depends on timing or on the link. Entries that
+ * move in place are read or written by nothing else. */
 #include "plan/fields.h"
+#include "plan/kernels.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -118,11 +120,11 @@ PX_ASIDE static void move_fields(run *self, run_job job)
 /* Whether packing or unpacking a side is one copy for each move, which then needs no views. */
 PX_INLINE bool is_plain(const run *self, const px_moves *moves)
 {
-    return self->fields.is_plain && moves->are_runs && plan_of(self)->threads == 1 &&
+    return self->fields.is_plain && moves->are_lines && plan_of(self)->threads == 1 &&
            !self->request.engine->stopwatch.enabled;
 }
 
-PX_INLINE void copy_runs(const run *self, px_side side, bool packs)
+PX_INLINE void copy_lines(const run *self, px_side side, bool packs)
 {
     const pexch_plan *plan = plan_of(self);
     const size_t entry_bytes = self->fields.entry_bytes;
@@ -133,9 +135,13 @@ PX_INLINE void copy_runs(const run *self, px_side side, bool packs)
             (unsigned char *)self->fields.list[own->array].data + own->first * entry_bytes;
         unsigned char *message = message_of(&plan->neighbors[other->array - plan->n_blocks], side) +
                                  other->first * entry_bytes;
-        if (message != entries)
-            px_copy_short(packs ? message : entries, packs ? entries : message,
-                          move->count[0] * entry_bytes);
+        unsigned char *to = packs ? message : entries, *from = packs ? entries : message;
+        if (own->indices)
+            px_copy_picks(&(px_picks){entry_bytes, move->count[0], to, from, entry_bytes,
+                                      entry_bytes, packs ? NULL : own->indices,
+                                      packs ? own->indices : NULL});
+        else if (to != from)
+            px_copy_short(to, from, move->count[0] * entry_bytes);
     }
 }
 
@@ -169,7 +175,8 @@ static bool overlaps_ghosts(const pexch_plan *plan, size_t first, size_t count)
     for (size_t i = 0; i < plan->remote[PX_GHOST].count; i++) {
         const px_move *move = &plan->remote[PX_GHOST].list[i];
         const size_t ghost = move->place[PX_GHOST].first;
-        if (ghost < first + count && first < ghost + move->count[0])
+        if (!move->place[PX_GHOST].indices && ghost < first + count &&
+            first < ghost + move->count[0])
             return true;
     }
     return false;
@@ -193,8 +200,8 @@ PX_ASIDE static px_buffer *entries_in_place(const run *self, px_side side,
     while (&plan->neighbors[move->place[px_opposite(side)].array - plan->n_blocks] != neighbor)
         move++;
     const size_t first = move->place[side].first;
-    if (move->count[0] != count || (side == PX_OWNER && plan->remote[PX_GHOST].are_runs &&
-                                    overlaps_ghosts(plan, first, count)))
+    if (move->count[0] != count || move->place[side].indices ||
+        (side == PX_OWNER && overlaps_ghosts(plan, first, count)))
         return NULL;
     const unsigned char *data = self->fields.list->data;
     return px_buffer_slice(engine, NULL, neighbor->rank, data + first * entry_bytes,
@@ -218,7 +225,7 @@ PX_INLINE void pack(run *self, px_side side)
         }
     }
     if (is_plain(self, &plan->remote[side]))
-        copy_runs(self, side, true);
+        copy_lines(self, side, true);
     else
         move_fields(self, PACK);
 }
@@ -344,7 +351,7 @@ static void finish(pexch_request *request)
         copy_locally(self);
     if (!px_failed(request) && self->from == PX_OWNER &&
         is_plain(self, &plan_of(self)->remote[PX_GHOST]))
-        copy_runs(self, PX_GHOST, false);
+        copy_lines(self, PX_GHOST, false);
     else if (!px_failed(request))
         move_fields(self, UNPACK);
     release_buffers(self);
