@@ -139,7 +139,7 @@ static inline bool take_from_ring(pexch_request *request, uint64_t key, const px
                                   px_peer *peer)
 {
     px_engine *engine = request->engine;
-    if (px_match_find(engine, peer, key))
+    if (peer->posted || px_peers_of(engine)->wildcards)
         return false;
     const px_slot *slot =
         may_wait(request) ? px_await_slot(engine, &peer->link) : px_ring_peek(&peer->link.in);
