@@ -74,7 +74,7 @@ static void join_leaders(px_allgather *self)
         const int64_t moved = distance < count - distance ? distance : count - distance;
         pipeline->outlets[pipeline->n_outlets++] =
             (px_leg){leader_at(engine, -distance), 0, walk(self, moved, NULL)};
-        pipeline->in_rings[pipeline->n_in_rings++] =
+        pipeline->inlets[pipeline->n_inlets++] =
             (px_leg){leader_at(engine, distance), px_padded(walk(self, distance, NULL)),
                      walk(self, distance + moved, NULL)};
     }

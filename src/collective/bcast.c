@@ -30,7 +30,7 @@ static void join_tree(broadcast *self, size_t bytes)
     px_pipeline *pipeline = self->pipeline;
 
     if (place > 0)
-        pipeline->in_rings[pipeline->n_in_rings++] =
+        pipeline->inlets[pipeline->n_inlets++] =
             (px_leg){head_of(self, (int)((top + (place - 1) / 2) % count)), 0, bytes};
     for (int64_t child = 2 * place + 1; child <= 2 * place + 2 && child < count; child++)
         pipeline->outlets[pipeline->n_outlets++] =

@@ -14,7 +14,7 @@ px_pipeline *px_pipeline_new(pexch_request *request)
     const bool direct = px_domain_count(request->engine) <= MOST_DIRECT_DOMAINS;
     pipeline->segment_bytes = direct ? SIZE_MAX : SEGMENT_BYTES;
     pipeline->filled = 0;
-    pipeline->n_in_rings = pipeline->n_outlets = 0;
+    pipeline->n_inlets = pipeline->n_outlets = 0;
     return pipeline;
 }
 
@@ -45,14 +45,14 @@ bool px_pipeline_advance(pexch_request *request, px_pipeline *pipeline, px_buffe
 {
     unsigned char *data = buffer ? buffer->data : NULL;
     px_pipeline_feed(request, pipeline, data, pipeline->filled);
-    for (int i = 0; i < pipeline->n_in_rings; i++) {
-        px_leg *in_ring = &pipeline->in_rings[i];
-        const size_t segment = next_segment(pipeline, in_ring);
+    for (int i = 0; i < pipeline->n_inlets; i++) {
+        px_leg *inlet = &pipeline->inlets[i];
+        const size_t segment = next_segment(pipeline, inlet);
         if (segment == 0)
             continue;
-        px_receive_part(request, in_ring->rank, data, in_ring->start, segment);
-        in_ring->start += segment;
-        pipeline->filled = in_ring->start;
+        px_receive_part(request, inlet->rank, data, inlet->start, segment);
+        inlet->start += segment;
+        pipeline->filled = inlet->start;
         return true;
     }
     return false;

@@ -1,5 +1,5 @@
 /* Moves data between domains for a broadcast or an allgather. A buffer fills from front to back
- * through its in_rings, and each outlet gets a prefix of it, a segment as soon as that is there. */
+ * through its inlets, and each outlet gets a prefix of it, a segment as soon as that is there. */
 #ifndef PX_COLLECTIVE_PIPELINE_H
 #define PX_COLLECTIVE_PIPELINE_H
 
@@ -19,8 +19,8 @@ enum { PX_MAX_LEGS = sizeof(int) * CHAR_BIT };
 typedef struct px_pipeline {
     size_t segment_bytes;
     size_t filled;
-    int n_in_rings, n_outlets;
-    px_leg in_rings[PX_MAX_LEGS], outlets[PX_MAX_LEGS]; /* the in_rings in the buffer's order */
+    int n_inlets, n_outlets;
+    px_leg inlets[PX_MAX_LEGS], outlets[PX_MAX_LEGS]; /* the inlets in the buffer's order */
 } px_pipeline;
 
 /* One without legs, which lasts as long as the request. If NULL, the context is broken. */
