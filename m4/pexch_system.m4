@@ -16,8 +16,6 @@ _PEXCH_LINUX_FEATURE([MADV_DONTDUMP], [PX_WITHOUT_MADV_DONTDUMP],
                      [[return madvise(0, 0, MADV_DONTDUMP);]])
 _PEXCH_LINUX_FEATURE([sched_getaffinity], [PX_WITHOUT_AFFINITY],
                      [[cpu_set_t cores; return sched_getaffinity(0, sizeof cores, &cores);]])
-_PEXCH_LINUX_FEATURE([RUSAGE_THREAD], [PX_WITHOUT_RUSAGE_THREAD],
-                     [[struct rusage usage; return getrusage(RUSAGE_THREAD, &usage);]])
 ])
 
 # _PEXCH_LINUX_FEATURE(DESCRIPTION, MACRO, STATEMENTS)
@@ -29,8 +27,7 @@ AS_IF([test "$enable_linux_features" != no],
       [AC_LINK_IFELSE([AC_LANG_PROGRAM([[#define _GNU_SOURCE 1
 #include <fcntl.h>
 #include <sched.h>
-#include <sys/mman.h>
-#include <sys/resource.h>]], [$3])], [pexch_found=yes])])
+#include <sys/mman.h>]], [$3])], [pexch_found=yes])])
 AC_MSG_RESULT([$pexch_found])
 AS_IF([test "$pexch_found" = no], [AC_DEFINE([$2], [1], [Define to do without $1.])])
 ])

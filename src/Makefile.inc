@@ -62,6 +62,7 @@ libpexch_la_SOURCES += \
 	src/transfer/message.h \
 	src/transfer/order.c \
 	src/transfer/peer.h \
+	src/transfer/record.h \
 	src/transfer/send.c \
 	src/transfer/send.h \
 	src/transfer/swap.h \
@@ -108,5 +109,7 @@ libpexch_la_SOURCES += \
 	src/channel/channel.h \
 	src/channel/exchange.c \
 	src/channel/received.c \
+	src/channel/setup.c \
+	src/channel/setup.h \
 	src/channel/streams.c \
 	src/channel/streams.h

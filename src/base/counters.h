@@ -2,6 +2,7 @@
 #ifndef PX_BASE_COUNTERS_H
 #define PX_BASE_COUNTERS_H
 
+#include "base/inline.h"
 #include <pexch.h>
 
 typedef enum px_route { PX_VIA_SELF, PX_VIA_SHM, PX_VIA_MPI, PX_ROUTE_COUNT } px_route;
@@ -32,7 +33,7 @@ double *px_stopwatch_lap(px_stopwatch *stopwatch, double *account);
 /* Charges time to account from now on. Returns the previous account, to switch back to. */
 static inline double *px_stopwatch_switch(px_stopwatch *stopwatch, double *account)
 {
-    return __builtin_expect(stopwatch->enabled, 0) ? px_stopwatch_lap(stopwatch, account) : NULL;
+    return PX_UNLIKELY(stopwatch->enabled) ? px_stopwatch_lap(stopwatch, account) : NULL;
 }
 
 #endif

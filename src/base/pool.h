@@ -50,7 +50,7 @@ void *px_pool_take_slowly(px_pool *pool, size_t bytes);
 PX_INLINE void *px_pool_take(px_pool *pool, size_t bytes)
 {
     const unsigned size_class = px_size_class(bytes);
-    if (__builtin_expect(size_class > PX_POOL_LARGEST_CLASS || !pool->idle[size_class], 0))
+    if (PX_UNLIKELY(size_class > PX_POOL_LARGEST_CLASS || !pool->idle[size_class]))
         return px_pool_take_slowly(pool, bytes);
     px_piece *piece = pool->idle[size_class];
     pool->idle[size_class] = piece->next_idle;

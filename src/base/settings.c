@@ -41,7 +41,8 @@ static const row table[PX_SETTING_COUNT] = {
     {FIELD(send_order), "PEXCH_SEND_ORDER", CHOICE, "size", NULL, "size|rank",
      "The order in which messages are posted: shortest first, or by rank."},
     {FIELD(max_in_flight), "PEXCH_MAX_IN_FLIGHT", SIZE, "64MiB", NULL, "",
-     "Most bytes that one request has under way in chunks. Each peer always has one chunk."},
+     "Most bytes that one request has under way in chunks. Each peer always has one chunk, and "
+     "a halo posts all its chunks at its start."},
     {FIELD(shm), "PEXCH_SHM", CHOICE, "auto", NULL, "auto|off",
      "Whether the ranks of a node meet in shared memory."},
     {FIELD(shm_size), "PEXCH_SHM_SIZE", SIZE, "128MiB", "0", "",
@@ -57,7 +58,9 @@ static const row table[PX_SETTING_COUNT] = {
     {FIELD(timeout), "PEXCH_TIMEOUT", SECONDS, "0", "0", "",
      "Seconds without progress before a wait fails and says whom it waited for; 0 is never."},
     {FIELD(check), "PEXCH_CHECK", CHOICE, "off", NULL, "off|on",
-     "Compare calls, roots and sizes across ranks, and checksum payloads and lent buffers."},
+     "Compare calls, roots and sizes across ranks, and checksum payloads and lent buffers. "
+     "Nonblocking calls other than plans are held back until the next test or wait, and sends "
+     "above 1 KiB wait for their receive: what can deadlock between nodes then does so on one."},
     {FIELD(stats), "PEXCH_STATS", ON_OR_PATH, "", NULL, "",
      "When the context ends, write a table per channel and plan: to standard error if on, or to "
      "this file."},

@@ -1,4 +1,5 @@
 /* A channel's beginning and end. */
+#include "channel/setup.h"
 #include "channel/streams.h"
 
 static void clear(px_handle *handle)
@@ -31,133 +32,100 @@ void pexch_channel_destroy(pexch_channel *channel)
     px_handle_destroy((px_handle *)channel);
 }
 
-/* A create call under way. */
-typedef struct creation {
-    pexch_context *context;
-    const char *call, *name;
-    pexch_channel *channel;
-    px_error error;
-} creation;
-
-static void begin(creation *making, pexch_channel **result)
+/* An inert context gets a channel too. NULL after a failure. */
+static pexch_channel *new_channel(px_setup *setup, pexch_channel **result)
 {
-    making->channel =
-        (pexch_channel *)px_handle_create(making->context, &users_channel, making->name);
-    if (!result)
-        px_error_set(&making->error, PEXCH_ERR_ARGUMENT, "channel is NULL");
-    if (!making->channel)
-        px_error_set(&making->error, PEXCH_ERR_MEMORY, "out of memory for the channel");
+    if (result)
+        *result = NULL;
+    if (!px_setup_ok(setup) || !px_setup_present(setup, "channel", result, 1))
+        return NULL;
+    px_handle *handle = px_handle_create(setup->context, &users_channel, setup->label);
+    if (!handle)
+        px_error_set(&setup->error, PEXCH_ERR_MEMORY, "out of memory for the channel");
+    return (pexch_channel *)handle;
 }
 
-static pexch_status agree(const creation *making)
+static pexch_status hand_out(px_setup *setup, pexch_channel *channel, pexch_channel **result)
 {
-    if (px_context_inert(making->context) && making->error.status != PEXCH_OK)
-        return px_error_report(&making->error, making->call, making->name);
-    return px_call_agree(making->context, making->call, making->name, &making->error, NULL, 0,
-                         NULL);
-}
-
-static pexch_status end(const creation *making, pexch_status status, pexch_channel **result)
-{
+    const pexch_status status = px_setup_end(setup);
     if (status == PEXCH_OK && result)
-        *result = making->channel;
+        *result = channel;
     else
-        pexch_channel_destroy(making->channel);
+        pexch_channel_destroy(channel);
     return status;
 }
 
 pexch_status pexch_channel_create(pexch_context *context, const char *name, pexch_channel **channel)
 {
-    if (channel)
-        *channel = NULL;
-    const pexch_status allowed = px_call_allowed(context, __func__);
-    if (allowed != PEXCH_OK)
-        return allowed;
-    creation making = {.context = context, .call = __func__, .name = name};
-    begin(&making, channel);
-    return end(&making, agree(&making), channel);
+    px_setup setup;
+    const bool communicates = px_setup_init(&setup, context, __func__, name);
+    pexch_channel *made = new_channel(&setup, channel);
+    if (communicates)
+        px_setup_agree(&setup, NULL, 0);
+    return hand_out(&setup, made, channel);
 }
 
-static void *take(creation *making, size_t count, size_t size)
+/* From the pool, as a channel's history is. */
+static int *take_ranks(px_setup *setup, size_t count)
 {
-    void *memory =
-        count <= SIZE_MAX / size ? px_pool_take(&making->context->engine.pool, count * size) : NULL;
-    if (!memory)
-        px_error_set(&making->error, PEXCH_ERR_MEMORY, "out of memory for %zu neighbours", count);
-    return memory;
+    int *ranks = count <= SIZE_MAX / sizeof(int)
+                     ? px_pool_take(&setup->context->engine.pool, count * sizeof(int))
+                     : NULL;
+    if (!ranks)
+        px_error_set(&setup->error, PEXCH_ERR_MEMORY, "out of memory for %zu neighbours", count);
+    return ranks;
 }
 
-static void declare(creation *making, const int *destinations, size_t count)
+static void declare(px_setup *setup, px_ranks *declared, const int *destinations, size_t count)
 {
-    const int size = making->context->engine.size;
-    if (!destinations && count > 0)
-        px_error_set(&making->error, PEXCH_ERR_ARGUMENT,
+    if (!destinations && count > 0) {
+        px_error_set(&setup->error, PEXCH_ERR_ARGUMENT,
                      "destinations is NULL, but its count is %zu", count);
-    if (making->error.status != PEXCH_OK)
         return;
-    px_ranks *declared = &making->channel->history.destinations;
-    declared->ranks = take(making, count, sizeof(int));
-    for (size_t i = 0; destinations && declared->ranks && i < count; i++) {
-        if (destinations[i] < 0 || destinations[i] >= size)
-            px_error_set(&making->error, PEXCH_ERR_ARGUMENT,
+    }
+    declared->ranks = take_ranks(setup, count);
+    for (size_t i = 0; declared->ranks && i < count; i++) {
+        if (destinations[i] < 0 || destinations[i] >= setup->size)
+            px_error_set(&setup->error, PEXCH_ERR_ARGUMENT,
                          "destination %d is not among the ranks 0 to %d", destinations[i],
-                         size - 1);
+                         setup->size - 1);
         declared->ranks[declared->count++] = destinations[i];
     }
     px_ranks_tidy(declared);
 }
 
-static void note_sources(creation *making, const pexch_channel *scout)
+/* Collective. Each rank sends its destinations a byte, and so learns who its sources are. */
+static void find_sources(px_setup *setup, px_history *history)
 {
-    px_history *history = &making->channel->history;
-    px_ranks *heard = &history->sources;
-    heard->ranks = take(making, scout->n_messages + history->destinations.count, sizeof(int));
-    for (size_t i = 0; heard->ranks && i < scout->n_messages; i++)
-        heard->ranks[heard->count++] = scout->messages[i].rank;
-    for (size_t i = 0; heard->ranks && i < history->destinations.count; i++)
-        heard->ranks[heard->count++] = history->destinations.ranks[i];
-    px_ranks_tidy(heard);
+    const px_ranks declared = history->destinations;
+    for (size_t i = 0; i < declared.count; i++)
+        px_setup_post(setup, declared.ranks[i], "", 1);
+    const pexch_message *messages;
+    const size_t n_messages = px_setup_deliver(setup, &messages);
+    px_ranks *sources = &history->sources;
+    sources->ranks = take_ranks(setup, n_messages + declared.count);
+    for (size_t i = 0; sources->ranks && i < n_messages; i++)
+        sources->ranks[sources->count++] = messages[i].rank;
+    for (size_t i = 0; sources->ranks && i < declared.count; i++)
+        sources->ranks[sources->count++] = declared.ranks[i];
+    px_ranks_tidy(sources);
     history->neighbors_only = true;
-}
-
-/* Each rank greets its destinations on a channel that any rank may use. */
-static void find_sources(creation *making)
-{
-    const px_ranks declared = making->channel->history.destinations;
-    pexch_channel *scout = px_channel_open(making->context, making->call);
-    pexch_status status = PEXCH_OK;
-    for (size_t i = 0; scout && i < declared.count && status == PEXCH_OK; i++)
-        status = pexch_append(scout, declared.ranks[i], "", 1);
-    const pexch_status flushed = scout ? pexch_flush(scout, NULL) : PEXCH_ERR_MEMORY;
-    if (status == PEXCH_OK && flushed == PEXCH_OK)
-        note_sources(making, scout);
-    else
-        px_error_set(&making->error, flushed ? flushed : status, "%s", pexch_last_error());
-    pexch_channel_destroy(scout);
 }
 
 pexch_status pexch_channel_create_neighbors(pexch_context *context, const char *name,
                                             const int *destinations, size_t n_destinations,
                                             pexch_channel **channel)
 {
-    if (channel)
-        *channel = NULL;
-    pexch_status status = px_call_allowed(context, __func__);
-    if (status != PEXCH_OK)
-        return status;
-    creation making = {.context = context, .call = __func__, .name = name};
-    begin(&making, channel);
-    if (px_context_inert(context))
-        return end(&making, agree(&making), channel);
-    declare(&making, destinations, n_destinations);
-    status = agree(&making);
-    if (status == PEXCH_OK) {
-        find_sources(&making);
-        status = px_engine_broken(&context->engine)
-                     ? px_error_report(&context->engine.failure, __func__, name)
-                     : agree(&making);
+    px_setup setup;
+    const bool communicates = px_setup_init(&setup, context, __func__, name);
+    pexch_channel *made = new_channel(&setup, channel);
+    if (communicates && made)
+        declare(&setup, &made->history.destinations, destinations, n_destinations);
+    if (communicates && px_setup_agree(&setup, NULL, 0) && made && px_setup_open_channel(&setup)) {
+        find_sources(&setup, &made->history);
+        px_setup_agree(&setup, NULL, 0);
     }
-    return end(&making, status, channel);
+    return hand_out(&setup, made, channel);
 }
 
 const char *pexch_channel_algorithm(const pexch_channel *channel, const char **reason)

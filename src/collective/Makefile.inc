@@ -7,6 +7,7 @@ libpexch_la_SOURCES += \
 	src/collective/changes.c \
 	src/collective/collective.c \
 	src/collective/collective.h \
+	src/collective/contribution.h \
 	src/collective/difference.c \
 	src/collective/difference.h \
 	src/collective/exact.c \
@@ -19,7 +20,6 @@ libpexch_la_SOURCES += \
 	src/collective/pipeline.c \
 	src/collective/pipeline.h \
 	src/collective/prefix.c \
-	src/collective/record.h \
 	src/collective/reduce.c \
 	src/collective/reduction.c \
 	src/collective/reduction.h \

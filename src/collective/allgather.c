@@ -6,7 +6,7 @@
  * its first d domains, is thus a prefix, and extends the receiver's buffer at its end. */
 #include "collective/allgather.h"
 
-#include "collective/record.h"
+#include "collective/contribution.h"
 
 /* The domain that lies this far round from this rank's. */
 static int domain_at(const px_engine *engine, int64_t distance)
@@ -35,8 +35,8 @@ static size_t walk(px_allgather *self, int64_t n_domains, part_visitor *visit)
             if (self->sizes[rank] == 0)
                 continue;
             if (visit)
-                visit(self, rank, px_padded(end));
-            end = px_padded(end) + self->sizes[rank];
+                visit(self, rank, px_aligned(end));
+            end = px_aligned(end) + self->sizes[rank];
         }
     }
     return end;
@@ -75,7 +75,7 @@ static void join_leaders(px_allgather *self)
         pipeline->outlets[pipeline->n_outlets++] =
             (px_leg){leader_at(engine, -distance), 0, walk(self, moved, NULL)};
         pipeline->inlets[pipeline->n_inlets++] =
-            (px_leg){leader_at(engine, distance), px_padded(walk(self, distance, NULL)),
+            (px_leg){leader_at(engine, distance), px_aligned(walk(self, distance, NULL)),
                      walk(self, distance + moved, NULL)};
     }
 }
@@ -84,7 +84,7 @@ static void join_leaders(px_allgather *self)
 static void clear_padding(px_allgather *self, int rank, size_t offset)
 {
     const size_t bytes = self->sizes[rank];
-    memset(self->buffer->data + offset + bytes, 0, px_padded(bytes) - bytes);
+    memset(self->buffer->data + offset + bytes, 0, px_aligned(bytes) - bytes);
 }
 
 static void collect_part(px_allgather *self, int rank, size_t offset)
@@ -107,7 +107,7 @@ static void lead_domain(px_allgather *self)
     join_leaders(self);
     /* The leader's part comes first, and can be under way while it is copied. */
     px_pipeline_feed(request, self->pipeline, self->data, self->sizes[request->engine->rank]);
-    self->buffer = px_domain_buffer(request, px_padded(walk(self, n_domains, NULL)));
+    self->buffer = px_domain_buffer(request, px_aligned(walk(self, n_domains, NULL)));
     if (self->buffer)
         walk(self, n_domains, clear_padding);
     self->pipeline->filled = walk(self, 1, collect_part);
@@ -144,7 +144,7 @@ static void move_large(px_allgather *self, const px_buffer *outcome)
     if (!self->sizes)
         return;
     for (const px_record *record = NULL; (record = px_record_next(outcome, record));)
-        self->sizes[record->rank] = record->follows ? record->bytes : 0;
+        self->sizes[record->rank] = record->bytes_to_follow;
 
     const int leader = leader_at(engine, 0);
     if (px_domain_count(engine) == 1)

@@ -3,6 +3,8 @@
  * addition and no shift. */
 #include "collective/exact.h"
 
+#include "base/inline.h"
+
 #include <stdbool.h>
 #include <string.h>
 
@@ -52,7 +54,7 @@ static inline void add(accumulator *sum, unsigned bin, uint64_t value, unsigned 
     int64_t *digit = &sum->digits[position / DIGIT_BITS];
     digit[0] += sign * (int64_t)(uint32_t)(value << shift);
     digit[1] += sign * (int64_t)(value >> (DIGIT_BITS - shift));
-    if (__builtin_expect(exponent == SPECIAL_EXPONENT, 0))
+    if (PX_UNLIKELY(exponent == SPECIAL_EXPONENT))
         sum->specials |= sign > 0 ? MET_PLUS_INFINITY : MET_MINUS_INFINITY;
 }
 
@@ -95,8 +97,7 @@ static __attribute__((noinline)) void add_long_run(accumulator *sum, const doubl
     for (size_t i = 0; i < count; i++) {
         const uint64_t bits = bits_of(&terms[i]);
         const size_t bin = bits >> FRACTION_BITS;
-        if (__builtin_expect(__builtin_add_overflow(bins[bin], significand_of(bits), &bins[bin]),
-                             0))
+        if (PX_UNLIKELY(__builtin_add_overflow(bins[bin], significand_of(bits), &bins[bin])))
             carry_out_of_bin(sum, (unsigned)bin);
     }
     empty_bins(sum, bins);

@@ -1,6 +1,6 @@
 /* A rank whose data is small puts it in its contribution. The root awaits a message from each rank
  * that has no record in the outcome, so ranks of either kind can meet in one call. */
-#include "collective/record.h"
+#include "collective/contribution.h"
 
 typedef struct gather {
     pexch_request request;

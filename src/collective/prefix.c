@@ -1,7 +1,7 @@
 /* The exclusive prefix sum. If all the ranks' values fit the outcome, each rank adds up those of
  * the lower ones. Otherwise, a piece at a time, every rank shifts its values to the next, and ranks
  * from 1 up then add in the sums of the rank 1, 2, 4 and so on below them. */
-#include "collective/record.h"
+#include "collective/contribution.h"
 #include "collective/reduction.h"
 
 enum { PIECE_BYTES = 512 * 1024 };

@@ -1,6 +1,6 @@
 /* Messages that are small together are the root's contribution. Otherwise the root sends one to
  * every rank, which is empty if it lists none for that rank. */
-#include "collective/record.h"
+#include "collective/contribution.h"
 
 typedef struct scatter {
     pexch_request request;
@@ -56,7 +56,8 @@ static bool write_records(const scatter *self, px_records *records)
         if (records->bytes > PX_CONTRIBUTION_BYTES ||
             send->bytes > PX_CONTRIBUTION_BYTES - records->bytes)
             return false;
-        px_records_add(records, (px_record){send->bytes, send->rank, false}, send->data);
+        px_records_add(records, (px_record){.rank = send->rank, .bytes = (uint32_t)send->bytes},
+                       send->data);
     }
     return true;
 }

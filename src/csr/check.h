@@ -2,7 +2,7 @@
 #ifndef PX_CSR_CHECK_H
 #define PX_CSR_CHECK_H
 
-#include "plan/setup.h"
+#include "channel/setup.h"
 
 static inline size_t px_csr_entries(const pexch_csr *matrix)
 {

@@ -55,7 +55,7 @@ static void hand_out(pexch_request *request)
     px_bundler *bundler = &round->bundler;
     px_bundler_take(request, bundler);
     for (size_t i = 0; i < bundler->count; i++)
-        bundler->items[i].hop = bundler->items[i].label.destination;
+        bundler->items[i].hop = bundler->items[i].record.destination;
     px_bundler_ship(request, bundler, PX_LANE_FROM_RELAY, ranks_served(round));
     px_meet_receive(request, PX_LANE_FROM_RELAY, relays(round), 0);
     px_then(request, unload);
@@ -66,7 +66,8 @@ static void ship_to_counterparts(px_round *round, px_ranks expectant)
     const px_nodes *nodes = &round->request.engine->nodes;
     for (size_t i = 0; i < round->bundler.count; i++) {
         px_item *item = &round->bundler.items[i];
-        item->hop = px_node_member(nodes, nodes->node_of[item->label.destination], nodes->my_index);
+        item->hop =
+            px_node_member(nodes, nodes->node_of[item->record.destination], nodes->my_index);
     }
     px_bundler_ship(&round->request, &round->bundler, PX_LANE_CARRIED, expectant);
     px_meet_receive(&round->request, PX_LANE_CARRIED, expectant, 0);
@@ -99,7 +100,7 @@ void px_aggregate(pexch_request *request)
     px_bundler *bundler = &round->bundler;
     px_bundler_load(request, bundler, round->sends, round->n_sends, true);
     for (size_t i = 0; i < bundler->count; i++) {
-        const int destination = bundler->items[i].label.destination;
+        const int destination = bundler->items[i].record.destination;
         /* By both nodes, so that receiving is spread as sending is. */
         const int relay = (nodes->mine + nodes->node_of[destination]) % round->n_relays;
         if (destination != engine->rank)

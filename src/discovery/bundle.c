@@ -2,7 +2,7 @@
 
 #include "base/sort.h"
 
-static bool add(px_engine *engine, px_bundler *bundler, px_label label, const void *data,
+static bool add(px_engine *engine, px_bundler *bundler, px_record record, const void *data,
                 px_buffer *holder)
 {
     const size_t bytes = (bundler->count + 1) * sizeof(px_item);
@@ -12,7 +12,7 @@ static bool add(px_engine *engine, px_bundler *bundler, px_label label, const vo
         return false;
     }
     bundler->items = items;
-    items[bundler->count++] = (px_item){engine->rank, label, data, holder};
+    items[bundler->count++] = (px_item){engine->rank, record, data, holder};
     return true;
 }
 
@@ -26,21 +26,16 @@ void px_bundler_load(pexch_request *request, px_bundler *bundler, px_outgoing *s
         const px_outgoing send = sends[i];
         const bool straight = send.bytes > PX_MOST_BUNDLED || send.rank == engine->rank ||
                               (near_goes_straight && nodes->node_of[send.rank] == nodes->mine);
-        px_label label = {.source = engine->rank, .destination = send.rank};
+        px_record record = {.rank = engine->rank, .destination = send.rank};
         if (straight) {
             sends[n_straight++] = send;
         } else {
-            label.bytes = (uint32_t)send.bytes;
-            label.elem_size = (uint32_t)request->elem_size;
+            record.bytes = (uint32_t)send.bytes;
+            record.elem_size = (uint32_t)request->elem_size;
         }
-        add(engine, bundler, label, send.data, straight ? NULL : send.buffer);
+        add(engine, bundler, record, send.data, straight ? NULL : send.buffer);
     }
     px_exchange_buf(request, 0, sends, n_straight, NULL, 0);
-}
-
-static size_t packed_bytes(const px_label *label)
-{
-    return sizeof *label + px_aligned(label->bytes);
 }
 
 /* Takes over items that have one hop. If NULL, the context is broken. */
@@ -48,7 +43,7 @@ static px_buffer *pack(px_engine *engine, const px_item *items, size_t count)
 {
     size_t bytes = 0;
     for (size_t i = 0; i < count; i++)
-        bytes += packed_bytes(&items[i].label);
+        bytes += px_record_size(&items[i].record);
     px_buffer *bundle = px_buffer_new(engine, items->hop, bytes);
     if (!bundle) {
         px_engine_starved(engine, bytes);
@@ -56,12 +51,7 @@ static px_buffer *pack(px_engine *engine, const px_item *items, size_t count)
     }
     unsigned char *at = bundle->data;
     for (const px_item *item = items; item < items + count; item++) {
-        const px_label *label = &item->label;
-        memcpy(at, label, sizeof *label);
-        if (label->bytes > 0)
-            memcpy(at + sizeof *label, item->data, label->bytes);
-        memset(at + sizeof *label + label->bytes, 0, px_aligned(label->bytes) - label->bytes);
-        at += packed_bytes(label);
+        at += px_record_write(at, &item->record, item->data);
         px_buffer_release(engine, item->holder);
     }
     return bundle;
@@ -110,11 +100,8 @@ void px_bundler_take(pexch_request *request, px_bundler *bundler)
 {
     px_engine *engine = request->engine;
     for (px_buffer *bundle = px_transfers_of(request)->arrived; bundle; bundle = bundle->next) {
-        px_label label;
-        for (size_t at = 0; at < bundle->bytes; at += packed_bytes(&label)) {
-            memcpy(&label, bundle->data + at, sizeof label);
-            if (!add(engine, bundler, label, bundle->data + at + sizeof label,
-                     px_buffer_retain(bundle)))
+        for (const px_record *record = NULL; (record = px_record_next(bundle, record));) {
+            if (!add(engine, bundler, *record, record + 1, px_buffer_retain(bundle)))
                 return;
         }
     }
@@ -126,14 +113,14 @@ void px_bundler_unload(pexch_request *request, px_bundler *bundler)
     px_engine *engine = request->engine;
     for (size_t i = 0; i < bundler->count; i++) {
         const px_item *item = &bundler->items[i];
-        const px_label *label = &item->label;
-        if (label->bytes == 0)
-            px_receive(request, 0, &(px_incoming){.rank = label->source, .bytes = PX_ANY_SIZE});
-        else if (label->elem_size != request->elem_size)
-            px_fail_elements(request, label->source, label->bytes, label->elem_size);
+        const px_record *record = &item->record;
+        if (record->bytes == 0)
+            px_receive(request, 0, &(px_incoming){.rank = record->rank, .bytes = PX_ANY_SIZE});
+        else if (record->elem_size != request->elem_size)
+            px_fail_elements(request, record->rank, record->bytes, record->elem_size);
         else
-            px_deliver(request, px_buffer_slice(engine, item->holder, label->source, item->data,
-                                                label->bytes));
+            px_deliver(request, px_buffer_slice(engine, item->holder, record->rank, item->data,
+                                                record->bytes));
         px_buffer_release(engine, item->holder);
     }
     px_pool_give(bundler->items);

@@ -4,23 +4,16 @@
 #define PX_DISCOVERY_BUNDLE_H
 
 #include "discovery/meet.h"
+#include "transfer/record.h"
 
 enum { PX_MOST_BUNDLED = 16 * 1024 };
 
 /* Lane 0 is for the messages that go straight. */
 enum { PX_LANE_TO_RELAY = 1, PX_LANE_CARRIED, PX_LANE_FROM_RELAY };
 
-/* In a bundle, each label is followed by its payload, padded to the alignment of malloc. */
-typedef struct px_label {
-    alignas(max_align_t) int source;
-    int destination;
-    uint32_t bytes; /* 0 for a notice */
-    uint32_t elem_size;
-} px_label;
-
 typedef struct px_item {
-    int hop; /* the rank that it goes to next, which may be this one */
-    px_label label;
+    int hop;          /* the rank that it goes to next, which may be this one */
+    px_record record; /* of 0 bytes for a notice */
     const void *data;
     px_buffer *holder; /* of data, with a hold for this item; NULL if data is lent */
 } px_item;

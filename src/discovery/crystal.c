@@ -28,7 +28,7 @@ static void step(pexch_request *request)
     }
     for (size_t i = 0; i < round->bundler.count; i++) {
         px_item *item = &round->bundler.items[i];
-        const int rank = item->label.destination;
+        const int rank = item->record.destination;
         const int64_t way = ((of_nodes ? nodes->node_of[rank] : rank) + size - me) % size;
         item->hop = way & distance ? ahead : engine->rank;
     }

@@ -72,7 +72,7 @@ px_link *px_link_look_up(px_engine *engine, int rank);
 static inline px_link *px_link_to(px_engine *engine, int rank)
 {
     px_link *link = px_link_cached(engine->links, rank);
-    return __builtin_expect(link->rank == rank, 1) ? link : px_link_look_up(engine, rank);
+    return PX_LIKELY(link->rank == rank) ? link : px_link_look_up(engine, rank);
 }
 
 static inline bool px_has_ring(const px_link *link)

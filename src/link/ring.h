@@ -68,7 +68,7 @@ PX_INLINE px_slot *px_ring_step(px_ring_end *end, px_slot *slot)
 PX_INLINE void px_copy_short(unsigned char *to, const void *from, size_t bytes)
 {
     const size_t word = sizeof(uint64_t);
-    if (__builtin_expect(bytes >= word && bytes <= 2 * word, 1)) {
+    if (PX_LIKELY(bytes >= word && bytes <= 2 * word)) {
         memcpy(to, from, word);
         memcpy(to + bytes - word, (const unsigned char *)from + bytes - word, word);
     } else if (bytes > 0) {

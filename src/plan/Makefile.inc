@@ -23,8 +23,6 @@ libpexch_la_SOURCES += \
 	src/plan/plan.c \
 	src/plan/plan.h \
 	src/plan/run.c \
-	src/plan/setup.c \
-	src/plan/setup.h \
 	src/plan/share.h \
 	src/plan/sort.c \
 	src/plan/sort.h \

@@ -8,8 +8,8 @@
 #ifndef PX_PLAN_BUILDER_H
 #define PX_PLAN_BUILDER_H
 
+#include "channel/setup.h"
 #include "plan/plan.h"
-#include "plan/setup.h"
 
 typedef struct px_builder {
     px_setup setup;

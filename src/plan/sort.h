@@ -2,7 +2,7 @@
 #ifndef PX_PLAN_SORT_H
 #define PX_PLAN_SORT_H
 
-#include "plan/setup.h"
+#include "channel/setup.h"
 
 typedef struct px_pair {
     uint64_t key, value;

@@ -87,7 +87,7 @@ struct px_engine {
 
 static inline bool px_engine_broken(const px_engine *engine)
 {
-    return __builtin_expect(engine->failure.status != PEXCH_OK, 0);
+    return PX_UNLIKELY(engine->failure.status != PEXCH_OK);
 }
 
 /* No stage runs afterwards, and every request that is not over ends with this error. */

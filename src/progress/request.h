@@ -154,7 +154,7 @@ static inline void px_then(pexch_request *request, px_stage *stage)
 /* Whether a stage may go on with the next at once, and save the way through px_then. */
 static inline bool px_may_go_on(const pexch_request *request)
 {
-    return __builtin_expect(request->awaited == 0 && !request->over, 1);
+    return PX_LIKELY(request->awaited == 0 && !request->over);
 }
 
 /* As px_then, but also after the transfers in the background, as when their data is reused. */
@@ -202,7 +202,7 @@ PX_COLD void px_fail_with(pexch_request *request, const px_error *error);
 
 static inline bool px_failed(const pexch_request *request)
 {
-    return __builtin_expect(request->error != NULL, 0);
+    return PX_UNLIKELY(request->error != NULL);
 }
 
 static inline uint64_t px_signed(uint64_t signature, uint64_t value)

@@ -31,7 +31,7 @@ static inline size_t most_operands(const px_tree *tree)
 
 static inline bool troubled(const pexch_request *request)
 {
-    return __builtin_expect(request->flags & PX_FLAG_TROUBLE, 0);
+    return PX_UNLIKELY(request->flags & PX_FLAG_TROUBLE);
 }
 
 static inline unsigned char *cell(const px_consensus *self, int operand)

@@ -1,7 +1,7 @@
 /* A blocking collective call that sets something up, in steps. A rank that fails records why and
  * goes on taking part, with nothing to say, until the next agreement spreads its error to all. */
-#ifndef PX_PLAN_SETUP_H
-#define PX_PLAN_SETUP_H
+#ifndef PX_CHANNEL_SETUP_H
+#define PX_CHANNEL_SETUP_H
 
 #include "context/call.h"
 
@@ -17,6 +17,11 @@ typedef struct px_setup {
 /* Whether there is anything to do. px_setup_end follows in either case. */
 bool px_setup_begin(px_setup *setup, pexch_context *context, const char *call, const char *label);
 pexch_status px_setup_end(px_setup *setup);
+
+/* The two halves of px_setup_begin. A call that only agrees, and posts nothing, needs no channel.
+ */
+bool px_setup_init(px_setup *setup, pexch_context *context, const char *call, const char *label);
+bool px_setup_open_channel(px_setup *setup);
 
 static inline bool px_setup_ok(const px_setup *setup)
 {

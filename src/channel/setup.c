@@ -1,10 +1,10 @@
-#include "plan/setup.h"
+#include "channel/setup.h"
 
 #include "channel/channel.h"
 
 #include <stdlib.h>
 
-bool px_setup_begin(px_setup *setup, pexch_context *context, const char *call, const char *label)
+bool px_setup_init(px_setup *setup, pexch_context *context, const char *call, const char *label)
 {
     *setup = (px_setup){.context = context, .call = call, .label = label};
     setup->status = px_call_allowed(context, call);
@@ -12,10 +12,20 @@ bool px_setup_begin(px_setup *setup, pexch_context *context, const char *call, c
         return false;
     setup->rank = setup->error.rank = context->engine.rank;
     setup->size = context->engine.size;
-    setup->channel = px_channel_open(context, call);
+    return true;
+}
+
+bool px_setup_open_channel(px_setup *setup)
+{
+    setup->channel = px_channel_open(setup->context, setup->call);
     if (!setup->channel)
-        setup->status = px_error_report(&context->engine.failure, call, label);
+        setup->status = px_error_report(&setup->context->engine.failure, setup->call, setup->label);
     return setup->channel != NULL;
+}
+
+bool px_setup_begin(px_setup *setup, pexch_context *context, const char *call, const char *label)
+{
+    return px_setup_init(setup, context, call, label) && px_setup_open_channel(setup);
 }
 
 pexch_status px_setup_end(px_setup *setup)
