@@ -22,7 +22,7 @@ static px_piece *allocate(px_pool *pool, size_t capacity)
     return piece;
 }
 
-/* Several at a time: how many a repeated operation needs varies a little with arrival order. */
+/* Allocates several at a time: how many a repeated operation needs varies with arrival order. */
 static void *take_small(px_pool *pool, unsigned size_class)
 {
     const size_t capacity = (size_t)1 << size_class;
@@ -79,8 +79,8 @@ static void free_idle_large(px_pool *pool, size_t bytes)
     }
 }
 
-/* In the middle of a page. A copy is slow when its target lies just after its source within their
- * pages, and most large sources start near the top of one. */
+/* Starts the piece in the middle of a page. A copy is slow when its target's offset in a page is
+ * just above its source's, and most large sources start near offset 0. */
 static void *new_large(px_pool *pool, size_t capacity)
 {
     px_piece *allocation = allocate(pool, sizeof(px_piece) + PAGE_BYTES + capacity);
@@ -122,7 +122,7 @@ static void *take_large(px_pool *pool, size_t bytes)
         if (memory)
             return memory;
     }
-    /* The new piece replaces smaller ones, so that growth hoards nothing. */
+    /* Free as much in smaller idle pieces, so that a growing message leaves none behind. */
     free_idle_large(pool, capacity);
     return new_large(pool, capacity);
 }

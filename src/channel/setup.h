@@ -1,5 +1,6 @@
-/* A blocking collective call that sets something up, in steps. A rank that fails records why and
- * goes on taking part, with nothing to say, until the next agreement spreads its error to all. */
+/* The steps of a create call, or of another blocking collective that sets something up. A rank that
+ * fails records why and goes on taking part, sending nothing, until the next agreement spreads its
+ * error to all. */
 #ifndef PX_CHANNEL_SETUP_H
 #define PX_CHANNEL_SETUP_H
 

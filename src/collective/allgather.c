@@ -167,7 +167,7 @@ void px_allgather_move(pexch_request *request)
 void px_allgather_agree(px_allgather *self, px_stage *then)
 {
     pexch_request *request = &self->request;
-    /* Every rank sends a header, so data that is no larger is always worth its place. */
+    /* Data no larger than its header always goes in the record: it at most doubles the outcome. */
     const bool follows =
         self->bytes > sizeof(px_record) && !px_record_fits(request->engine, self->bytes);
     if (follows)

@@ -13,7 +13,7 @@
 enum {
     PIECE_BYTES_PER_SEAT = 256 * 1024,
     MOST_PIECE_BYTES = 4 * 1024 * 1024,
-    /* Halving costs a second trip, which less data than this does not repay. */
+    /* Halving needs a second exchange, which pays only above this size. */
     MOST_UNHALVED_BYTES = 32 * 1024,
     NO_MATE = -1
 };

@@ -103,7 +103,7 @@ static __attribute__((noinline)) void add_long_run(accumulator *sum, const doubl
     empty_bins(sum, bins);
 }
 
-/* A NaN is what exceeds infinity, but for the sign. There is no branch for such data to mislead. */
+/* Without its sign, a NaN's bits exceed those of infinity. The loop has no branch to mispredict. */
 static bool holds_nan(const double *terms, size_t count)
 {
     uint64_t borrows = 0;

@@ -1,9 +1,9 @@
 #include "collective/pipeline.h"
 
-/* Long enough to hide the trip that starts it on any network. */
+/* Large enough to hide a network's latency. */
 enum { SEGMENT_BYTES = 512 * 1024 };
 
-/* Up to here every domain gets its data at first hand, so cutting it would gain nothing. */
+/* With this few domains nothing is forwarded, so segments would gain nothing. */
 enum { MOST_DIRECT_DOMAINS = 3 };
 
 px_pipeline *px_pipeline_new(pexch_request *request)

@@ -96,7 +96,7 @@ PX_INLINE void px_reduction_borrow(px_reduction *self, const void *in, void *out
         px_call_lend(&self->request, -1, in, count * self->value_size);
 }
 
-/* Finds a consensus, reduces and ends the call. */
+/* Runs the consensus, reduces and ends the call. */
 PX_INLINE pexch_status px_reduction_run(px_call *call, px_reduction *self)
 {
     pexch_request *request = &self->request;

@@ -74,7 +74,7 @@ PX_INLINE bool px_is_sound(const pexch_request *request, const pexch_message *se
                      px_is_countable(send->count, request->elem_size));
 }
 
-/* Both sort a list by rank, keep the first entry of each, and return how many that are. */
+/* Both sort a list by rank, keep the first entry of each rank, and return how many are left. */
 size_t px_order_sends(pexch_request *request, px_outgoing *sends, size_t count);
 size_t px_order_slots(pexch_request *request, px_incoming *slots, size_t count);
 

@@ -159,7 +159,7 @@ void px_assembly_run(pexch_request *request)
     op->job = px_job_on_host();
     PX_COLLECTIVE(request, MPI_Iallgather, &op->job.own, sizeof(px_cores), MPI_BYTE, op->masks,
                   sizeof(px_cores), MPI_BYTE, px_context_of(request)->host);
-    /* Until the masks are known, yielding is the lesser risk. */
+    /* Until the affinity masks are known, assume that ranks share cores. */
     engine->crowded = engine->settings.yield != PX_YIELD_OFF;
     px_then(request, gather_leaders);
     px_request_advance(request);

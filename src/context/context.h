@@ -1,4 +1,4 @@
-/* A context: the engine and the peers, and what hangs on them. */
+/* A context: the engine, the peers, and the handles and requests that use them. */
 #ifndef PX_CONTEXT_CONTEXT_H
 #define PX_CONTEXT_CONTEXT_H
 
@@ -17,7 +17,7 @@ struct pexch_context {
     size_t holders;  /* the user, handles and open requests: any of them may be the last to end */
     bool closed;     /* it communicates no more */
     bool active;     /* it has ranks, and is not closed */
-    bool swaps;      /* it is active, times nothing, and its consensus is one swap */
+    bool swaps;      /* calls may try px_try_swap */
     bool mpi_writes; /* MPI may still use its memory, which is therefore never freed */
     MPI_Comm host;   /* the ranks that could share memory, while it is being made */
     px_finalizer finalizer;

@@ -1,4 +1,4 @@
-/* The core, as a public call. */
+/* pexch_exchange_buf: the transfer layer's exchange, as a public call. */
 #include "context/arguments.h"
 #include "context/call.h"
 
@@ -15,7 +15,7 @@ pexch_status pexch_exchange_buf(pexch_context *context, const pexch_message *sen
     px_outgoing *outgoing = px_check_sends(exchange, sends, &n_sends, PX_TO_SLOT);
     px_incoming *incoming = px_check_slots(exchange, recvs, &n_recvs);
 
-    /* The ranks named are waiting, so they are told, and relieved of their messages. */
+    /* The peers are waiting, so send them the failure and discard their messages. */
     if (px_failed(exchange)) {
         for (size_t i = 0; i < n_sends; i++)
             outgoing[i].flags = PX_FAILURE;

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Times the ranks: rank 0 holds no more than this many ranks' rounds at once. */
+/* A batch has this many rounds divided by the number of ranks, which bounds rank 0's memory. */
 enum { ROUNDS_PER_BATCH = 4096 };
 
 typedef struct record {

@@ -1,4 +1,4 @@
-/* The algorithms, and the steps that they lend each other. */
+/* The algorithms, and the steps that they share. */
 #ifndef PX_DISCOVERY_ALGORITHMS_H
 #define PX_DISCOVERY_ALGORITHMS_H
 
@@ -16,8 +16,8 @@ px_algorithm px_choose_between_nodes(const px_engine *engine, const px_history *
  * also spreads the flags. flags are px_receive_flags. */
 void px_listen_until_agreed(px_round *round, unsigned lane, unsigned flags, px_stage *then);
 
-/* Moves the items to its destinations' nodes, among the ranks that have this one's position on
- * theirs; or if the round has no relays, to its destinations. */
+/* Routes the bundler's items to their destinations. If the round has relays, it routes them to
+ * their destinations' nodes, among the ranks with this one's position on their node. */
 void px_crystal_route(px_round *round, px_stage *then);
 
 #endif

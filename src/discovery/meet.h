@@ -1,4 +1,4 @@
-/* The step that all algorithms are made of: messages to ranks that expect one, and to strangers. */
+/* The step that all algorithms are made of: messages to ranks that expect one, and to others. */
 #ifndef PX_DISCOVERY_MEET_H
 #define PX_DISCOVERY_MEET_H
 
@@ -33,8 +33,8 @@ PX_INLINE void px_meet_send_empty(pexch_request *request, unsigned lane, int ran
         px_send(request, lane, &(px_outgoing){.rank = rank});
 }
 
-/* Posts sends, which come by ascending rank and are left in the order of posting. Each rank in
- * expectant gets a message, if only an empty one; a send to any other is synchronous. */
+/* Posts sends, which come by ascending rank and may be reordered. Each rank in expectant gets a
+ * message, if only an empty one; a send to any other is synchronous. */
 PX_INLINE void px_meet_send(pexch_request *request, unsigned lane, px_outgoing *sends,
                             size_t n_sends, px_ranks expectant)
 {

@@ -52,7 +52,8 @@ typedef struct px_round {
 
 void px_history_choose(const px_engine *engine, px_history *history);
 
-/* Chooses the algorithm. To be called when the call starts, so that ranks queue alike. */
+/* Chooses the algorithm. Call it when the call starts, so that all ranks queue their MPI
+ * collectives in the same order. */
 PX_INLINE void px_round_prepare(px_round *round, px_history *history)
 {
     pexch_request *request = &round->request;
@@ -103,7 +104,7 @@ static inline void px_round_end(pexch_request *request)
 {
     px_history *history = ((px_round *)request)->history;
     if (PX_UNLIKELY(request->flags & PX_FLAG_TROUBLE)) {
-        /* Explaining changes the signature, by which a late message would be refused. */
+        /* px_explain changes the signature, so messages still under way must arrive first. */
         px_then_settled(request, px_explain);
         return;
     }

@@ -91,7 +91,7 @@ static px_block *cut(px_arena *arena, unsigned size_class)
     return block;
 }
 
-/* Empties the circles, forgets the free blocks, and lists the others. */
+/* Empties each size class's list, forgets the free blocks, and returns the busy ones. */
 static px_block *drop_free_blocks(px_arena *arena)
 {
     px_block *busy = NULL;
@@ -150,7 +150,7 @@ static px_block *make(px_arena *arena, unsigned size_class)
     px_block *block = cut(arena, size_class);
     if (block || footprint(size_class) > arena->end)
         return block;
-    /* A search costs by the blocks, so a full arena is not searched at every message. */
+    /* A search visits every block, so a full arena is not searched at every message. */
     if (arena->respite > 0) {
         arena->respite--;
         return NULL;
@@ -177,7 +177,7 @@ const px_block *px_arena_foresee(px_arena *arena, unsigned size_class)
     px_block *newest = arena->newest[size_class];
     if (!newest)
         return NULL;
-    /* A reader holds a block until its next call, so it takes a third to have one free by now. */
+    /* Keep three blocks: one being written, one that the reader still holds, and one free. */
     if (newest->next->next == newest && cut(arena, size_class))
         arena->newest[size_class] = newest;
     return is_free(newest->next) ? newest->next : NULL;

@@ -58,7 +58,7 @@ typedef struct px_arena {
     size_t reserved;           /* pages exist up to here */
     size_t gap_start, gap_end; /* where new blocks are cut */
     size_t respite;            /* takes that may fail before the next search for a gap */
-    /* By size class, a circle of blocks: the newest, whose next is the oldest. */
+    /* By size class, a circular list of blocks: the newest, whose next is the oldest. */
     px_block *newest[PX_ARENA_CLASSES];
 } px_arena;
 

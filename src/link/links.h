@@ -10,7 +10,7 @@
 
 #include "base/table.h"
 
-/* Made on first contact, so that a sparse exchange costs by its partners. */
+/* Made on first contact, so that memory grows with a rank's partners and not with the job. */
 typedef struct px_link {
     int rank;
     bool has_rung;       /* the peer knows that the ring to it is full */
@@ -32,7 +32,7 @@ typedef struct px_in_ring {
 typedef void px_arrival(px_engine *engine, px_link *link, const px_envelope *envelope,
                         const void *body, px_buffer *buffer);
 
-/* No two ranks of a full node share an entry. */
+/* Enough for up to 128 consecutive ranks to have an entry each. */
 enum { PX_CACHED_LINKS = 128 };
 
 typedef struct px_links {
@@ -60,7 +60,7 @@ typedef struct px_links {
 void px_links_init(px_links *links, size_t link_bytes, px_arrival *arrive);
 void px_links_destroy(px_links *links);
 
-/* It is the link to rank only if it says so. */
+/* The entry may be another rank's link: compare its rank. */
 static inline px_link *px_link_cached(const px_links *links, int rank)
 {
     return links->cache[(unsigned)rank % PX_CACHED_LINKS];

@@ -183,7 +183,8 @@ static bool leaves_margin(int file, size_t bytes)
  * gives all back if the margin is gone: it is short by at most a step a rank, and only briefly. */
 bool px_segment_reserve(int file, size_t start, size_t end)
 {
-    /* A signal undoes a call, and a profiler's may come every few milliseconds. */
+    /* A signal makes the kernel undo the whole allocation, and a profiler may send one every few
+     * milliseconds. Small steps still get through. */
     enum { STEP = 256 * 1024 };
     size_t at = start;
     while (leaves_margin(file, end - at)) {

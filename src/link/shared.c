@@ -2,10 +2,10 @@
 
 #include "link/links.h"
 
-/* What a rank keeps is missing from its lenders' arenas, so it is a small part of one. */
+/* The owner of a kept block cannot use it, so a rank keeps only a small part of an arena's size. */
 enum { MOST_WANTED = 64, ARENA_PER_SPARES = 8 };
 
-/* Beyond these the processor finds the pattern by itself. */
+/* Past this many bytes, the hardware's prefetcher takes over. */
 enum { MOST_PREFETCHED = 2048, MOST_PREPARED = 8192 };
 
 static px_buffer *take_spare(px_spares *spares, unsigned size_class)
@@ -68,7 +68,7 @@ px_location px_shared_lend(px_engine *engine, px_buffer *buffer, const void *dat
         whole->returns = NULL;
     else
         atomic_fetch_sub_explicit(whole->returns, 1, memory_order_relaxed);
-    /* For an envelope that goes over MPI, which promises nothing about other memory. */
+    /* The envelope may go over MPI, which does not order the stores to the block. */
     atomic_thread_fence(memory_order_release);
     return location;
 }
@@ -122,7 +122,7 @@ void px_shared_open(px_engine *engine, px_buffer *buffer)
     buffer->data = block + location.data;
     buffer->returns = px_arena_returns(block);
     buffer->size_class = (unsigned)location.size_class;
-    /* These then arrive while the request is being completed. */
+    /* Prefetch the first lines, so that they arrive while the request is being completed. */
     const size_t bytes = buffer->envelope.bytes;
     for (size_t at = 0; at < bytes && at < MOST_PREFETCHED; at += PX_CACHE_LINE_BYTES)
         __builtin_prefetch(buffer->data + at);

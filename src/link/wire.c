@@ -1,12 +1,12 @@
 #include "link/links.h"
 
-/* A probe delays the short messages, whose time it would otherwise double. */
+/* Probing in every poll would double the latency of short messages. */
 enum { POLLS_PER_PROBE = 4 };
 
 /* How often a blocking call tests for the one message that it wants: for about a microsecond. */
 enum { TESTS_BEFORE_POLLING = 24 };
 
-/* A request that waits for the messages up to a ticket. */
+/* Holds a request until the probed messages up to a ticket (their running number) are handed on. */
 typedef struct px_fence {
     pexch_request *request;
     uint64_t last_ticket;

@@ -49,8 +49,8 @@ bool px_build_begin(px_builder *builder, pexch_context *context, const char *cal
     return active;
 }
 
-/* The last agreement. Ranks may have destroyed different plans, so they try one set after another
- * until they find one that is free on all of them. */
+/* The create call's last consensus. Ranks may have destroyed different plans, so they try one tag
+ * set after another until they find one that is free on all of them. */
 static void reserve_tags(px_builder *builder)
 {
     const px_engine *engine = &builder->setup.context->engine;
@@ -108,7 +108,7 @@ static void add_move(px_builder *builder, px_moves *moves, px_move *move)
     moves->are_lines = move->dims == 1 && (moves->count == 0 || moves->are_lines);
     moves->list = list;
     list[moves->count++] = *move;
-    /* Half, so that the two sides can be added. */
+    /* The limit is halved, so that the sum of both sides cannot overflow. */
     if (__builtin_add_overflow(moves->entries, entries_of(move), &moves->entries) ||
         moves->entries > SIZE_MAX / 2)
         px_error_set(&builder->setup.error, PEXCH_ERR_ARGUMENT, "the halo is too large to count");

@@ -77,7 +77,7 @@ static bool add_field(px_fields *fields, const pexch_field *field)
     return !__builtin_add_overflow(fields->entry_bytes, bytes, &fields->entry_bytes);
 }
 
-/* Turns each alignment's total into its start. */
+/* Turns the bytes of each alignment's fields into the offset at which they start. */
 static void place_fields(px_fields *fields)
 {
     size_t end = fields->entry_bytes;

@@ -128,7 +128,7 @@ pexch_status pexch_plan_create_ids(pexch_context *context, const char *name,
     if (px_setup_agree(setup, NULL, 0)) {
         post_notices(setup, owned_ids, n_owned, true);
         post_notices(setup, ghost_ids, n_ghosts, false);
-        /* Or a notice that could not be posted would pass for an id that nobody owns. */
+        /* Agree first, or a notice lost to a failure would look like an id that nobody owns. */
         if (px_setup_agree(setup, NULL, 0)) {
             keep_ids(setup);
             connect_ghosts(&builder, n_owned, n_ghosts);

@@ -164,7 +164,7 @@ PX_INLINE void release_buffers(run *self)
     }
 }
 
-/* What fits a cell is sure to come with its envelope. */
+/* A message that fits a neighbour's cell is always eager. */
 PX_INLINE bool fits_cell(const run *self, size_t bytes)
 {
     return bytes <= plan_of(self)->cell_bytes;
@@ -257,7 +257,8 @@ PX_INLINE void post_sends(run *self, px_side side)
     px_exchange_lists(&self->request, lane, plan->sends, plan->n_neighbors, NULL, 0);
 }
 
-/* A neighbour that only paces this rank cannot fail it: its mistakes are for its destinations. */
+/* A neighbour that sends no data, only an empty message for flow control, cannot fail this rank:
+ * its errors go to the ranks that need its data. */
 PX_INLINE void post_receives(run *self, px_side side, bool refused)
 {
     pexch_plan *plan = plan_of(self);
@@ -335,7 +336,7 @@ PX_INLINE void start(run *self, px_side from)
     post_sends(self, from);
     const bool refused = px_failed(request);
     const bool copies = from == PX_OWNER && !refused && plan_of(self)->local.count > 0;
-    if (copies) /* it has better things to do than to watch a ring */
+    if (copies) /* do the local copies before polling for messages */
         request->blocks = false;
     post_receives(self, px_opposite(from), refused);
     if (copies)

@@ -15,7 +15,8 @@ void px_engine_break(px_engine *engine, pexch_status status, const char *format,
     engine->ready = NULL;
     if (engine->running)
         px_request_end_if_broken(engine->running);
-    /* A time-out needs no notice: the others have the same limit, and their own tale to tell. */
+    /* A time-out is not announced: the other ranks time out too, and each reports whom it waited
+     * for. */
     if (engine->driver && status != PEXCH_ERR_TIMEOUT && engine->failure.rank == engine->rank)
         engine->driver->abandon(engine);
 }
@@ -114,7 +115,8 @@ bool px_engine_test_all(px_engine *engine)
         return false;
     for (int i = 0; i < n_done; i++)
         note_outcome(&engine->watches[indices[i]], &statuses[i]);
-    /* Downwards, since retiring one moves the last, and may post more. */
+    /* From the end, since removing an entry moves the last one, and its completion may post
+     * more. */
     for (int i = engine->n_watched - 1; i >= 0 && !px_engine_broken(engine); i--)
         if (engine->watched[i] == MPI_REQUEST_NULL)
             retire(engine, i);

@@ -35,7 +35,7 @@ void px_suspect(px_suspects *suspects, int rank);
 typedef enum px_effort {
     PX_POLL_AWAITED, /* where this rank's requests expect something */
     PX_POLL_MPI,     /* in MPI too */
-    PX_POLL_ALL      /* also where it is rarely worth a look */
+    PX_POLL_ALL      /* also for what is rare, such as another rank giving up */
 } px_effort;
 
 /* The engine drives the layers that move messages without knowing them. */

@@ -151,7 +151,7 @@ static inline void px_then(pexch_request *request, px_stage *stage)
     request->needs_background = false;
 }
 
-/* Whether a stage may go on with the next at once, and save the way through px_then. */
+/* Whether a stage may call the next one directly, in place of px_then. */
 static inline bool px_may_go_on(const pexch_request *request)
 {
     return PX_LIKELY(request->awaited == 0 && !request->over);

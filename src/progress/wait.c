@@ -94,8 +94,8 @@ PX_COLD static void time_out(px_engine *engine, const pexch_request *request)
     px_c_locale_leave(own);
 }
 
-/* A long gap between two looks is the solver's computing, so it counts only as a part of the limit.
- */
+/* A long gap between two polls is the solver computing, so it counts as only an eighth of the
+ * limit. */
 static void watch_stall(px_engine *engine, const pexch_request *request)
 {
     enum { MOST_LONG_GAPS = 8 };

@@ -11,8 +11,8 @@ void px_poll_once(px_engine *engine, const pexch_request *request);
 /* Polls until the request is over, which a broken context makes it. */
 void px_wait(pexch_request *request);
 
-/* Between two looks at a cache line. Loads in close succession keep taking it from the rank that is
- * about to write it. */
+/* A pause between two loads of a polled cache line. Loads in close succession keep taking the line
+ * from the rank that is about to write it. */
 static inline void px_relax(void)
 {
 #if defined(__x86_64__)

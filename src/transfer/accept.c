@@ -112,7 +112,8 @@ static inline void deliver(pexch_request *request, const px_incoming *recv, px_b
         px_buffer_release(request->engine, buffer);
 }
 
-/* Who has sent something must be known even so, or ranks would remember different partners. */
+/* Drops a refused message but still notes its source, so that both ends remember the same
+ * partners. */
 PX_ASIDE static void drop(pexch_request *request, const px_incoming *recv, px_buffer *buffer)
 {
     if (!recv->data && !recv->buffer && !(recv->flags & PX_DISCARD) && buffer->envelope.bytes > 0) {

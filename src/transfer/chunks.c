@@ -9,7 +9,7 @@
 /* MPI searches its queues, so a window of many tiny chunks would only slow it. */
 enum { MOST_CHUNKS_UNDER_WAY = 32 };
 
-/* One end of a payload's way. */
+/* The sending or the receiving end of a chunked message. */
 typedef struct px_chunks {
     pexch_request *request;
     px_peer *peer;

@@ -13,13 +13,14 @@ typedef struct px_consensus {
     px_stage *then;
     bool explains;
 
-    /* To combine. Each operand that comes from another rank has a cell. */
+    /* For contributions that are combined. Each operand from another rank is received into a
+     * cell. */
     px_operator *combine;
     size_t bytes, count;
     unsigned char *cells, *result;
     unsigned char *partial; /* this rank's contribution, and then its subtree's */
 
-    /* To join. */
+    /* For contributions that are joined. */
     px_buffer *parts[]; /* by operand; NULL where empty */
 } px_consensus;
 

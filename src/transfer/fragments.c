@@ -110,7 +110,7 @@ static void send_fragment(px_engine *engine, px_peer *peer, offer *self)
     }
     px_departure departure = {.path = {.link = &peer->link, .request = self->request},
                               .envelope = {.key = self->terms.key, .bytes = fragment->bytes}};
-    /* Its number takes the place of what only a whole message has. */
+    /* A fragment needs no signature, so that field carries its number. */
     departure.envelope.signature = (uint32_t)self->n_sent;
     departure.envelope.elem_size = (uint32_t)((uint64_t)self->n_sent >> 32);
     self->n_sent++;

@@ -81,9 +81,8 @@ enum px_receive_flag {
     PX_BACKGROUND = 1,            /* not awaited by the next stage */
     PX_PAYLOAD_IN_BACKGROUND = 2, /* of a rendezvous, only the envelope is */
     PX_DISCARD = 4,               /* takes whatever comes, and drops it */
-    /* With PEXCH_ANY_RANK: takes every synchronous message until px_stop_listening, and awaits
-     * none.
-     */
+    /* With PEXCH_ANY_RANK: takes every synchronous message until px_stop_listening, without making
+     * the request wait for one. */
     PX_LISTEN = 8,
     PX_UNLESS_EMPTY = 16, /* an empty message need not be stored in *buffer */
     /* For a send with PX_AT_ONCE: MPI gets the receives for it now. Chunks that are to be copied to
@@ -112,7 +111,7 @@ typedef struct px_transfers {
     alignas(
         max_align_t) px_buffer *arrived; /* released at the end, unless the operation takes them */
     struct px_consensus *consensus;      /* the latest */
-    px_buffer *outcome;                  /* what that has joined */
+    px_buffer *outcome;                  /* the contributions that it has joined */
     struct px_chunks *withheld;          /* the latest first */
     size_t bytes_in_flight[2];           /* coming and going, against the window */
     int reserved_tags;                   /* the first of them, or 0; see tags.h */

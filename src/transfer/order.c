@@ -46,8 +46,7 @@ static void sort_receives(const px_engine *engine, px_incoming *recvs, size_t n_
         px_sort(recvs, n_recvs, sizeof *recvs, receive_is_shorter);
 }
 
-/* Sends come first: a receive is only a note until its envelope arrives, so the peer gains the time
- * that taking the notes costs. */
+/* Sends come first: posting a receive moves no data, so the messages can travel meanwhile. */
 void px_exchange_lists(pexch_request *request, unsigned lane, px_outgoing *sends, size_t n_sends,
                        px_incoming *recvs, size_t n_recvs)
 {

@@ -1,4 +1,4 @@
-/* A send on its way out of this layer. */
+/* A send whose envelope is ready to be handed to its link. */
 #ifndef PX_TRANSFER_SEND_H
 #define PX_TRANSFER_SEND_H
 

@@ -18,7 +18,7 @@ typedef enum px_swap_state { PX_NOT_SENT, PX_SENT, PX_SWAPPED } px_swap_state;
 /* The longest contribution. Its values must need no more alignment than a slot's body has. */
 enum { PX_MOST_SWAPPED = PX_SLOT_BODY_BYTES, PX_SWAPPED_ALIGNMENT = 8 };
 
-/* The roots are then all ranks. */
+/* Whether every rank is a root of the tree, and has a ring to every other. */
 static inline bool px_consensus_is_one_swap(const px_engine *engine)
 {
     return engine->size > 1 && engine->size <= PX_TREE_WIDTH && engine->nodes.count == 1 &&
@@ -37,7 +37,7 @@ PX_INLINE void px_swap_write(px_link *link, const px_swap *swap)
     px_link_publish(link, slot);
 }
 
-/* The peer's contribution, or NULL if it has not come or there is more to it. */
+/* The peer's contribution, or NULL if it has not come or needs the general path. */
 PX_INLINE const px_slot *px_swap_read(const px_engine *engine, const px_peer *peer,
                                       const px_swap *swap)
 {

@@ -13,7 +13,7 @@ void px_peers_init(px_peers *peers);
 
 extern const px_driver px_transfer_driver;
 
-/* What px_send and px_receive go on with after their first try. */
+/* The general paths of px_send and px_receive, for when their first try fails. */
 void px_send_any_way(pexch_request *request, uint64_t key, const px_outgoing *send);
 void px_receive_any_way(pexch_request *request, uint64_t key, const px_incoming *recv);
 
@@ -34,8 +34,7 @@ PX_INLINE void px_receive(pexch_request *request, unsigned lane, const px_incomi
     }
 }
 
-/* Into the order of posting: shortest first and then by rank, so that none waits behind a long one.
- */
+/* By PEXCH_SEND_ORDER. The default is shortest first, so that none waits behind a long one. */
 void px_sort_sends(const px_engine *engine, px_outgoing *sends, size_t n_sends);
 void px_sort_sends_by_rank(px_outgoing *sends, size_t n_sends);
 void px_sort_receives_by_rank(px_incoming *recvs, size_t n_recvs);
