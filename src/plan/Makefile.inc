@@ -1,6 +1,7 @@
 libpexch_la_SOURCES += \
 	src/plan/builder.c \
 	src/plan/builder.h \
+	src/plan/claims.c \
 	src/plan/fields.c \
 	src/plan/fields.h \
 	src/plan/ghosts.c \
@@ -13,6 +14,7 @@ libpexch_la_SOURCES += \
 	src/plan/grid_split.c \
 	src/plan/grid_tree.c \
 	src/plan/grid_tree.h \
+	src/plan/halo.c \
 	src/plan/ids.c \
 	src/plan/indices.c \
 	src/plan/kernels.c \
@@ -22,7 +24,7 @@ libpexch_la_SOURCES += \
 	src/plan/move.h \
 	src/plan/plan.c \
 	src/plan/plan.h \
-	src/plan/run.c \
+	src/plan/run.h \
 	src/plan/share.h \
 	src/plan/sort.c \
 	src/plan/sort.h \

@@ -128,3 +128,11 @@ void px_fields_describe(const px_fields *fields, char *text, size_t capacity)
                                  field->flags ? " oriented" : "");
     }
 }
+
+void px_fields_keep(px_fields *fields, pexch_request *request, const pexch_plan *plan)
+{
+    const size_t count = fields->count * plan->n_blocks;
+    pexch_field *copy = count ? px_scratch(request, count, sizeof *copy) : NULL;
+    if (copy)
+        fields->list = memcpy(copy, fields->list, count * sizeof *copy);
+}

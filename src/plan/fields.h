@@ -29,6 +29,15 @@ PX_INLINE bool px_fields_check(px_fields *fields, pexch_request *request, pexch_
     return true;
 }
 
+/* The caller's list may be gone by the time a nonblocking run completes, so this copies it. */
+void px_fields_keep(px_fields *fields, pexch_request *request, const pexch_plan *plan);
+
+PX_INLINE px_view px_view_of(const pexch_field *array, size_t value_bytes)
+{
+    return (px_view){array->data,
+                     (array->stride ? array->stride : array->components) * value_bytes};
+}
+
 /* As in: 3 x PEXCH_DOUBLE, 1 x PEXCH_FLOAT oriented */
 void px_fields_describe(const px_fields *fields, char *text, size_t capacity);
 

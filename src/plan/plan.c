@@ -38,3 +38,26 @@ pexch_status pexch_plan_stats(const pexch_plan *plan, pexch_stats *stats)
 {
     return px_handle_stats((const px_handle *)plan, __func__, stats);
 }
+
+void px_flip_signs(const pexch_plan *plan, px_side side, const pexch_field *field)
+{
+    for (size_t i = 0; i < plan->flips[side].count; i++) {
+        const px_flip *flip = &plan->flips[side].list[i];
+        const px_view *message = &plan->views[flip->array];
+        void *values = message->data + flip->first * message->stride;
+        px_negate(field->type, values, values, flip->count * field->components);
+    }
+}
+
+void px_plan_size_messages(pexch_plan *plan, size_t entry_bytes)
+{
+    plan->sized_for = entry_bytes;
+    plan->longest_message = 0;
+    for (size_t i = 0; i < plan->n_neighbors; i++) {
+        for (int side = PX_OWNER; side <= PX_GHOST; side++) {
+            const size_t bytes = plan->neighbors[i].bytes[side] =
+                plan->neighbors[i].count[side] * entry_bytes;
+            plan->longest_message = bytes > plan->longest_message ? bytes : plan->longest_message;
+        }
+    }
+}

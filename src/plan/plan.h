@@ -9,6 +9,7 @@
 typedef struct px_neighbor {
     int rank;        /* this rank itself, for index lists that cannot be copied directly */
     size_t count[2]; /* by side: entries here that it has as ghosts, and ghosts here that it owns */
+    size_t bytes[2]; /* of the messages of the latest run, by the same sides */
     /* During a run: what is being packed for it, and then what it sent. That lies in the buffer, or
      * if it is short enough, in a cell. */
     px_buffer *buffer;
@@ -71,10 +72,25 @@ struct pexch_plan {
     px_fields known_fields;
 
     /* Room for the one run that may be under way. */
+    size_t longest_message;
+    size_t sized_for;   /* the size of an entry that the neighbours' bytes are for; else SIZE_MAX */
     px_view *views;     /* by array */
     px_outgoing *sends; /* by neighbour */
 };
 
 extern const px_handle_kind px_plan_kind;
+
+void px_plan_size_messages(pexch_plan *plan, size_t entry_bytes);
+
+/* For an oriented field that has just been packed, with the plan's views on its messages. */
+void px_flip_signs(const pexch_plan *plan, px_side side, const pexch_field *field);
+
+static inline int px_threads_for(const pexch_plan *plan, size_t bytes)
+{
+    /* Below this a thread's share does not repay waking it. */
+    enum { BYTES_PER_THREAD = 128 * 1024 };
+    const size_t useful = bytes / BYTES_PER_THREAD;
+    return useful < (size_t)plan->threads ? (int)useful : plan->threads;
+}
 
 #endif

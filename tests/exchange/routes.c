@@ -132,6 +132,27 @@ START_TEST(a_queue_in_mpi_is_taken_in_with_few_probes)
 }
 END_TEST
 
+/* Rank 1 expects nothing of rank 0 until rank 2 has heard from it, which is after all its sends. */
+START_TEST(a_full_ring_is_emptied_by_a_rank_that_waits_for_another)
+{
+    enum { N = 1000 };
+    pexch_context *context = test_context("%s", "");
+    pexch_channel *channel = traffic_channel(context, NULL);
+    for (int i = 0; i < N && test_rank == 0; i++)
+        ASSERT_OK(pexch_send(context, 1, &i, 1, sizeof i, 0, NULL));
+    if (test_size > 2 && test_rank != 0)
+        ASSERT_OK(pexch_recv(channel, test_rank == 1 ? 2 : 0, 1, 1, NULL, NULL));
+    if (test_size > 2 && test_rank != 1)
+        ASSERT_OK(pexch_send(context, test_rank == 0 ? 2 : 1, "", 1, 1, 1, NULL));
+    for (int i = 0; i < N && test_rank == 1; i++) {
+        ASSERT_OK(pexch_recv(channel, 0, sizeof i, 0, NULL, NULL));
+        ck_assert_int_eq(*(const int *)pexch_received_from(channel, 0).data, i);
+    }
+    pexch_channel_destroy(channel);
+    pexch_context_destroy(context);
+}
+END_TEST
+
 int main(int argc, char **argv)
 {
     if (TEST_SHARED_MEMORY) {
@@ -139,6 +160,7 @@ int main(int argc, char **argv)
         test_add(a_pulled_message_survives_an_arena_that_fills);
     }
     test_add_loop(a_shift_of_short_blocking_sends_never_blocks, 6);
+    test_add(a_full_ring_is_emptied_by_a_rank_that_waits_for_another);
     test_add(short_messages_over_mpi_are_not_probed_for);
     test_add(a_queue_in_mpi_is_taken_in_with_few_probes);
     return test_main(argc, argv, "2 3");
