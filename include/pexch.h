@@ -326,6 +326,21 @@ pexch_status pexch_barrier(pexch_context *context, pexch_request **request);
 /* A field flag: values change sign where an index list says so, as face fluxes do. */
 #define PEXCH_FIELD_ORIENTED 1u
 
+/* The components lie in separate planes, as in Fortran's q(i, j, k, variable). stride is then the
+ * values from one plane to the next. 0 is the size of the block's array; on other plans than a
+ * grid's, length. */
+#define PEXCH_FIELD_PLANAR 2u
+
+/* The values lie on the faces across this axis, so the array is one longer there than the block's
+ * array of cells, and entry i is the low face of cell i. Several axes give edges and vertices. The
+ * faces of a block's own cells are left alone, those that it shares too. Any other face that bounds
+ * a ghost cell is filled from the block that owns that cell. pexch_plan_accumulate refuses such a
+ * field, and names pexch_plan_create_shared. */
+#define PEXCH_FIELD_STAGGERED(axis) (0x100u << (axis))
+
+/* Moves only the nearest 1 to 255 ghost layers. The array is as it would be without the flag. */
+#define PEXCH_FIELD_DEPTH(layers) ((unsigned)(layers) << 16)
+
 /* One array that a plan moves. */
 typedef struct pexch_field {
     void *data;
@@ -410,6 +425,56 @@ pexch_status pexch_plan_update(pexch_plan *plan, const pexch_field *fields, size
  * leaves the ghosts as they are. */
 pexch_status pexch_plan_accumulate(pexch_plan *plan, const pexch_field *fields, size_t n_fields,
                                    pexch_op op, pexch_request **request);
+
+/* ---- Entries that several ranks share, with no owner ---- */
+
+/* Collective. Entry i is a copy of ids[i]. An id may occur any number of times, on one rank too. An
+ * entry with a negative id takes no part. */
+pexch_status pexch_plan_create_shared(pexch_context *context, const char *name, const int64_t *ids,
+                                      size_t n_ids, pexch_plan **plan);
+
+/* Called as pexch_plan_update is. Every copy of an id gets the combination of all its copies: the
+ * same bits in each, and in every run with the same partition. */
+pexch_status pexch_plan_combine(pexch_plan *plan, const pexch_field *fields, size_t n_fields,
+                                pexch_op op, pexch_request **request);
+
+/* ---- From one distribution to another ---- */
+
+/* The blocks of a grid that a rank holds, and how their arrays lie in memory. A block's members are
+ * always indexed by the grid's axes. */
+typedef struct pexch_layout {
+    const pexch_block *blocks;
+    size_t n_blocks;
+    int order[PEXCH_MAX_DIMS]; /* the axes, the contiguous one first; all 0 means 0, 1, 2, ... */
+} pexch_layout;
+
+/* Local. As pexch_grid_split, with parts[axis] pieces along each axis: 1 keeps it whole, as in a
+ * pencil or slab, and 0 lets pexch choose. */
+pexch_status pexch_grid_split_into(const pexch_grid *grid, const int *parts, int n_ranks, int rank,
+                                   pexch_block *block);
+
+/* Collective. Moves each cell from the block that holds it in from to the one that holds it in to.
+ * Ghosts, padding and cells that from does not hold are left alone. */
+pexch_status pexch_plan_create_transpose(pexch_context *context, const char *name,
+                                         const pexch_grid *grid, const pexch_layout *from,
+                                         const pexch_layout *to, pexch_plan **plan);
+
+/* Collective. Entry j of the new array gets the entry, on any rank, whose id is to_ids[j]. Ids may
+ * repeat in to_ids. One that from_ids lacks or has twice is PEXCH_ERR_ARGUMENT. */
+pexch_status pexch_plan_create_repartition(pexch_context *context, const char *name,
+                                           const int64_t *from_ids, size_t n_from,
+                                           const int64_t *to_ids, size_t n_to, pexch_plan **plan);
+
+/* Called as pexch_plan_update is, on a transpose, a repartition or a plan of index lists. Copies
+ * the arrays of from into those of to, which must not overlap them. Each list holds n_fields
+ * entries for each block of its side. */
+pexch_status pexch_plan_forward(pexch_plan *plan, const pexch_field *from, const pexch_field *to,
+                                size_t n_fields, pexch_request **request);
+
+/* The way back: copies to into from. An entry that went to several gets one of them, always the
+ * same. */
+pexch_status pexch_plan_backward(pexch_plan *plan, const pexch_field *to, const pexch_field *from,
+                                 size_t n_fields, pexch_request **request);
 
 /* ---- Sparse matrices ---- */
 

@@ -87,6 +87,27 @@ pexch_status px_build_end(px_builder *builder)
     return status;
 }
 
+void px_build_redistribution(px_builder *builder, size_t n_from_blocks, bool owners_repeat)
+{
+    pexch_plan *plan = builder->plan;
+    /* In units, to fit 32 bits. */
+    enum { UNIT_BITS = 10 };
+    int32_t largest[2] = {0, owners_repeat};
+    for (int side = PX_OWNER; side <= PX_GHOST && px_setup_ok(&builder->setup); side++) {
+        const size_t units = plan->remote[side].entries >> UNIT_BITS;
+        if (units >= (size_t)largest[0])
+            largest[0] = units < INT32_MAX ? (int32_t)units + 1 : INT32_MAX;
+    }
+    if (builder->setup.channel)
+        px_setup_agree_on_largest(&builder->setup, largest, 2);
+    if (!px_setup_ok(&builder->setup))
+        return;
+    plan->purpose = PX_REDISTRIBUTION;
+    plan->n_from_blocks = n_from_blocks;
+    plan->most_entries = (size_t)largest[0] << UNIT_BITS;
+    plan->owners_repeat = largest[1];
+}
+
 static size_t entries_of(const px_move *move)
 {
     size_t entries = 1;

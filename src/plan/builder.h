@@ -24,6 +24,11 @@ bool px_build_begin(px_builder *builder, pexch_context *context, const char *cal
 /* Collective. Hands out the plan if every rank has succeeded. */
 pexch_status px_build_end(px_builder *builder);
 
+/* Collective, just before px_build_end. Makes the plan a redistribution from its first
+ * n_from_blocks blocks to the others. owners_repeat says that some entry of this rank goes to
+ * several. */
+void px_build_redistribution(px_builder *builder, size_t n_from_blocks, bool owners_repeat);
+
 /* Adds a move of which only the place on side is set: the other becomes the next part of the
  * message that this rank shares with rank. Both ranks must add their entries in the same order, and
  * all moves for one rank must follow each other. The plan takes the indices, even if this fails. */

@@ -12,7 +12,7 @@ static PX_COLD PX_PRINTF(4) bool refuse(pexch_request *request, const px_fields 
     va_start(values, format);
     vsnprintf(cause, sizeof cause, format, values);
     va_end(values);
-    if (((const pexch_plan *)px_handle_of(request))->n_blocks > 1)
+    if (fields->n_blocks > 1)
         snprintf(block, sizeof block, " of block %zu", position / fields->count);
     px_fail(request, PEXCH_ERR_ARGUMENT, "field %zu%s %s", position % fields->count, block, cause);
     return false;
@@ -53,16 +53,15 @@ static bool check_array(pexch_request *request, const px_fields *fields, const p
     return true;
 }
 
-static bool check_blocks(pexch_request *request, const px_fields *fields, const pexch_field *first,
-                         const pexch_plan *plan)
+static bool check_blocks(pexch_request *request, const px_fields *fields, const pexch_field *first)
 {
-    for (size_t block = 0; block < plan->n_blocks; block++) {
+    for (size_t block = 0; block < fields->n_blocks; block++) {
         const pexch_field *field = first + block * fields->count;
         if (block > 0 && (field->type != first->type || field->flags != first->flags ||
                           field->components != first->components))
             return refuse(request, fields, field,
                           "differs from that of block 0 in type, flags or components");
-        if (!check_array(request, fields, field, plan->lengths[block]))
+        if (!check_array(request, fields, field, fields->lengths[block]))
             return false;
     }
     return true;
@@ -89,7 +88,11 @@ static void place_fields(px_fields *fields)
 bool px_fields_check_anew(px_fields *fields, pexch_request *request, pexch_plan *plan,
                           bool needs_arithmetic)
 {
-    if (plan->n_blocks == 0)
+    if (!fields->lengths) {
+        fields->n_blocks = plan->n_blocks;
+        fields->lengths = plan->lengths;
+    }
+    if (fields->n_blocks == 0)
         fields->count = 0;
     if (!fields->list && fields->count > 0) {
         px_fail(request, PEXCH_ERR_ARGUMENT, "fields is NULL, but n_fields is %zu", fields->count);
@@ -100,14 +103,14 @@ bool px_fields_check_anew(px_fields *fields, pexch_request *request, pexch_plan 
         const pexch_field *field = &fields->list[i];
         ptrdiff_t bytes;
         if (!check_kind(request, fields, field, needs_arithmetic) ||
-            !check_blocks(request, fields, field, plan))
+            !check_blocks(request, fields, field))
             return false;
         if (!add_field(fields, field) ||
             __builtin_mul_overflow(fields->entry_bytes, entries, &bytes))
             return refuse(request, fields, field, "makes the messages too large");
     }
     place_fields(fields);
-    if (fields->count == 1 && plan->n_blocks == 1) {
+    if (fields->count == 1 && fields->n_blocks == 1) {
         const pexch_field *field = fields->list;
         fields->is_plain =
             !field->flags && (field->stride == 0 || field->stride == field->components);
@@ -129,9 +132,9 @@ void px_fields_describe(const px_fields *fields, char *text, size_t capacity)
     }
 }
 
-void px_fields_keep(px_fields *fields, pexch_request *request, const pexch_plan *plan)
+void px_fields_keep(px_fields *fields, pexch_request *request)
 {
-    const size_t count = fields->count * plan->n_blocks;
+    const size_t count = fields->count * fields->n_blocks;
     pexch_field *copy = count ? px_scratch(request, count, sizeof *copy) : NULL;
     if (copy)
         fields->list = memcpy(copy, fields->list, count * sizeof *copy);

@@ -30,7 +30,7 @@ PX_INLINE bool px_fields_check(px_fields *fields, pexch_request *request, pexch_
 }
 
 /* The caller's list may be gone by the time a nonblocking run completes, so this copies it. */
-void px_fields_keep(px_fields *fields, pexch_request *request, const pexch_plan *plan);
+void px_fields_keep(px_fields *fields, pexch_request *request);
 
 PX_INLINE px_view px_view_of(const pexch_field *array, size_t value_bytes)
 {

@@ -184,7 +184,8 @@ PX_INLINE pexch_status run_halo(px_call *call, const pexch_field *fields, size_t
                                 const pexch_op *op)
 {
     const px_side from = op ? PX_GHOST : PX_OWNER;
-    px_run *self = px_run_begin(call, sizeof *self, from, op, finish);
+    px_run *self =
+        px_run_begin(call, sizeof *self, 1U << PX_HALO | 1U << PX_INDEX_LISTS, from, op, finish);
     if (!self)
         return call->status;
     pexch_request *request = &self->request;
@@ -192,7 +193,7 @@ PX_INLINE pexch_status run_halo(px_call *call, const pexch_field *fields, size_t
     self->fields.count = n_fields;
     if (!px_failed(request) &&
         px_fields_check(&self->fields, request, px_plan_of(self), op != NULL) && call->request)
-        px_fields_keep(&self->fields, request, px_plan_of(self));
+        px_fields_keep(&self->fields, request);
     px_run_sign(self);
     if (!request->over)
         start(self, from);

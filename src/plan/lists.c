@@ -135,6 +135,16 @@ static bool indices_repeat(px_setup *setup, const sorted_lists *sorted)
     return repeat;
 }
 
+static size_t length_for(const sorted_lists *sorted)
+{
+    int64_t highest = -1;
+    for (size_t i = 0; i < sorted->count; i++)
+        for (size_t k = 0; k < sorted->lists[i].count; k++)
+            if (sorted->lists[i].indices[k] > highest)
+                highest = sorted->lists[i].indices[k];
+    return (size_t)(highest + 1);
+}
+
 static void connect_lists(px_builder *builder, sorted_lists own[2])
 {
     px_setup *setup = &builder->setup;
@@ -146,6 +156,9 @@ static void connect_lists(px_builder *builder, sorted_lists own[2])
         compare_ends(setup, &messages[i], own);
     if (!px_setup_ok(setup))
         return;
+    builder->plan->purpose = PX_INDEX_LISTS;
+    for (int side = PX_OWNER; side <= PX_GHOST; side++)
+        builder->plan->side_lengths[side] = length_for(&own[side]);
     /* Only threads need to know. */
     builder->plan->ghosts_repeat =
         builder->plan->threads == 1 || indices_repeat(setup, &own[PX_GHOST]);

@@ -1,4 +1,4 @@
-#include "plan/plan.h"
+#include "plan/run.h"
 
 #include <stdlib.h>
 
@@ -20,6 +20,8 @@ static void clear(px_handle *handle)
     }
     if (plan->has_tags)
         px_toggle_tag_set(&handle->context->engine, plan->tag_set);
+    if (plan->own)
+        plan->free_own(plan->own);
     free_moves(&plan->local);
     free(plan->lengths);
     free(plan->neighbors);
@@ -60,4 +62,17 @@ void px_plan_size_messages(pexch_plan *plan, size_t entry_bytes)
             plan->longest_message = bytes > plan->longest_message ? bytes : plan->longest_message;
         }
     }
+}
+
+void px_run_refuse_purpose(px_run *run)
+{
+    static const char *const uses[] = {
+        [PX_HALO] = "a halo, for pexch_plan_update and pexch_plan_accumulate",
+        [PX_INDEX_LISTS] = "made of index lists, for pexch_plan_update, pexch_plan_accumulate, "
+                           "pexch_plan_forward and pexch_plan_backward",
+        [PX_REDISTRIBUTION] =
+            "a transpose or repartition, for pexch_plan_forward and pexch_plan_backward",
+        [PX_SHARED_IDS] = "made of shared ids, for pexch_plan_combine"};
+    px_fail(&run->request, PEXCH_ERR_ARGUMENT, "this is the wrong kind of plan: it is %s",
+            uses[px_plan_of(run)->purpose]);
 }

@@ -45,16 +45,33 @@ typedef struct px_offsets {
 typedef struct px_fields {
     const pexch_field *list; /* count for each block */
     size_t count;
-    size_t entry_bytes; /* of all together */
+    size_t n_blocks;       /* as the plan has them, unless lengths is set before the check */
+    const size_t *lengths; /* by block */
+    size_t entry_bytes;    /* of all together */
     px_offsets offsets;
     uint64_t layout; /* a hash of what neighbours must agree on */
     bool is_plain;   /* one field of one block, without gaps or flags */
 } px_fields;
 
+/* What a plan was made for, which decides the calls that can run it. */
+typedef enum px_purpose {
+    PX_HALO,           /* update and accumulate */
+    PX_INDEX_LISTS,    /* those, and forward and backward */
+    PX_REDISTRIBUTION, /* forward and backward */
+    PX_SHARED_IDS      /* combine */
+} px_purpose;
+
 struct pexch_plan {
     px_handle handle;
+    px_purpose purpose;
+    void *own; /* what only its kind of plan knows, or NULL */
+    void (*free_own)(void *own);
     size_t n_blocks;
-    size_t *lengths; /* by block: the entries that its array must have */
+    size_t n_from_blocks;   /* of a redistribution: these come first, and are the side PX_OWNER */
+    size_t most_entries;    /* of a redistribution: the most that any rank sends or receives */
+    bool owners_repeat;     /* of a redistribution: some entry, on any rank, goes to several */
+    size_t side_lengths[2]; /* of index lists: the entries that each side's array must have */
+    size_t *lengths;        /* by block: the entries that its array must have */
     px_neighbor *neighbors;
     size_t n_neighbors, neighbor_capacity;
     px_moves remote[2]; /* by side: between this rank's entries of that side and the messages */

@@ -1,7 +1,7 @@
 /* The executor that every kind of plan runs on. A kind adds how its entries get into and out of the
  * messages:
  *
- *     px_run *run = px_run_begin(&call, sizeof *run, from, op, finish);
+ *     px_run *run = px_run_begin(&call, sizeof *run, purposes, from, op, finish);
  *     ... check run->fields, and set each neighbour's bytes ...
  *     px_run_sign(run);
  *     if (px_run_open_messages(run)) ... pack ...
@@ -37,9 +37,12 @@ static inline pexch_plan *px_plan_of(const px_run *run)
     return (pexch_plan *)px_handle_of(&run->request);
 }
 
-/* op is NULL for a run that only copies. */
-PX_INLINE void *px_run_begin(px_call *call, size_t size, px_side from, const pexch_op *op,
-                             px_stage *finish)
+PX_COLD void px_run_refuse_purpose(px_run *run);
+
+/* op is NULL for a run that only copies. purposes has a bit for each px_purpose that the call
+ * takes; on another plan the run has failed, but still has to send and receive. */
+PX_INLINE void *px_run_begin(px_call *call, size_t size, unsigned purposes, px_side from,
+                             const pexch_op *op, px_stage *finish)
 {
     px_run *run = px_call_begin(call, size);
     if (!run)
@@ -54,6 +57,8 @@ PX_INLINE void *px_run_begin(px_call *call, size_t size, px_side from, const pex
     run->combines = op != NULL;
     if (op)
         run->op = *op;
+    if (PX_UNLIKELY(!(purposes >> plan->purpose & 1)))
+        px_run_refuse_purpose(run);
     if (op && !px_op_valid(*op))
         px_fail(&run->request, PEXCH_ERR_ARGUMENT, "operation %d is unknown", (int)*op);
     return run;
