@@ -109,6 +109,11 @@ pexch_status pexch_test(pexch_request **request, bool *done);
  * its status. A NULL *request is done. */
 pexch_status pexch_wait(pexch_request **request);
 
+/* Waits until one of the requests is over, and completes it as pexch_wait does. *index gets its
+ * position: the lowest if several are over, or n_requests if all are NULL. The requests may belong
+ * to different contexts, all of which advance. */
+pexch_status pexch_wait_any(pexch_request **requests, size_t n_requests, size_t *index);
+
 /* ---- The core: both sides know the sizes ---- */
 
 /* Elements to send to a rank, or received from it. */
@@ -130,8 +135,8 @@ typedef struct pexch_slot {
  * sender completes. As with MPI_Send, a send may not complete before its receive has started. A
  * call with a negative tag fails, and pairs with each named rank's oldest entry of any tag.
  *
- * In this call and in pexch_exchange: any order, a rank at most once per list, the caller's own
- * rank allowed, an entry of count 0 the same as no entry. */
+ * A list may be in any order, and may name a rank several times, the caller's own too. An entry of
+ * count 0 is the same as no entry. */
 pexch_status pexch_exchange_buf(pexch_context *context, const pexch_message *sends, size_t n_sends,
                                 const pexch_slot *recvs, size_t n_recvs, size_t elem_size, int tag,
                                 pexch_request **request);
@@ -143,9 +148,10 @@ pexch_status pexch_exchange_buf(pexch_context *context, const pexch_message *sen
 pexch_status pexch_channel_create(pexch_context *context, const char *name,
                                   pexch_channel **channel);
 
-/* Collective. Makes a channel that sends only to the ranks listed, and to itself. It finds its
- * sources once, waits only for sources and destinations, and offers exchange and flush, not the
- * collectives of unknown size. Under PEXCH_CHECK it waits for all ranks, to compare calls. */
+/* Collective. Makes a channel that sends only to the ranks listed, and to itself. A rank may be
+ * listed twice. The channel finds its sources once, waits only for sources and destinations, and
+ * offers exchange and flush, not the collectives of unknown size. Under PEXCH_CHECK it waits for
+ * all ranks, to compare calls. */
 pexch_status pexch_channel_create_neighbors(pexch_context *context, const char *name,
                                             const int *destinations, size_t n_destinations,
                                             pexch_channel **channel);
@@ -155,7 +161,11 @@ void pexch_channel_destroy(pexch_channel *channel);
 
 /* Collective. Delivers each message; receivers read theirs with pexch_received. One operation at a
  * time per channel; any number of channels at once, completed in any order. A message with another
- * element size than its receiver's is PEXCH_ERR_MISMATCH there. */
+ * element size than its receiver's is PEXCH_ERR_MISMATCH there.
+ *
+ * sends may be in any order and may name the caller; an entry of count 0 is the same as no entry.
+ * Only on a neighbour channel may it name a rank several times: those messages arrive apart, in the
+ * order listed. */
 pexch_status pexch_exchange(pexch_channel *channel, const pexch_message *sends, size_t n_sends,
                             size_t elem_size, pexch_request **request);
 
@@ -177,6 +187,10 @@ pexch_status pexch_append(pexch_channel *channel, int rank, const void *data, si
  * where the receiver will read. *space is valid until the next append, reserve or flush. */
 pexch_status pexch_reserve(pexch_channel *channel, int rank, size_t bytes, void **space);
 
+/* Local. Takes bytes off the end of the stream for rank, as when less was written than reserved.
+ * More than the stream holds is PEXCH_ERR_ARGUMENT, and changes nothing. */
+pexch_status pexch_unreserve(pexch_channel *channel, int rank, size_t bytes);
+
 /* Collective. Exchanges the streams, and empties them. Received counts are in bytes. */
 pexch_status pexch_flush(pexch_channel *channel, pexch_request **request);
 
@@ -186,7 +200,7 @@ pexch_status pexch_flush(pexch_channel *channel, pexch_request **request);
  * which is 0 after a failed operation; messages may be NULL. */
 size_t pexch_received(const pexch_channel *channel, const pexch_message **messages);
 
-/* Local. The message from one rank; count 0 if it sent none. */
+/* Local. The first message from one rank; count 0 if it sent none. */
 pexch_message pexch_received_from(const pexch_channel *channel, int rank);
 
 /* Local. Copies the received messages, in rank order, into data, which has room for capacity
@@ -266,7 +280,7 @@ pexch_status pexch_recv(pexch_channel *channel, int rank, size_t elem_size, int 
 
 /* ---- Reductions ---- */
 
-/* The type of a value. PEXCH_BYTE has no arithmetic. */
+/* The type of a value. PEXCH_BYTE has no arithmetic; PEXCH_BOOL is C's bool. */
 typedef enum pexch_type {
     PEXCH_BYTE,
     PEXCH_INT32,
@@ -274,11 +288,21 @@ typedef enum pexch_type {
     PEXCH_UINT64,
     PEXCH_FLOAT,
     PEXCH_DOUBLE,
-    PEXCH_LONG_DOUBLE
+    PEXCH_LONG_DOUBLE,
+    PEXCH_BOOL
 } pexch_type;
 
-/* How values combine. Integer sums wrap; a NaN wins a minimum or maximum. */
-typedef enum pexch_op { PEXCH_SUM, PEXCH_MIN, PEXCH_MAX } pexch_op;
+/* How values combine. Integer sums and products wrap; a NaN wins a minimum or maximum. The logical
+ * PEXCH_LAND and PEXCH_LOR give 0 or 1. They take integers and PEXCH_BOOL, which takes no other op.
+ * Any other pairing is PEXCH_ERR_ARGUMENT. */
+typedef enum pexch_op {
+    PEXCH_SUM,
+    PEXCH_MIN,
+    PEXCH_MAX,
+    PEXCH_PROD,
+    PEXCH_LAND,
+    PEXCH_LOR
+} pexch_op;
 
 /* Collective. Combines the ranks' arrays element by element; in == out works in place. Every rank
  * gets the same bits, as does a run with the same ranks and settings. Ranks that differ in count,
@@ -289,6 +313,24 @@ pexch_status pexch_allreduce(pexch_context *context, const void *in, void *out, 
 /* Collective. As pexch_allreduce, but out is ignored away from the root. */
 pexch_status pexch_reduce(pexch_context *context, int root, const void *in, void *out, size_t count,
                           pexch_type type, pexch_op op, pexch_request **request);
+
+/* Collective. As pexch_allreduce with PEXCH_MIN or PEXCH_MAX, where each value has a location: any
+ * number, such as a rank or a cell's id. out_locations gets those of the winners. Among equal
+ * values, and among NaNs, the lowest location wins. Either pair of arrays works in place. */
+pexch_status pexch_allreduce_located(pexch_context *context, const void *in,
+                                     const int64_t *in_locations, void *out, int64_t *out_locations,
+                                     size_t count, pexch_type type, pexch_op op,
+                                     pexch_request **request);
+
+/* Sets out[i] to the combination of left[i] and right[i], for count elements: any stretch of the
+ * arrays. It must not call pexch on the same context. */
+typedef void pexch_combiner(const void *left, const void *right, void *out, size_t count,
+                            void *user);
+
+/* Collective. As pexch_allreduce, for elements of any size that the caller's function combines. */
+pexch_status pexch_allreduce_with(pexch_context *context, const void *in, void *out, size_t count,
+                                  size_t elem_size, pexch_combiner *combine, void *user,
+                                  pexch_request **request);
 
 /* One array of a nested reduction. */
 typedef struct pexch_array {
