@@ -24,6 +24,7 @@ libpexch_la_SOURCES += \
 	src/plan/move.h \
 	src/plan/plan.c \
 	src/plan/plan.h \
+	src/plan/redistribute.c \
 	src/plan/run.h \
 	src/plan/share.h \
 	src/plan/sort.c \

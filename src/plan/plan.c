@@ -41,14 +41,26 @@ pexch_status pexch_plan_stats(const pexch_plan *plan, pexch_stats *stats)
     return px_handle_stats((const px_handle *)plan, __func__, stats);
 }
 
+static void negate(const px_flip *flip, const pexch_field *field, px_view message)
+{
+    void *values = message.data + flip->first * message.stride;
+    px_negate(field->type, values, values, flip->count * field->components);
+}
+
 void px_flip_signs(const pexch_plan *plan, px_side side, const pexch_field *field)
 {
-    for (size_t i = 0; i < plan->flips[side].count; i++) {
-        const px_flip *flip = &plan->flips[side].list[i];
-        const px_view *message = &plan->views[flip->array];
-        void *values = message->data + flip->first * message->stride;
-        px_negate(field->type, values, values, flip->count * field->components);
-    }
+    const px_flips *flips = &plan->flips[side];
+    for (size_t i = 0; i < flips->count; i++)
+        negate(&flips->list[i], field, plan->views[flips->list[i].array]);
+}
+
+void px_flip_signs_for(const pexch_plan *plan, px_side side, size_t neighbor,
+                       const pexch_field *field, px_view message)
+{
+    const px_flips *flips = &plan->flips[side];
+    for (size_t i = 0; i < flips->count; i++)
+        if (flips->list[i].array == plan->n_blocks + neighbor)
+            negate(&flips->list[i], field, message);
 }
 
 void px_plan_size_messages(pexch_plan *plan, size_t entry_bytes)

@@ -102,6 +102,18 @@ void px_plan_size_messages(pexch_plan *plan, size_t entry_bytes);
 /* For an oriented field that has just been packed, with the plan's views on its messages. */
 void px_flip_signs(const pexch_plan *plan, px_side side, const pexch_field *field);
 
+/* The same for one neighbour's message. */
+void px_flip_signs_for(const pexch_plan *plan, px_side side, size_t neighbor,
+                       const pexch_field *field, px_view message);
+
+static inline size_t px_move_entries(const px_move *move)
+{
+    size_t entries = 1;
+    for (int axis = 0; axis < move->dims; axis++)
+        entries *= move->count[axis];
+    return entries;
+}
+
 static inline int px_threads_for(const pexch_plan *plan, size_t bytes)
 {
     /* Below this a thread's share does not repay waking it. */

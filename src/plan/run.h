@@ -112,20 +112,23 @@ PX_INLINE void px_run_close_messages(px_run *run)
     }
 }
 
-/* Gives each neighbour that has no buffer yet the room for its message. Returns whether the run is
- * sound, and so has something to pack. */
+/* Gives a neighbour the room for its message, unless it has a buffer; or fails the run. */
+PX_INLINE void px_run_open_message(px_run *run, px_neighbor *neighbor)
+{
+    const size_t bytes = neighbor->bytes[run->from];
+    if (!px_fits_cell(px_plan_of(run), bytes) && !neighbor->buffer &&
+        !(neighbor->buffer = px_buffer_new(run->request.engine, neighbor->rank, bytes)))
+        px_fail(&run->request, PEXCH_ERR_MEMORY, "no memory for %zu bytes to rank %d", bytes,
+                neighbor->rank);
+}
+
+/* The same for all. Returns whether the run is sound, and so has something to pack. */
 PX_INLINE bool px_run_open_messages(px_run *run)
 {
     pexch_plan *plan = px_plan_of(run);
     const bool needs_buffers = !px_fits_cell(plan, plan->longest_message);
-    for (size_t i = 0; needs_buffers && i < plan->n_neighbors && !px_failed(&run->request); i++) {
-        px_neighbor *neighbor = &plan->neighbors[i];
-        const size_t bytes = neighbor->bytes[run->from];
-        if (!px_fits_cell(plan, bytes) && !neighbor->buffer &&
-            !(neighbor->buffer = px_buffer_new(run->request.engine, neighbor->rank, bytes)))
-            px_fail(&run->request, PEXCH_ERR_MEMORY, "no memory for %zu bytes to rank %d", bytes,
-                    neighbor->rank);
-    }
+    for (size_t i = 0; needs_buffers && i < plan->n_neighbors && !px_failed(&run->request); i++)
+        px_run_open_message(run, &plan->neighbors[i]);
     if (px_failed(&run->request))
         px_run_close_messages(run);
     return !px_failed(&run->request);

@@ -10,7 +10,10 @@ enum { MOST_FRAGMENT_BYTES = 64 * 1024, FRAGMENTS_UNDER_WAY = 2 };
 typedef struct terms {
     uint64_t key; /* of the fragments, and of the requests for them */
     uint64_t fragment_bytes;
+    uint64_t is_streamed;
 } terms;
+
+_Static_assert(sizeof(terms) <= sizeof(px_location), "a receiver keeps this much of a body");
 
 typedef struct px_offered {
     terms terms;
@@ -25,7 +28,8 @@ typedef struct px_pull {
     terms terms;
     px_receipt receipt;
     size_t n_to_ask, n_to_come;
-    struct px_pull *prev, *next;
+    px_peer *peer;
+    struct px_pull *prev, *next, *prev_waiting, *next_waiting;
 } pull;
 
 static size_t count_fragments(size_t bytes, size_t fragment_bytes)
@@ -41,12 +45,22 @@ static size_t count_fragments(size_t bytes, size_t fragment_bytes)
 
 /* ---- The sender ---- */
 
-static size_t fragment_bytes(const px_departure *departure)
+size_t px_fragment_bytes(const px_engine *engine, size_t item_bytes)
 {
-    const px_envelope *envelope = &departure->envelope;
-    const size_t chunk =
-        px_chunk_bytes(departure->path.request->engine, envelope->elem_size, envelope->bytes);
-    return chunk < MOST_FRAGMENT_BYTES ? chunk : MOST_FRAGMENT_BYTES;
+    const size_t limit = engine->settings.max_comms_size;
+    const size_t most = limit < MOST_FRAGMENT_BYTES ? limit : MOST_FRAGMENT_BYTES;
+    return item_bytes < most ? most - most % item_bytes : item_bytes;
+}
+
+static size_t fragment_bytes(const px_departure *departure, const px_outgoing *send)
+{
+    const pexch_request *request = departure->path.request;
+    const size_t elem_size = departure->envelope.elem_size;
+    if (send->flags & PX_STREAMED)
+        return px_transfers_of(request)->streaming->fragment_bytes;
+    const size_t bytes = px_fragment_bytes(
+        request->engine, elem_size > 0 && elem_size <= MOST_FRAGMENT_BYTES ? elem_size : 1);
+    return bytes < send->bytes ? bytes : send->bytes;
 }
 
 static size_t next_bytes(const offer *self)
@@ -57,8 +71,12 @@ static size_t next_bytes(const offer *self)
 
 static px_buffer *fill(const offer *self, px_buffer *fragment)
 {
-    const unsigned char *data = self->send.data;
-    memcpy(fragment->data, data + self->n_sent * self->terms.fragment_bytes, fragment->bytes);
+    const size_t offset = self->n_sent * self->terms.fragment_bytes;
+    if (self->terms.is_streamed)
+        px_transfers_of(self->request)
+            ->streaming->copy(self->request, self->send.rank, offset, fragment, true);
+    else
+        memcpy(fragment->data, (const unsigned char *)self->send.data + offset, fragment->bytes);
     return fragment;
 }
 
@@ -73,7 +91,10 @@ static void announce(px_departure *departure, const px_outgoing *send, px_buffer
     if (!self)
         return;
     const uint64_t key = px_key(PX_KEY_FRAGMENT, px_peers_of(engine)->n_offers_ever++);
-    *self = (offer){.terms = {key, fragment_bytes(departure)}, .request = request, .send = *send};
+    *self =
+        (offer){.terms = {key, fragment_bytes(departure, send), (send->flags & PX_STREAMED) != 0},
+                .request = request,
+                .send = *send};
     self->n_fragments = count_fragments(send->bytes, self->terms.fragment_bytes);
     if (send->buffer)
         px_buffer_retain(send->buffer);
@@ -92,10 +113,23 @@ void px_offer(px_departure *departure, const px_outgoing *send)
 
 bool px_offer_through_shared_memory(px_departure *departure, const px_outgoing *send)
 {
-    px_buffer *first = px_shared_new(departure->path.request->engine, fragment_bytes(departure));
+    px_buffer *first =
+        px_shared_new(departure->path.request->engine, fragment_bytes(departure, send));
     if (first)
         announce(departure, send, first);
     return first != NULL;
+}
+
+void px_offer_stream(px_departure *departure, const px_outgoing *send)
+{
+    /* Only one is prepared, or memory would grow with the number of peers. */
+    px_streaming *streaming = px_transfers_of(departure->path.request)->streaming;
+    const bool prepares = !streaming->has_prepared && px_has_ring(departure->path.link) &&
+                          send->bytes >= streaming->fragment_bytes &&
+                          streaming->fragment_bytes > PX_SLOT_BODY_BYTES;
+    streaming->has_prepared |= prepares;
+    if (!prepares || !px_offer_through_shared_memory(departure, send))
+        px_offer(departure, send);
 }
 
 static void send_fragment(px_engine *engine, px_peer *peer, offer *self)
@@ -137,20 +171,31 @@ void px_offer_pulled(px_engine *engine, px_peer *peer, const px_envelope *envelo
 
 /* ---- The receiver ---- */
 
-static void ask(px_peer *peer, pull *self, size_t most)
+static void ask(pull *self, size_t most)
 {
     pexch_request *request = self->receipt.request;
     const size_t count = self->n_to_ask < most ? self->n_to_ask : most;
     self->n_to_ask -= count;
-    px_notify(request->engine, request, peer, PX_FORM_PULL, self->terms.key, count);
+    px_notify(request->engine, request, self->peer, PX_FORM_PULL, self->terms.key, count);
 }
 
-static void end_if_whole(px_engine *engine, px_peer *peer, pull *self)
+/* Starts the streamed messages for whose fragments the window has room, and at least one. */
+static void fill_window(const px_engine *engine, px_streaming *streaming)
 {
-    if (self->n_to_come > 0)
-        return;
-    DL_DELETE(peer->pulls, self);
-    px_stop_awaiting(engine, peer);
+    const size_t most =
+        engine->settings.max_in_flight / 2 / FRAGMENTS_UNDER_WAY / streaming->fragment_bytes;
+    for (pull *next = NULL; (next = streaming->waiting) &&
+                            (streaming->n_pulling == 0 || streaming->n_pulling < most);) {
+        DL_DELETE2(streaming->waiting, next, prev_waiting, next_waiting);
+        streaming->n_pulling++;
+        ask(next, FRAGMENTS_UNDER_WAY);
+    }
+}
+
+static void end(px_engine *engine, pull *self)
+{
+    DL_DELETE(self->peer->pulls, self);
+    px_stop_awaiting(engine, self->peer);
     px_receipt_close(&self->receipt);
     px_pool_give(self);
 }
@@ -160,16 +205,32 @@ void px_pull_start(pexch_request *request, const px_incoming *recv, px_peer *pee
 {
     px_engine *engine = request->engine;
     pull *self = px_engine_take(engine, sizeof *self);
-    if (!self || !px_receipt_open(&self->receipt, request, recv, head, welcome, NULL))
+    if (!self)
         return;
     memcpy(&self->terms, head->body, sizeof self->terms);
+    self->peer = peer;
+    if (!px_receipt_open(&self->receipt, request, recv, head, welcome && !self->terms.is_streamed,
+                         NULL))
+        return;
+    /* Other fragments come only with another layout, which PEXCH_CHECK reports in its own way. */
+    px_streaming *streaming = px_transfers_of(request)->streaming;
+    const bool streams = welcome && self->terms.is_streamed && streaming &&
+                         streaming->fragment_bytes == self->terms.fragment_bytes;
     self->n_to_ask = self->n_to_come =
-        self->receipt.data ? count_fragments(head->envelope.bytes, self->terms.fragment_bytes) : 0;
+        streams || self->receipt.data
+            ? count_fragments(head->envelope.bytes, self->terms.fragment_bytes)
+            : 0;
     px_buffer_release(engine, head);
     DL_APPEND(peer->pulls, self);
     px_start_awaiting(engine, peer);
-    ask(peer, self, FRAGMENTS_UNDER_WAY);
-    end_if_whole(engine, peer, self);
+    if (streams) {
+        DL_APPEND2(streaming->waiting, self, prev_waiting, next_waiting);
+        fill_window(engine, streaming);
+        return;
+    }
+    ask(self, FRAGMENTS_UNDER_WAY);
+    if (self->n_to_come == 0)
+        end(engine, self);
 }
 
 void px_pull_arrive(px_engine *engine, px_peer *peer, px_buffer *fragment)
@@ -177,14 +238,24 @@ void px_pull_arrive(px_engine *engine, px_peer *peer, px_buffer *fragment)
     const px_envelope *envelope = &fragment->envelope;
     pull *self = NULL;
     FIND(peer->pulls, envelope->key, self)
+    pexch_request *request = self->receipt.request;
+    px_streaming *streaming = self->terms.is_streamed ? px_transfers_of(request)->streaming : NULL;
     const uint64_t number = (uint64_t)envelope->elem_size << 32 | envelope->signature;
-    memcpy(self->receipt.data + number * self->terms.fragment_bytes, fragment->data,
-           fragment->bytes);
+    const size_t offset = number * self->terms.fragment_bytes;
+    if (streaming)
+        streaming->copy(request, peer->link.rank, offset, fragment, false);
+    else
+        memcpy(self->receipt.data + offset, fragment->data, fragment->bytes);
     px_buffer_release(engine, fragment);
-    self->n_to_come--;
     if (self->n_to_ask > 0)
-        ask(peer, self, 1);
-    end_if_whole(engine, peer, self);
+        ask(self, 1);
+    if (--self->n_to_come > 0)
+        return;
+    end(engine, self);
+    if (streaming) {
+        streaming->n_pulling--;
+        fill_window(engine, streaming);
+    }
 }
 
 bool px_fragments_await(const px_peer *peer, const pexch_request *request)

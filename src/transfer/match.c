@@ -199,8 +199,9 @@ PX_ASIDE static void match_or_post(pexch_request *request, uint64_t key, const p
     posted->is_polled_for = ring || !preposts;
     if (posted->is_polled_for)
         px_start_awaiting(engine, peer);
-    if (preposts && !recv->data && recv->bytes > 0 &&
-        px_needs_reserved_chunks(engine, peer, recv->bytes))
+    const px_streaming *streaming = px_transfers_of(request)->streaming;
+    if (preposts && !(streaming && streaming->expects_no_chunks) && !recv->data &&
+        recv->bytes > 0 && px_needs_reserved_chunks(engine, peer, recv->bytes))
         posted->preposted = px_chunks_prepost(request, key, recv, peer);
 }
 

@@ -57,9 +57,11 @@ enum px_send_flag {
     /* The protocol's own data, which has no element size, and without which the receiver cannot
      * take part. */
     PX_RAW = 8,
-    PX_FAILURE = 16, /* carries the request's error, which becomes the receiver's */
-    PX_TO_SLOT = 32, /* the receiver will not read it in place */
-    PX_WITHHELD = 64 /* its chunks, if any, wait for px_post_withheld */
+    PX_FAILURE = 16,  /* carries the request's error, which becomes the receiver's */
+    PX_TO_SLOT = 32,  /* the receiver will not read it in place */
+    PX_WITHHELD = 64, /* its chunks, if any, wait for px_post_withheld */
+    PX_STREAMED =
+        128 /* it has no data: the request's streaming packs each fragment when it is pulled */
 };
 
 typedef struct px_outgoing {
@@ -106,6 +108,19 @@ typedef struct px_incoming {
 
 /* ---- A request's transfers ---- */
 
+/* Lets an operation move messages that never exist as a whole. A streamed message leaves its
+ * receive's *buffer alone. */
+typedef struct px_streaming {
+    /* Packs or unpacks the fragment that starts at offset in the message to or from rank. */
+    void (*copy)(pexch_request *request, int rank, size_t offset, px_buffer *fragment, bool packs);
+    size_t fragment_bytes;
+    bool expects_no_chunks; /* so none is preposted */
+    /* For fragments.c. */
+    bool has_prepared;
+    size_t n_pulling;
+    struct px_pull *waiting; /* for room in the window */
+} px_streaming;
+
 /* This layer's state of a request, which lies just before it. */
 typedef struct px_transfers {
     alignas(
@@ -113,6 +128,7 @@ typedef struct px_transfers {
     struct px_consensus *consensus;      /* the latest */
     px_buffer *outcome;                  /* the contributions that it has joined */
     struct px_chunks *withheld;          /* the latest first */
+    px_streaming *streaming;             /* or NULL */
     size_t bytes_in_flight[2];           /* coming and going, against the window */
     int reserved_tags;                   /* the first of them, or 0; see tags.h */
     bool has_contributed;                /* to its next consensus; see swap.h */

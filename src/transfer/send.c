@@ -229,6 +229,10 @@ static inline px_route send_payload(px_engine *engine, px_departure *departure,
 {
     px_peer *peer = peer_of(departure);
     const uint64_t key = departure->envelope.key;
+    if (send->flags & PX_STREAMED) {
+        px_offer_stream(departure, send);
+        return px_has_ring(&peer->link) ? PX_VIA_SHM : PX_VIA_MPI;
+    }
     if (!may_go_unannounced(engine, peer, key, send->bytes))
         return announce(departure, send, send->bytes <= MOST_THROUGH_ONE_BLOCK);
     const px_route route = send_unannounced(departure, send);
@@ -250,7 +254,7 @@ PX_ASIDE static void choose_and_send(pexch_request *request, uint64_t key, const
         departure.path.tag = px_transfers_of(request)->reserved_tags;
     px_fill_envelope(&departure.envelope, request, key, send);
     departure.envelope.sequence = 0;
-    if (engine->settings.check && !(send->flags & PX_FAILURE))
+    if (engine->settings.check && !(send->flags & (PX_FAILURE | PX_STREAMED)))
         departure.envelope.checksum = px_checksum(send->data, send->bytes);
 
     const px_route route = send->rank == engine->rank               ? PX_VIA_SELF
@@ -278,8 +282,8 @@ PX_INLINE bool try_wire(pexch_request *request, uint64_t key, const px_outgoing 
     if (link->rank != send->rank || px_has_ring(link) || send->rank == engine->rank ||
         bytes > PX_POSTED_BODY_BYTES ||
         bytes + sizeof(px_envelope) > engine->settings.max_comms_size ||
-        send->flags & (PX_SYNCHRONOUS | PX_FAILURE) || engine->careful || link->backlog ||
-        !px_wire_has_room(&link->wire) || !px_has_credit((px_peer *)link, key))
+        send->flags & (PX_SYNCHRONOUS | PX_FAILURE | PX_STREAMED) || engine->careful ||
+        link->backlog || !px_wire_has_room(&link->wire) || !px_has_credit((px_peer *)link, key))
         return false;
     px_buffer *buffer = send->buffer;
     if (!has_room_for_envelope(send)) {
