@@ -11,6 +11,9 @@ libpexch_la_SOURCES += \
 	src/plan/grid_boxes.c \
 	src/plan/grid_check.c \
 	src/plan/grid_directory.c \
+	src/plan/grid_halos.c \
+	src/plan/grid_halos.h \
+	src/plan/grid_regions.c \
 	src/plan/grid_split.c \
 	src/plan/grid_tree.c \
 	src/plan/grid_tree.h \

@@ -13,7 +13,8 @@ static inline size_t *px_offset_of(px_offsets *offsets, size_t value_bytes)
 bool px_fields_check_anew(px_fields *fields, pexch_request *request, pexch_plan *plan,
                           bool needs_arithmetic);
 
-/* Checks list and count, and fills in the rest; or fails the request. Most runs have one field that
+/* Checks list and count, and fills in the rest; or fails the request. A planar field becomes one
+ * field for each of its planes, which changes list and count. Most runs have one field that
  * differs from that of the run before only in its data. */
 PX_INLINE bool px_fields_check(px_fields *fields, pexch_request *request, pexch_plan *plan,
                                bool needs_arithmetic)

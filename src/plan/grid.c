@@ -1,92 +1,8 @@
-/* Plans for structured grids. A region is where a periodic image of one block meets the halo of
- * another, so an edge or corner is part of a face whenever one block owns both. The two ranks work
- * out the same regions in the same order, from the same two boxes. */
-#include "plan/grid.h"
-
+/* Plans for structured grids: the ranks agree on the grid, and find which blocks meet. */
+#include "plan/grid_halos.h"
 #include "plan/sort.h"
 
 #include <stdlib.h>
-#include <string.h>
-
-typedef struct meeting {
-    px_builder *builder;
-    const pexch_grid *grid;
-    const pexch_block *blocks;
-    px_site sites[2]; /* by side */
-} meeting;
-
-static px_place place_of(const meeting *pair, px_side side, const int64_t *first_cell)
-{
-    const uint32_t number = pair->sites[side].block;
-    const pexch_block block = px_block_padded(pair->grid, &pair->blocks[number]);
-    px_place place = {.array = number};
-    size_t step = 1;
-    for (int axis = 0; axis < pair->grid->dims; axis++) {
-        place.step[axis] = step;
-        place.first += (size_t)(first_cell[axis] - block.start[axis] + block.origin[axis]) * step;
-        step *= (size_t)block.allocated[axis];
-    }
-    return place;
-}
-
-static void add_region(const meeting *pair, const px_box *wanted, const int64_t *image)
-{
-    const px_site *owner = &pair->sites[PX_OWNER], *ghost = &pair->sites[PX_GHOST];
-    px_move move = {.dims = pair->grid->dims};
-    int64_t first_cell[2][PEXCH_MAX_DIMS];
-    bool shifted = false;
-    for (int axis = 0; axis < move.dims; axis++) {
-        const int64_t shift = image[axis] * pair->grid->extent[axis];
-        int64_t start = owner->box.start[axis] + shift, end = owner->box.end[axis] + shift;
-        start = start > wanted->start[axis] ? start : wanted->start[axis];
-        end = end < wanted->end[axis] ? end : wanted->end[axis];
-        first_cell[PX_GHOST][axis] = start;
-        first_cell[PX_OWNER][axis] = start - shift;
-        move.count[axis] = (size_t)(end - start);
-        shifted |= shift != 0;
-    }
-    const int rank = pair->builder->setup.rank;
-    for (px_side side = PX_OWNER; side <= PX_GHOST; side++)
-        if (pair->sites[side].rank == rank)
-            move.place[side] = place_of(pair, side, first_cell[side]);
-    if (owner->rank != rank)
-        px_build_remote(pair->builder, owner->rank, PX_GHOST, &move);
-    else if (ghost->rank != rank)
-        px_build_remote(pair->builder, ghost->rank, PX_OWNER, &move);
-    else if (shifted || owner->block != ghost->block)
-        px_build_local(pair->builder, &move);
-}
-
-static void add_regions(const meeting *pair, const px_box *wanted)
-{
-    px_images images = {{0}, {0}};
-    if (!px_find_images(pair->grid, &pair->sites[PX_OWNER].box, wanted, &images))
-        return;
-    int64_t image[PEXCH_MAX_DIMS];
-    memcpy(image, images.first, sizeof image);
-    do
-        add_region(pair, wanted, image);
-    while (px_setup_ok(&pair->builder->setup) && px_next_image(pair->grid->dims, &images, image));
-}
-
-static void add_meeting(const meeting *pair)
-{
-    const px_box *box = &pair->sites[PX_GHOST].box;
-    const px_box halo = px_halo_of(pair->grid, box);
-    if (!(pair->grid->flags & PEXCH_GRID_FACES_ONLY)) {
-        add_regions(pair, &halo);
-        return;
-    }
-    for (int axis = 0; axis < pair->grid->dims; axis++) {
-        px_box low = *box, high = *box;
-        low.start[axis] = halo.start[axis];
-        low.end[axis] = box->start[axis];
-        high.start[axis] = box->end[axis];
-        high.end[axis] = halo.end[axis];
-        add_regions(pair, &low);
-        add_regions(pair, &high);
-    }
-}
 
 /* By rank, and then by the ghost's block and the owner's, which both ranks see alike. */
 static bool order_contacts(px_setup *setup, const px_contact *contacts, px_pair *order,
@@ -112,6 +28,18 @@ static bool same_contact(const px_contact *a, const px_contact *b)
            a->other.block == b->other.block;
 }
 
+static void keep_contacts(px_setup *setup, px_grid_halos *halos, const px_contact *contacts,
+                          size_t count)
+{
+    px_pair *order = px_setup_take(setup, count, sizeof *order);
+    halos->contacts = px_setup_take(setup, count, sizeof *halos->contacts);
+    if (order && halos->contacts && order_contacts(setup, contacts, order, count))
+        for (size_t i = 0; i < count; i++)
+            if (i == 0 || !same_contact(&contacts[order[i].value], &contacts[order[i - 1].value]))
+                halos->contacts[halos->n_contacts++] = contacts[order[i].value];
+    free(order);
+}
+
 /* Collective. */
 static void connect_blocks(px_builder *builder, const pexch_grid *grid, const pexch_block *blocks,
                            size_t n_blocks)
@@ -119,23 +47,17 @@ static void connect_blocks(px_builder *builder, const pexch_grid *grid, const pe
     px_setup *setup = &builder->setup;
     size_t count;
     px_contact *contacts = px_grid_find_contacts(setup, grid, blocks, n_blocks, &count);
-    px_pair *order = px_setup_take(setup, count, sizeof *order);
-    if (order && order_contacts(setup, contacts, order, count)) {
-        meeting pair = {.builder = builder, .grid = grid, .blocks = blocks};
-        for (size_t i = 0; i < count; i++) {
-            const px_contact *contact = &contacts[order[i].value];
-            if (i > 0 && same_contact(contact, &contacts[order[i - 1].value]))
-                continue;
-            pair.sites[contact->side] =
-                (px_site){px_block_box(grid, &blocks[contact->block]), setup->rank, contact->block};
-            pair.sites[px_opposite(contact->side)] = contact->other;
-            add_meeting(&pair);
-        }
-        px_build_twins(builder, &builder->plan->remote[PX_OWNER], PX_OWNER);
-        px_build_twins(builder, &builder->plan->remote[PX_GHOST], PX_GHOST);
-        px_build_twins(builder, &builder->plan->local, PX_GHOST);
+    px_grid_halos *halos = px_setup_take(setup, 1, sizeof *halos);
+    if (halos) {
+        *halos = (px_grid_halos){.grid = *grid, .rank = setup->rank};
+        builder->plan->own = halos;
+        builder->plan->free_own = px_grid_halos_free;
+        halos->blocks = px_setup_take(setup, n_blocks, sizeof *halos->blocks);
+        for (size_t i = 0; halos->blocks && i < n_blocks; i++)
+            halos->blocks[i] = px_block_padded(grid, &blocks[i]);
+        keep_contacts(setup, halos, contacts, count);
+        px_grid_add_regions(builder, halos, 0);
     }
-    free(order);
     free(contacts);
 }
 

@@ -72,14 +72,11 @@ static bool check_array(px_setup *setup, const pexch_grid *grid, const pexch_blo
     ptrdiff_t cells = 1;
     for (int axis = 0; axis < grid->dims; axis++) {
         const int64_t allocated = padded.allocated[axis], origin = padded.origin[axis];
-        if (allocated < 0 || origin < grid->ghost_low[axis] ||
-            allocated - origin < block->extent[axis] + grid->ghost_high[axis])
+        if (allocated < 0 || origin < 0 || allocated - origin < block->extent[axis])
             return PX_REJECT(setup,
                              "block %zu does not fit its array on axis %d: %" PRId64
-                             " cells at origin %" PRId64 ", %d and %d ghosts, %" PRId64
-                             " allocated",
-                             number, axis, block->extent[axis], origin, grid->ghost_low[axis],
-                             grid->ghost_high[axis], allocated);
+                             " cells at origin %" PRId64 ", %" PRId64 " allocated",
+                             number, axis, block->extent[axis], origin, allocated);
         if (__builtin_mul_overflow(cells, allocated, &cells))
             return PX_REJECT(setup, "the array of block %zu is too large to index", number);
     }
@@ -96,6 +93,7 @@ bool px_grid_check_blocks(px_builder *builder, const pexch_grid *grid, const pex
         return false;
     if (n_blocks > INT32_MAX)
         return PX_REJECT(setup, "%zu blocks are more than 2^31 - 1", n_blocks);
+    builder->plan->is_grid = true;
     for (size_t i = 0; i < n_blocks; i++)
         if (!check_cells(setup, grid, &blocks[i], i) ||
             (!px_block_empty(grid, &blocks[i]) &&

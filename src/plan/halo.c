@@ -3,6 +3,7 @@
  * Why it is correct: all that leaves is packed before anything is written. Nothing is unpacked
  * until all has arrived, and then in the order of the plan's moves, so no result depends on timing
  * or on the link. Entries that move in place are read or written by nothing else. */
+#include "plan/grid_halos.h"
 #include "plan/kernels.h"
 #include "plan/run.h"
 
@@ -17,46 +18,88 @@ static void view_blocks(const px_run *self, const pexch_field *field, size_t val
         plan->views[block] = px_view_of(&field[block * self->fields.count], value_bytes);
 }
 
-static void view_messages(pexch_plan *plan, px_side side, size_t offset, size_t entry_bytes)
+static size_t entries_for(const pexch_plan *plan, const px_grid_halo *halo, size_t neighbor,
+                          px_side side)
 {
-    for (size_t i = 0; i < plan->n_neighbors; i++) {
-        px_neighbor *neighbor = &plan->neighbors[i];
-        plan->views[plan->n_blocks + i] =
-            (px_view){px_message_of(neighbor, side) + neighbor->count[side] * offset, entry_bytes};
+    return halo ? halo->counts[neighbor][side] : plan->neighbors[neighbor].count[side];
+}
+
+/* Sets each neighbour's bytes, for fields that move different numbers of entries. */
+PX_ASIDE static void size_messages_by_field(const px_run *self)
+{
+    pexch_plan *plan = px_plan_of(self);
+    px_plan_size_messages(plan, 0);
+    plan->sized_for = SIZE_MAX;
+    for (size_t i = 0; i < self->fields.count && !px_failed(&self->request); i++) {
+        const pexch_field *field = &self->fields.list[i];
+        const px_grid_halo *halo = px_grid_halo_find(plan, field->flags);
+        const size_t entry_bytes = px_type_size(field->type) * field->components;
+        for (size_t n = 0; n < plan->n_neighbors; n++)
+            for (px_side side = PX_OWNER; side <= PX_GHOST; side++) {
+                size_t *bytes = &plan->neighbors[n].bytes[side];
+                *bytes += entries_for(plan, halo, n, side) * entry_bytes;
+                if (*bytes > plan->longest_message)
+                    plan->longest_message = *bytes;
+            }
     }
 }
 
-PX_ASIDE static void move_fields(px_run *self, run_job job)
+static px_side side_of(const px_run *self, run_job job)
+{
+    return job == PACK ? self->from : px_opposite(self->from);
+}
+
+/* Takes the views of the messages from the start of this field's entries to their end. Returns the
+ * bytes moved. */
+static size_t move_field(px_run *self, run_job job, const pexch_field *field)
 {
     pexch_plan *plan = px_plan_of(self);
-    const px_side side = job == PACK ? self->from : px_opposite(self->from);
-    const px_moves *moves = job == COPY_LOCALLY ? &plan->local : &plan->remote[side];
-    if (moves->count == 0)
-        return;
+    const px_side side = side_of(self, job);
+    const px_grid_halo *halo = px_grid_halo_find(plan, field->flags);
+    const px_moves *moves = job == COPY_LOCALLY ? (halo ? &halo->local : &plan->local)
+                                                : &(halo ? halo->remote : plan->remote)[side];
     const bool combines = job != PACK && self->from == PX_GHOST;
-    const bool serial = combines || (job != PACK && plan->ghosts_repeat);
-    double *previous = px_enter_phase(&self->request, job == PACK ? PX_PACK : PX_UNPACK);
-    px_offsets offsets = self->fields.offsets;
-    for (size_t i = 0; i < self->fields.count; i++) {
-        const pexch_field *field = &self->fields.list[i];
-        const size_t value_bytes = px_type_size(field->type);
-        const px_pass pass = {.views = plan->views,
-                              .from = self->from,
-                              .entry_bytes = value_bytes * field->components,
-                              .value_bytes = value_bytes,
-                              .op = combines ? px_operator_of(field->type, self->op) : NULL};
-        view_blocks(self, field, value_bytes);
-        if (job != COPY_LOCALLY) {
-            size_t *offset = px_offset_of(&offsets, value_bytes);
-            view_messages(plan, side, *offset, pass.entry_bytes);
-            *offset += pass.entry_bytes;
-        }
+    const bool writes_twice =
+        job != PACK && (plan->ghosts_repeat || field->flags & PX_STAGGERED_FLAGS);
+    const size_t value_bytes = px_type_size(field->type);
+    const px_pass pass = {.views = plan->views,
+                          .from = self->from,
+                          .entry_bytes = value_bytes * field->components,
+                          .value_bytes = value_bytes,
+                          .op = combines ? px_operator_of(field->type, self->op) : NULL};
+    const size_t bytes = moves->entries * pass.entry_bytes;
+    const size_t n_messages = job == COPY_LOCALLY ? 0 : plan->n_neighbors;
+    px_view *messages = plan->views + plan->n_blocks;
+    view_blocks(self, field, value_bytes);
+    for (size_t i = 0; i < n_messages; i++)
+        messages[i].stride = pass.entry_bytes;
+    if (moves->count > 0)
         px_moves_run(&pass, moves->list, moves->count,
-                     serial ? 1 : px_threads_for(plan, moves->entries * pass.entry_bytes));
-        if (job == PACK && field->flags & PEXCH_FIELD_ORIENTED)
-            px_flip_signs(plan, side, field);
-    }
+                     combines || writes_twice ? 1 : px_threads_for(plan, bytes));
+    if (job == PACK && field->flags & PEXCH_FIELD_ORIENTED)
+        px_flip_signs(plan, side, field);
+    for (size_t i = 0; i < n_messages; i++)
+        messages[i].data += entries_for(plan, halo, i, side) * pass.entry_bytes;
+    return bytes;
+}
+
+/* In the order of a message, the widest types first. Returns the bytes moved. */
+PX_ASIDE static size_t move_fields(px_run *self, run_job job)
+{
+    pexch_plan *plan = px_plan_of(self);
+    const px_side side = side_of(self, job);
+    if ((job == COPY_LOCALLY ? plan->local.count : plan->remote[side].count) == 0)
+        return 0;
+    double *previous = px_enter_phase(&self->request, job == PACK ? PX_PACK : PX_UNPACK);
+    for (size_t i = 0; job != COPY_LOCALLY && i < plan->n_neighbors; i++)
+        plan->views[plan->n_blocks + i].data = px_message_of(&plan->neighbors[i], side);
+    size_t bytes = 0;
+    for (size_t size = 1U << (PX_ALIGNMENTS - 1); size > 0; size /= 2)
+        for (size_t i = 0; self->fields.value_sizes & size && i < self->fields.count; i++)
+            if (px_type_size(self->fields.list[i].type) == size)
+                bytes += move_field(self, job, &self->fields.list[i]);
     px_leave_phase(&self->request, previous);
+    return bytes;
 }
 
 /* Whether packing or unpacking a side is one copy for each move, which then needs no views. */
@@ -90,10 +133,9 @@ PX_INLINE void copy_lines(const px_run *self, px_side side, bool packs)
 
 static void copy_locally(px_run *self)
 {
-    const size_t bytes = px_plan_of(self)->local.entries * self->fields.entry_bytes;
+    const size_t bytes = move_fields(self, COPY_LOCALLY);
     if (bytes == 0)
         return;
-    move_fields(self, COPY_LOCALLY);
     self->request.counters->messages[PX_VIA_SELF]++;
     self->request.counters->bytes[PX_VIA_SELF] += bytes;
 }
@@ -148,7 +190,10 @@ PX_INLINE void find_entries_in_place(px_run *self, px_side side)
 PX_INLINE void start(px_run *self, px_side from)
 {
     const pexch_plan *plan = px_plan_of(self);
-    px_run_size_messages(self);
+    if (PX_UNLIKELY(self->fields.has_grid_halos))
+        size_messages_by_field(self);
+    else
+        px_run_size_messages(self);
     find_entries_in_place(self, from);
     if (px_run_open_messages(self)) {
         if (is_plain(self, &plan->remote[from]))

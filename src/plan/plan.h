@@ -43,14 +43,16 @@ typedef struct px_offsets {
 
 /* The fields of a run; see fields.h. */
 typedef struct px_fields {
-    const pexch_field *list; /* count for each block */
+    const pexch_field *list; /* count for each block; once checked, each plane is a field */
     size_t count;
     size_t n_blocks;       /* as the plan has them, unless lengths is set before the check */
     const size_t *lengths; /* by block */
     size_t entry_bytes;    /* of all together */
     px_offsets offsets;
-    uint64_t layout; /* a hash of what neighbours must agree on */
-    bool is_plain;   /* one field of one block, without gaps or flags */
+    uint64_t layout;     /* a hash of what neighbours must agree on */
+    bool is_plain;       /* one field of one block, without gaps or flags */
+    bool has_grid_halos; /* some field is staggered or shallow; see grid_halos.h */
+    uint8_t value_sizes; /* the sum of the different sizes of their types, each a power of two */
 } px_fields;
 
 /* What a plan was made for, which decides the calls that can run it. */
@@ -64,7 +66,8 @@ typedef enum px_purpose {
 struct pexch_plan {
     px_handle handle;
     px_purpose purpose;
-    void *own; /* what only its kind of plan knows, or NULL */
+    bool is_grid; /* its arrays are blocks, whose sizes it knows */
+    void *own;    /* what only its kind of plan knows, or NULL */
     void (*free_own)(void *own);
     size_t n_blocks;
     size_t n_from_blocks;   /* of a redistribution: these come first, and are the side PX_OWNER */

@@ -106,8 +106,10 @@ START_TEST(bad_grids_fail_everywhere)
                  {line, {.extent = {-1}}, "block 0 has an extent of -1"},
                  {line, {.start = {8}, .extent = {3}}, "leaves the grid"},
                  {line, {.start = {INT64_MAX}, .extent = {INT64_MAX}}, "leaves the grid"},
-                 {line, {.extent = {3}, .allocated = {5}}, "does not fit"},
-                 {line, {.extent = {3}, .allocated = {5}, .origin = {2}}, "does not fit"},
+                 {line, {.extent = {10}, .allocated = {12}}, "does not fit"},
+                 {line, {.extent = {10}, .allocated = {12}, .origin = {2}}, "does not fit"},
+                 {line, {.extent = {3}, .allocated = {5}, .origin = {3}}, "does not fit"},
+                 {line, {.extent = {3}, .allocated = {5}, .origin = {-1}}, "does not fit"},
                  {{.dims = 2, .extent = {big, big}}, {.extent = {big, big}}, "too large to index"}};
     pexch_context *context = test_context("%s", test_links[TEST_LINK_SHM]);
     pexch_plan *plan;
