@@ -2,8 +2,11 @@ libpexch_la_SOURCES += \
 	src/plan/builder.c \
 	src/plan/builder.h \
 	src/plan/claims.c \
+	src/plan/combine.c \
 	src/plan/fields.c \
 	src/plan/fields.h \
+	src/plan/folds.c \
+	src/plan/folds.h \
 	src/plan/ghosts.c \
 	src/plan/ghosts.h \
 	src/plan/grid.c \
@@ -30,6 +33,8 @@ libpexch_la_SOURCES += \
 	src/plan/redistribute.c \
 	src/plan/run.h \
 	src/plan/share.h \
+	src/plan/shared_ids.c \
+	src/plan/shared_ids.h \
 	src/plan/sort.c \
 	src/plan/sort.h \
 	src/plan/team.c \
