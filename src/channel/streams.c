@@ -123,6 +123,28 @@ pexch_status pexch_append(pexch_channel *channel, int rank, const void *data, si
     return status;
 }
 
+pexch_status pexch_unreserve(pexch_channel *channel, int rank, size_t bytes)
+{
+    const pexch_status status = px_call_allowed(channel ? channel->handle.context : NULL, __func__);
+    if (!channel || status != PEXCH_OK)
+        return status;
+    px_error error;
+    error.status = PEXCH_OK;
+    const px_stream *stream = stream_to(channel, rank, &error);
+    if (!stream)
+        return refuse(channel, __func__, &error);
+    const size_t held = stream->buffer ? stream->buffer->bytes : 0;
+    if (bytes > held) {
+        px_error_set(&error, PEXCH_ERR_ARGUMENT,
+                     "%zu bytes are given back, but the stream to rank %d holds %zu", bytes, rank,
+                     held);
+        return refuse(channel, __func__, &error);
+    }
+    if (stream->buffer)
+        stream->buffer->bytes -= bytes;
+    return PEXCH_OK;
+}
+
 px_outgoing *px_streams_take(pexch_request *request, size_t *n_sends)
 {
     pexch_channel *channel = px_channel_of(request);

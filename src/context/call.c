@@ -174,6 +174,29 @@ pexch_status pexch_wait(pexch_request **request)
     return conclude_open(open);
 }
 
+pexch_status pexch_wait_any(pexch_request **requests, size_t n_requests, size_t *index)
+{
+    if (!index || (!requests && n_requests > 0))
+        return px_refuse(__func__, PEXCH_ERR_ARGUMENT, "%s is NULL", index ? "requests" : "index");
+    /* Backwards, so that each context charges the time to its first request. */
+    *index = n_requests;
+    for (size_t i = n_requests; i-- > 0;) {
+        if (requests[i]) {
+            px_enter_phase(requests[i], PX_WAIT);
+            *index = i;
+        }
+    }
+    if (*index == n_requests)
+        return PEXCH_OK;
+    *index = px_wait_any(requests, n_requests);
+    for (size_t i = 0; i < n_requests; i++)
+        if (requests[i])
+            px_leave_phase(requests[i], NULL);
+    pexch_request *over = requests[*index];
+    requests[*index] = NULL;
+    return conclude_open(over);
+}
+
 pexch_status pexch_test(pexch_request **request, bool *done)
 {
     if (!request || !done)

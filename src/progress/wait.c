@@ -122,18 +122,62 @@ void px_poll_once(px_engine *engine, const pexch_request *request)
         watch_stall(engine, request);
 }
 
+/* One pass of the wait loop. A time-out names the request. */
+PX_INLINE void poll_or_idle(px_engine *engine, const pexch_request *request)
+{
+    const unsigned weight = engine->crowded || uses_mpi(engine) ? SLOW_POLL : 1;
+    if (poll(engine, PX_POLL_AWAITED, weight))
+        return;
+    idle(engine, weight);
+    if (engine->settings.timeout > 0 &&
+        (engine->crowded || engine->spins % SPINS_PER_LOOK_AT_CLOCK < weight))
+        watch_stall(engine, request);
+}
+
 void px_wait(pexch_request *request)
 {
     px_engine *engine = request->engine;
     engine->stall.last_look = 0;
-    while (!request->over && !px_engine_broken(engine)) {
-        const unsigned weight = engine->crowded || uses_mpi(engine) ? SLOW_POLL : 1;
-        if (poll(engine, PX_POLL_AWAITED, weight))
-            continue;
-        idle(engine, weight);
-        if (engine->settings.timeout > 0 &&
-            (engine->crowded || engine->spins % SPINS_PER_LOOK_AT_CLOCK < weight))
-            watch_stall(engine, request);
-    }
+    while (!request->over && !px_engine_broken(engine))
+        poll_or_idle(engine, request);
     px_request_end_if_broken(request);
+}
+
+/* The position of the first request that is over, or count. */
+static size_t first_over(pexch_request *const *requests, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (!requests[i])
+            continue;
+        px_request_end_if_broken(requests[i]);
+        if (requests[i]->over)
+            return i;
+    }
+    return count;
+}
+
+/* Neighbours in the list that have the same engine share a pass. */
+static void poll_or_idle_each(pexch_request *const *requests, size_t count)
+{
+    const px_engine *polled = NULL;
+    for (size_t i = 0; i < count; i++) {
+        const pexch_request *request = requests[i];
+        if (!request || request->engine == polled)
+            continue;
+        if (request->over || px_engine_broken(request->engine))
+            return;
+        poll_or_idle(request->engine, request);
+        polled = request->engine;
+    }
+}
+
+size_t px_wait_any(pexch_request *const *requests, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (requests[i])
+            requests[i]->engine->stall.last_look = 0;
+    size_t index = 0;
+    while ((index = first_over(requests, count)) == count)
+        poll_or_idle_each(requests, count);
+    return index;
 }

@@ -11,6 +11,10 @@ void px_poll_once(px_engine *engine, const pexch_request *request);
 /* Polls until the request is over, which a broken context makes it. */
 void px_wait(pexch_request *request);
 
+/* Polls the engines of all the requests until one is over, and returns the lowest such position.
+ * Some may be NULL, but not all. */
+size_t px_wait_any(pexch_request *const *requests, size_t count);
+
 /* A pause between two loads of a polled cache line. Loads in close succession keep taking the line
  * from the rank that is about to write it. */
 static inline void px_relax(void)
