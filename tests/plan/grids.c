@@ -1,17 +1,7 @@
 /* Grid plans against each cell's wrapped global index. */
-#include "model.h"
+#include "grids.h"
 
 #include <stdlib.h>
-
-enum { HOLE = -1 };
-
-/* A whole grid, as every rank knows it. */
-typedef struct layout {
-    pexch_grid grid;
-    int n_blocks;
-    pexch_block blocks[MODEL_MAX_BLOCKS];
-    int ranks[MODEL_MAX_BLOCKS];
-} layout;
 
 static size_t product(int dims, const int64_t *extent)
 {
@@ -21,7 +11,7 @@ static size_t product(int dims, const int64_t *extent)
     return cells;
 }
 
-static bool is_owned(const layout *all, const int64_t *cell)
+static int owner_of(const layout *all, const int64_t *cell)
 {
     for (int i = 0; i < all->n_blocks; i++) {
         bool inside = all->ranks[i] != HOLE;
@@ -30,67 +20,98 @@ static bool is_owned(const layout *all, const int64_t *cell)
             inside = offset >= 0 && offset < all->blocks[i].extent[axis];
         }
         if (inside)
-            return true;
+            return i;
     }
-    return false;
+    return HOLE;
 }
 
-/* offset counts from the block's first owned cell. */
-static model_entry entry_at(const layout *all, const pexch_block *block, const int64_t *offset)
+static int axes_outside(int dims, const pexch_block *block, const int64_t *offset)
+{
+    int outside = 0;
+    for (int axis = 0; axis < dims; axis++)
+        outside += offset[axis] < 0 || offset[axis] >= block->extent[axis];
+    return outside;
+}
+
+int layout_source(const layout *all, const pexch_block *block, const int64_t *offset, int depth,
+                  int64_t *cell)
 {
     const pexch_grid *grid = &all->grid;
-    int64_t cell[PEXCH_MAX_DIMS] = {0};
-    int outside = 0;
-    size_t id = 0;
-    for (int axis = grid->dims - 1; axis >= 0; axis--) {
+    for (int axis = 0; axis < grid->dims; axis++) {
         const int64_t extent = grid->extent[axis];
-        if (offset[axis] < -grid->ghost_low[axis] ||
-            offset[axis] >= block->extent[axis] + grid->ghost_high[axis])
-            return (model_entry){.role = MODEL_UNUSED};
-        outside += offset[axis] < 0 || offset[axis] >= block->extent[axis];
+        const int64_t below = -offset[axis], above = offset[axis] - block->extent[axis] + 1;
+        if (below > grid->ghost_low[axis] || above > grid->ghost_high[axis] ||
+            (depth > 0 && (below > depth || above > depth)))
+            return HOLE;
         cell[axis] = block->start[axis] + offset[axis];
         if (grid->periodic[axis])
             cell[axis] = (cell[axis] % extent + extent) % extent;
-        id = id * (size_t)extent + (size_t)cell[axis];
     }
-    if (!is_owned(all, cell) || (outside > 1 && grid->flags & PEXCH_GRID_FACES_ONLY))
+    if (grid->flags & PEXCH_GRID_FACES_ONLY && axes_outside(grid->dims, block, offset) > 1)
+        return HOLE;
+    return owner_of(all, cell);
+}
+
+static model_entry entry_at(const layout *all, const pexch_block *block, const int64_t *offset,
+                            int depth)
+{
+    const pexch_grid *grid = &all->grid;
+    int64_t cell[PEXCH_MAX_DIMS] = {0};
+    if (layout_source(all, block, offset, depth, cell) == HOLE)
         return (model_entry){.role = MODEL_UNUSED};
-    return (model_entry){.role = outside ? MODEL_GHOST : MODEL_OWNED, .id = id};
+    size_t id = 0;
+    for (int axis = grid->dims - 1; axis >= 0; axis--)
+        id = id * (size_t)grid->extent[axis] + (size_t)cell[axis];
+    return (model_entry){
+        .role = axes_outside(grid->dims, block, offset) ? MODEL_GHOST : MODEL_OWNED, .id = id};
+}
+
+pexch_block layout_array(const pexch_grid *grid, const pexch_block *block)
+{
+    pexch_block array = *block;
+    for (int axis = 0; axis < grid->dims; axis++)
+        if (block->allocated[axis] == 0) {
+            array.origin[axis] = grid->ghost_low[axis];
+            array.allocated[axis] =
+                array.origin[axis] + block->extent[axis] + grid->ghost_high[axis];
+        }
+    return array;
 }
 
 static void model_block(model *expected, const layout *all, const pexch_block *block)
 {
-    const pexch_grid *grid = &all->grid;
-    int64_t size[PEXCH_MAX_DIMS], origin[PEXCH_MAX_DIMS], offset[PEXCH_MAX_DIMS] = {0};
-    for (int axis = 0; axis < grid->dims; axis++) {
-        const bool padded = block->allocated[axis] != 0;
-        origin[axis] = padded ? block->origin[axis] : grid->ghost_low[axis];
-        size[axis] = padded ? block->allocated[axis]
-                            : origin[axis] + block->extent[axis] + grid->ghost_high[axis];
-    }
-    const size_t length = product(grid->dims, block->extent) ? product(grid->dims, size) : 0;
+    const int dims = all->grid.dims;
+    const pexch_block array = layout_array(&all->grid, block);
+    const size_t length = product(dims, block->extent) ? product(dims, array.allocated) : 0;
     model_entry *entries = model_add_block(expected, length);
     for (size_t index = 0; index < length; index++) {
-        int64_t rest = (int64_t)index;
-        for (int axis = 0; axis < grid->dims; rest /= size[axis++])
-            offset[axis] = rest % size[axis] - origin[axis];
-        entries[index] = entry_at(all, block, offset);
+        int64_t rest = (int64_t)index, offset[PEXCH_MAX_DIMS] = {0};
+        for (int axis = 0; axis < dims; rest /= array.allocated[axis++])
+            offset[axis] = rest % array.allocated[axis] - array.origin[axis];
+        entries[index] = entry_at(all, block, offset, expected->depth);
     }
 }
 
-static void check_layout(pexch_context *context, const layout *all, uint64_t seed)
+pexch_plan *layout_plan(pexch_context *context, const layout *all)
 {
-    model expected = {.n_ids = product(all->grid.dims, all->grid.extent)};
     pexch_block own[MODEL_MAX_BLOCKS];
+    size_t n_own = 0;
     for (int i = 0; i < all->n_blocks; i++)
-        if (all->ranks[i] == test_rank) {
-            own[expected.n_blocks] = all->blocks[i];
-            model_block(&expected, all, &all->blocks[i]);
-        }
+        if (all->ranks[i] == test_rank)
+            own[n_own++] = all->blocks[i];
     pexch_plan *plan;
-    ASSERT_OK(pexch_plan_create_grid(context, "grid", &all->grid, expected.n_blocks ? own : NULL,
-                                     expected.n_blocks, &plan));
-    model_check(&expected, plan, seed);
+    ASSERT_OK(
+        pexch_plan_create_grid(context, "grid", &all->grid, n_own ? own : NULL, n_own, &plan));
+    return plan;
+}
+
+static void check_layout(pexch_context *context, const layout *all, int depth, uint64_t seed)
+{
+    model expected = {.n_ids = product(all->grid.dims, all->grid.extent), .depth = depth};
+    for (int i = 0; i < all->n_blocks; i++)
+        if (all->ranks[i] == test_rank)
+            model_block(&expected, all, &all->blocks[i]);
+    model_check(&expected, layout_plan(context, all), seed);
 }
 
 static pexch_grid random_grid(uint64_t *random)
@@ -108,6 +129,23 @@ static pexch_grid random_grid(uint64_t *random)
         grid.periodic[axis] = test_below(random, 3) != 0;
     }
     return grid;
+}
+
+/* Half of the padded axes have no room for ghosts beyond a wall. */
+static void pad_at_random(const pexch_grid *grid, pexch_block *block, int axis, uint64_t *random)
+{
+    int64_t low = grid->ghost_low[axis], high = grid->ghost_high[axis];
+    if (!grid->periodic[axis] && test_below(random, 2)) {
+        const int64_t below = block->start[axis];
+        const int64_t above = grid->extent[axis] - below - block->extent[axis];
+        low = low < below ? low : below;
+        high = high < above ? high : above;
+    } else {
+        low += (int64_t)test_below(random, 2);
+        high += (int64_t)test_below(random, 3);
+    }
+    block->origin[axis] = low;
+    block->allocated[axis] = low + block->extent[axis] + high;
 }
 
 /* Cuts blocks in two at random, so that they are unequal, and some are thin or empty. */
@@ -130,12 +168,16 @@ static void cut_at_random(layout *all, uint64_t *random)
         pexch_block *block = &all->blocks[i];
         all->ranks[i] = test_below(random, 8) ? (int)test_below(random, (size_t)test_size) : HOLE;
         for (int axis = 0; axis < grid->dims; axis++)
-            if (test_below(random, 4) == 0) {
-                block->origin[axis] = grid->ghost_low[axis] + (int64_t)test_below(random, 2);
-                block->allocated[axis] = block->origin[axis] + block->extent[axis] +
-                                         grid->ghost_high[axis] + (int64_t)test_below(random, 3);
-            }
+            if (test_below(random, 3) == 0)
+                pad_at_random(grid, block, axis, random);
     }
+}
+
+layout layout_at_random(uint64_t *random)
+{
+    layout all = {.grid = random_grid(random)};
+    cut_at_random(&all, random);
+    return all;
 }
 
 START_TEST(random_grids)
@@ -144,9 +186,8 @@ START_TEST(random_grids)
     for (int round = 0; round < test_scaled(test_size <= 2 ? 100 : 20); round++) {
         uint64_t random = test_seed((uint64_t)round, (uint64_t)_i, (uint64_t)test_size);
         test_note("round %d", round);
-        layout all = {.grid = random_grid(&random)};
-        cut_at_random(&all, &random);
-        check_layout(context, &all, random);
+        const layout all = layout_at_random(&random);
+        check_layout(context, &all, round % 4 ? 0 : 1 + round / 4 % 2, random);
     }
     pexch_context_destroy(context);
 }
@@ -160,7 +201,7 @@ static void check_split(pexch_context *context, pexch_grid grid, int n_ranks)
         all.ranks[rank] = rank % test_size;
     }
     test_note("%d axes in %d blocks", grid.dims, n_ranks);
-    check_layout(context, &all, (uint64_t)n_ranks);
+    check_layout(context, &all, 0, (uint64_t)n_ranks);
 }
 
 START_TEST(both_neighbors_are_one_rank)
@@ -237,7 +278,7 @@ START_TEST(a_split_covers_each_cell_once)
             int64_t cell[PEXCH_MAX_DIMS] = {0}, rest = (int64_t)id;
             for (int axis = 0; axis < grid.dims; rest /= grid.extent[axis++])
                 cell[axis] = rest % grid.extent[axis];
-            ASSERT(is_owned(&all, cell), "round %d: nobody owns cell %zu", round, id);
+            ASSERT(owner_of(&all, cell) != HOLE, "round %d: nobody owns cell %zu", round, id);
         }
     }
 }

@@ -10,6 +10,7 @@ int main(int argc, char **argv)
     omp_set_num_threads(3);
 #endif
     add_grid_tests();
+    add_staggered_tests();
     add_list_tests();
     add_csr_tests();
     add_run_tests();

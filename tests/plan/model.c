@@ -17,7 +17,12 @@ enum { MAX_FIELDS = 4, UNTOUCHED = 77 };
 #define SIZE(name, type) [name] = sizeof(type),
 static const size_t type_sizes[] = {FOR_EACH_TYPE(SIZE)};
 
-static void store(const pexch_field *field, size_t at, int64_t value)
+size_t model_type_size(pexch_type type)
+{
+    return type_sizes[type];
+}
+
+void model_store(const pexch_field *field, size_t at, int64_t value)
 {
 #define STORE(name, c_type)                                                                        \
     if (field->type == (name))                                                                     \
@@ -25,7 +30,7 @@ static void store(const pexch_field *field, size_t at, int64_t value)
     FOR_EACH_TYPE(STORE)
 }
 
-static bool holds(const pexch_field *field, size_t at, int64_t value)
+bool model_holds(const pexch_field *field, size_t at, int64_t value)
 {
 #define HOLDS(name, c_type)                                                                        \
     if (field->type == (name))                                                                     \
@@ -61,7 +66,8 @@ static int64_t value_before(const trial *self, spot at)
 
 static int64_t sign_of(const trial *self, spot at)
 {
-    return self->kinds[at.field].flags && self->model->entries[at.block][at.index].negated ? -1 : 1;
+    const bool oriented = self->kinds[at.field].flags & PEXCH_FIELD_ORIENTED;
+    return oriented && self->model->entries[at.block][at.index].negated ? -1 : 1;
 }
 
 static int64_t combine(pexch_op op, int64_t a, int64_t b)
@@ -71,12 +77,18 @@ static int64_t combine(pexch_op op, int64_t a, int64_t b)
     return (op == PEXCH_MIN) == (a < b) ? a : b;
 }
 
+static size_t values_per_entry(const pexch_field *field)
+{
+    return field->stride && !(field->flags & PEXCH_FIELD_PLANAR) ? field->stride
+                                                                 : field->components;
+}
+
 /* Steps through all values of a field, those between the entries too. */
 static bool find_spot(const trial *self, spot *at)
 {
     for (; at->block < self->model->n_blocks; at->block++, at->index = 0) {
         const pexch_field *field = &self->fields[at->block * self->n_fields + at->field];
-        if (at->component == (field->stride ? field->stride : field->components)) {
+        if (at->component == values_per_entry(field)) {
             at->component = 0;
             at->index++;
         }
@@ -90,7 +102,9 @@ static const pexch_field *field_at(const trial *self, spot at, size_t *position)
 {
     const pexch_field *field = &self->fields[at.block * self->n_fields + at.field];
     ASSERT(field->data, "a block with entries has no array");
-    *position = at.index * (field->stride ? field->stride : field->components) + at.component;
+    *position = field->flags & PEXCH_FIELD_PLANAR
+                    ? at.component * (field->stride ? field->stride : field->length) + at.index
+                    : at.index * values_per_entry(field) + at.component;
     return field;
 }
 
@@ -131,12 +145,25 @@ static void compare_field(const trial *self, size_t number)
                 : value_before(self, at);
         size_t position;
         const pexch_field *field = field_at(self, at, &position);
-        ASSERT(holds(field, position, expected),
+        ASSERT(model_holds(field, position, expected),
                "%s: field %zu, block %zu, entry %zu (role %d), component %zu is not %lld",
                self->accumulates ? "accumulate" : "update", number, at.block, at.index,
                (int)entry->role, at.component, (long long)expected);
     }
     free(owners);
+}
+
+static pexch_field make_array(pexch_field field, size_t length, uint64_t *own)
+{
+    const bool planar = field.flags & PEXCH_FIELD_PLANAR;
+    const size_t gap = test_below(own, 4) ? 0 : 2;
+    const size_t stride = (planar ? length : field.components) + gap;
+    field.length = test_below(own, 2) ? length : 0;
+    field.stride = gap || (planar && !field.length) || test_below(own, 2) ? stride : 0;
+    if (length > 0)
+        field.data =
+            test_alloc(stride * (planar ? field.components : length), type_sizes[field.type]);
+    return field;
 }
 
 /* The kinds are the same on every rank; strides and lengths are each array's own. */
@@ -151,19 +178,16 @@ static void make_fields(trial *self, uint64_t *shared, uint64_t *own)
         kind->components = components[test_below(shared, large ? 5 : TEST_COUNT(components))];
         if (kind->type != PEXCH_BYTE && kind->type != PEXCH_UINT64 && test_below(shared, 2))
             kind->flags = PEXCH_FIELD_ORIENTED;
-        for (size_t block = 0; block < self->model->n_blocks; block++) {
-            pexch_field *field = &self->fields[block * self->n_fields + f];
-            const size_t length = self->model->lengths[block];
-            const size_t stride = kind->components + (test_below(own, 4) ? 0 : 2);
-            *field = *kind;
-            field->stride = stride > kind->components || test_below(own, 2) ? stride : 0;
-            field->length = test_below(own, 2) ? length : 0;
-            field->data = length ? test_alloc(length * stride, type_sizes[kind->type]) : NULL;
-        }
+        kind->flags |= PEXCH_FIELD_DEPTH(self->model->depth);
+        if (test_below(shared, 4) == 0)
+            kind->flags |= PEXCH_FIELD_PLANAR;
+        for (size_t block = 0; block < self->model->n_blocks; block++)
+            self->fields[block * self->n_fields + f] =
+                make_array(*kind, self->model->lengths[block], own);
         for (spot at = {.field = f}; find_spot(self, &at); at.component++) {
             size_t position;
             const pexch_field *field = field_at(self, at, &position);
-            store(field, position, value_before(self, at));
+            model_store(field, position, value_before(self, at));
         }
     }
 }

@@ -16,6 +16,7 @@ enum { MODEL_MAX_BLOCKS = 64 };
 
 typedef struct model {
     size_t n_ids; /* on all ranks together */
+    int depth;    /* for PEXCH_FIELD_DEPTH, on all fields */
     size_t n_blocks;
     size_t lengths[MODEL_MAX_BLOCKS];
     model_entry *entries[MODEL_MAX_BLOCKS];
@@ -28,6 +29,11 @@ model_entry *model_add_block(model *self, size_t length);
  * value of every array. Then destroys the plan and the model. */
 void model_check(model *self, pexch_plan *plan, uint64_t seed);
 
+/* Values of any type, counted from the field's data. */
+size_t model_type_size(pexch_type type);
+void model_store(const pexch_field *field, size_t at, int64_t value);
+bool model_holds(const pexch_field *field, size_t at, int64_t value);
+
 /* One plain double at each index. */
 pexch_field model_doubles(double *data);
 
@@ -36,6 +42,7 @@ pexch_plan *model_ring(pexch_context *context);
 
 /* Each file's tests. */
 void add_grid_tests(void);
+void add_staggered_tests(void);
 void add_list_tests(void);
 void add_csr_tests(void);
 void add_run_tests(void);

@@ -162,6 +162,13 @@ START_TEST(bad_fields_reach_the_destinations)
                  {{x, PEXCH_DOUBLE, 0, 0, 0, 0}, "0 components"},
                  {{x, PEXCH_DOUBLE, 0, 2, 1, 0}, "stride of 1"},
                  {{x, PEXCH_DOUBLE, 0, 1, SIZE_MAX / 8, 0}, "too large"},
+                 {{x, PEXCH_DOUBLE, PEXCH_FIELD_PLANAR, 2, 0, 0}, "needs a stride or a length"},
+                 {{x, PEXCH_DOUBLE, PEXCH_FIELD_PLANAR, 2, 1, 0}, "planes with a stride of 1"},
+                 {{x, PEXCH_DOUBLE, PEXCH_FIELD_PLANAR, 2, 0, 1}, "where the plan needs 2"},
+                 {{x, PEXCH_DOUBLE, PEXCH_FIELD_PLANAR, 2, SIZE_MAX / 8, 0}, "too large"},
+                 {{x, PEXCH_DOUBLE, PEXCH_FIELD_PLANAR, SIZE_MAX, 2, 0}, "planes, more than"},
+                 {{x, PEXCH_DOUBLE, PEXCH_FIELD_STAGGERED(0), 1, 0, 0}, "pexch_plan_create_grid"},
+                 {{x, PEXCH_DOUBLE, PEXCH_FIELD_DEPTH(1), 1, 0, 0}, "pexch_plan_create_grid"},
                  {{x, PEXCH_DOUBLE, 0, 1, 0, 1}, "length of 1 where the plan needs 2"}};
     static const char *const options[] = {"shm=auto", "shm=off", "check=on"};
     pexch_context *context = test_context("%s", options[_i]);
@@ -181,6 +188,75 @@ START_TEST(bad_fields_reach_the_destinations)
     ASSERT_OK(pexch_plan_update(plan, NULL, 0, NULL));
     ASSERT_ERROR(pexch_plan_update(NULL, &good, 1, NULL), PEXCH_ERR_ARGUMENT, "NULL");
     assert_ring_works(plan);
+    pexch_plan_destroy(plan);
+    pexch_context_destroy(context);
+}
+END_TEST
+
+/* Collective. A ring in which each rank has 4 cells, and as ghosts the 2 before them. */
+static pexch_plan *ring_of_cells(pexch_context *context)
+{
+    const pexch_grid grid = {1, 0, {4 * (int64_t)test_size}, {2}, {0}, {true}};
+    const pexch_block block = {.start = {4 * (int64_t)test_rank}, .extent = {4}};
+    pexch_plan *plan;
+    ASSERT_OK(pexch_plan_create_grid(context, "ring", &grid, &block, 1, &plan));
+    return plan;
+}
+
+START_TEST(bad_grid_fields_reach_the_destinations)
+{
+    enum { FACES = PEXCH_FIELD_STAGGERED(0), PLANES = FACES | PEXCH_FIELD_PLANAR };
+    static double x[14];
+    static const struct {
+        pexch_field field;
+        const char *cause;
+    } cases[] = {{{x, PEXCH_DOUBLE, FACES, 1, 0, 6}, "length of 6 where the plan needs 7"},
+                 {{x, PEXCH_DOUBLE, PLANES, 2, 6, 0}, "stride of 6 where the plan needs 7"},
+                 {{x, PEXCH_DOUBLE, PLANES, 2, 0, 6}, "array has 7 entries"},
+                 {{x, PEXCH_DOUBLE, PEXCH_FIELD_DEPTH(1), 1, 0, 5}, "length of 5"},
+                 {{x, PEXCH_DOUBLE, PEXCH_FIELD_DEPTH(256), 1, 0, 0}, "unknown flags"},
+                 {{x, PEXCH_DOUBLE, PEXCH_FIELD_STAGGERED(6), 1, 0, 0}, "unknown flags"},
+                 {{x, PEXCH_DOUBLE, FACES | PEXCH_FIELD_STAGGERED(2), 1, 0, 0}, "on axis 2"}};
+    pexch_context *context = test_context("%s", test_links[_i]);
+    pexch_plan *plan = ring_of_cells(context);
+    const pexch_field cells = model_doubles(x), faces = {x, PEXCH_DOUBLE, FACES, 1, 0, 7};
+    for (int i = 0; i < TEST_COUNT(cases); i++)
+        assert_reaches(pexch_plan_update(plan, at_fault() ? &cases[i].field : &faces, 1, NULL), 0,
+                       cases[i].cause);
+    assert_reaches(pexch_plan_accumulate(plan, at_fault() ? &faces : &cells, 1, PEXCH_SUM, NULL),
+                   test_size - 2, "pexch_plan_create_shared");
+    ASSERT_OK(pexch_plan_update(plan, &faces, 1, NULL));
+    pexch_plan_destroy(plan);
+    pexch_context_destroy(context);
+}
+END_TEST
+
+/* All but the last case send as many bytes as the plain field does. */
+START_TEST(layouts_that_differ_are_a_mismatch)
+{
+    static const struct {
+        unsigned flags;
+        const char *shown;
+    } cases[] = {{PEXCH_FIELD_PLANAR, "2 x PEXCH_DOUBLE planar"},
+                 {PEXCH_FIELD_STAGGERED(0), "2 x PEXCH_DOUBLE staggered(0)"},
+                 {PEXCH_FIELD_DEPTH(2), "2 x PEXCH_DOUBLE depth(2)"},
+                 {PEXCH_FIELD_DEPTH(1), "2 x PEXCH_DOUBLE depth(1)"}};
+    const bool checks = _i / 2;
+    pexch_context *context =
+        test_context("shm=%s,check=%s", _i % 2 ? "off" : "auto", checks ? "on" : "off");
+    pexch_plan *plan = ring_of_cells(context);
+    for (int i = 0; test_size > 1 && i < TEST_COUNT(cases); i++) {
+        double x[14];
+        test_fill(x, sizeof x, (uint64_t)test_rank);
+        const pexch_field field = {x, PEXCH_DOUBLE, at_fault() ? cases[i].flags : 0, 2, 0, 0};
+        const pexch_status status = pexch_plan_update(plan, &field, 1, NULL);
+        if (at_fault() || test_rank == 0 || (checks && test_rank == test_size - 2)) {
+            ASSERT_ERROR(status, PEXCH_ERR_MISMATCH, checks ? cases[i].shown : "ring");
+            ASSERT(test_holds(x, sizeof x, (uint64_t)test_rank), "case %d wrote ghosts", i);
+        } else {
+            ASSERT_OK(status);
+        }
+    }
     pexch_plan_destroy(plan);
     pexch_context_destroy(context);
 }
@@ -241,6 +317,8 @@ void add_refusal_tests(void)
     test_add(bad_lists_and_ids_fail_everywhere);
     test_add(bad_grids_fail_everywhere);
     test_add_loop(bad_fields_reach_the_destinations, 3);
+    test_add_loop(bad_grid_fields_reach_the_destinations, TEST_LINK_MPI + 1);
+    test_add_loop(layouts_that_differ_are_a_mismatch, 4);
     test_add(a_field_is_of_one_kind_in_all_blocks);
     test_add_loop(runs_that_differ_are_a_mismatch, 2);
 }

@@ -8,10 +8,12 @@ typedef struct edge {
     int holder, owner;
     size_t ghost, owned; /* local indices */
     bool flips;
+    int layer; /* of a grid's ghost, from 1 */
 } edge;
 
 typedef struct halo {
-    size_t length; /* of this rank's arrays */
+    size_t length;   /* of this rank's arrays */
+    pexch_grid grid; /* without axes for a mesh */
     size_t n_edges;
     edge edges[];
 } halo;
@@ -96,23 +98,46 @@ static int64_t wrap(const pexch_grid *grid, int axis, int64_t position)
     return position >= 0 && position < extent ? position : -1;
 }
 
+/* How many layers outside the cells from 0 to extent - 1 an offset lies. */
+static int layer_of(int64_t offset, int64_t extent)
+{
+    return (int)(offset < 0 ? -offset : offset < extent ? 0 : offset - extent + 1);
+}
+
+/* The layer of the cell in this column and row of a strip; -1 if nothing fills it. */
+static int layer_in_strip(const pexch_grid *grid, int holder, int64_t column, int64_t row)
+{
+    const int64_t extent[] = {grid->extent[0], grid->extent[1] / test_size};
+    const int64_t offset[] = {column, row}, start[] = {0, holder * extent[1]};
+    int outermost = 0;
+    for (int axis = 0; axis < 2; axis++) {
+        const int layer = layer_of(offset[axis], extent[axis]);
+        if (layer > (offset[axis] < 0 ? grid->ghost_low : grid->ghost_high)[axis] ||
+            wrap(grid, axis, start[axis] + offset[axis]) < 0)
+            return -1;
+        outermost = layer > outermost ? layer : outermost;
+    }
+    return outermost;
+}
+
 static halo *model_grid(const pexch_grid *grid, int64_t rows)
 {
     const size_t width = padded(grid, 0, grid->extent[0]), length = width * padded(grid, 1, rows);
     halo *strips = shim_alloc(1, sizeof *strips + length * (size_t)test_size * sizeof(edge));
     strips->length = length;
+    strips->grid = *grid;
     for (int holder = 0; holder < test_size; holder++)
         for (size_t cell = 0; cell < length; cell++) {
-            const int64_t x = wrap(grid, 0, (int64_t)(cell % width) - grid->ghost_low[0]);
-            const int64_t y =
-                wrap(grid, 1, (int64_t)(cell / width) - grid->ghost_low[1] + holder * rows);
-            if (x < 0 || y < 0)
+            const int64_t column = (int64_t)(cell % width) - grid->ghost_low[0];
+            const int64_t row = (int64_t)(cell / width) - grid->ghost_low[1];
+            const int layer = layer_in_strip(grid, holder, column, row);
+            if (layer <= 0)
                 continue;
+            const int64_t x = wrap(grid, 0, column), y = wrap(grid, 1, row + holder * rows);
             const size_t owned =
                 (size_t)(y % rows + grid->ghost_low[1]) * width + (size_t)(x + grid->ghost_low[0]);
-            if (y / rows != holder || owned != cell)
-                strips->edges[strips->n_edges++] =
-                    (edge){holder, (int)(y / rows), cell, owned, false};
+            strips->edges[strips->n_edges++] =
+                (edge){holder, (int)(y / rows), cell, owned, false, layer};
         }
     return strips;
 }
@@ -149,41 +174,132 @@ pexch_status halo_create(operation *op)
 
 /* ---- Runs ---- */
 
+static size_t position_of(const pexch_field *field, size_t index, size_t component)
+{
+    return field->flags & PEXCH_FIELD_PLANAR ? component * field->stride + index
+                                             : index * field->stride + component;
+}
+
+static int64_t first_value(const pexch_field *field, uint64_t seed, int rank, size_t index,
+                           size_t component)
+{
+    return model_value(seed, rank, index * field->components + component);
+}
+
+static bool reaches(const pexch_field *field, int layer)
+{
+    const int depth = (int)(field->flags / PEXCH_FIELD_DEPTH(1));
+    return depth == 0 || layer <= depth;
+}
+
+static bool is_staggered(const pexch_field *field, int axis)
+{
+    return field->flags & PEXCH_FIELD_STAGGERED(axis);
+}
+
+/* The entries of a strip's array along an axis. */
+static size_t entries_along(const pexch_grid *grid, const pexch_field *field, int axis)
+{
+    return padded(grid, axis, grid->extent[axis] / (axis ? test_size : 1)) +
+           is_staggered(field, axis);
+}
+
+/* The innermost layer of the cells that a face bounds; -1 if nothing fills any. */
+static int layer_of_face(const pexch_grid *grid, const pexch_field *field, int64_t column,
+                         int64_t row)
+{
+    int innermost = -1;
+    for (int left = 0; left <= is_staggered(field, 0); left++)
+        for (int down = 0; down <= is_staggered(field, 1); down++) {
+            const int layer = layer_in_strip(grid, test_rank, column - left, row - down);
+            if (layer >= 0 && (innermost < 0 || layer < innermost))
+                innermost = layer;
+        }
+    return innermost;
+}
+
+/* Gives the own faces values by their place in the grid, on which the strips that share one agree,
+ * and sets what the update makes of all. */
+static void model_faces(const pexch_grid *grid, const pexch_field *field, uint64_t seed,
+                        int64_t *values)
+{
+    const size_t width = entries_along(grid, field, 0);
+    for (size_t index = 0; index < field->length; index++) {
+        const int64_t column = (int64_t)(index % width) - grid->ghost_low[0];
+        const int64_t row = (int64_t)(index / width) - grid->ghost_low[1];
+        const int layer = layer_of_face(grid, field, column, row);
+        if (layer < 0 || !reaches(field, layer))
+            continue;
+        /* The face on a high wall wraps to -1, which no other does. */
+        const int64_t x = wrap(grid, 0, column) + 1;
+        const int64_t y = wrap(grid, 1, row + test_rank * (grid->extent[1] / test_size)) + 1;
+        for (size_t c = 0; c < field->components; c++) {
+            const size_t at = position_of(field, index, c);
+            values[at] = model_value(seed, (int)y, (size_t)x * field->components + c);
+            if (layer == 0)
+                store_value(field->data, at, field->type, values[at]);
+        }
+    }
+}
+
 /* Applies the edges to this rank's values: an update if how is NULL. */
 static void model_run(const operation *op, const pexch_field *field, uint64_t seed,
                       const pexch_op *how, int64_t *values)
 {
     for (const edge *e = op->halo->edges; e < op->halo->edges + op->halo->n_edges; e++) {
-        if ((how ? e->owner : e->holder) != test_rank)
+        if ((how ? e->owner : e->holder) != test_rank || !reaches(field, e->layer))
             continue;
         const int sign = e->flips && (field->flags & PEXCH_FIELD_ORIENTED) ? -1 : 1;
         for (size_t c = 0; c < field->components; c++) {
-            const size_t ghost = e->ghost * field->stride + c, owned = e->owned * field->stride + c;
+            const size_t ghost = position_of(field, e->ghost, c);
+            const size_t owned = position_of(field, e->owned, c);
             if (how)
-                values[owned] =
-                    model_combine(*how, values[owned], sign * model_value(seed, e->holder, ghost));
+                values[owned] = model_combine(
+                    *how, values[owned], sign * first_value(field, seed, e->holder, e->ghost, c));
             else
-                values[ghost] = sign * model_value(seed, e->owner, owned);
+                values[ghost] = sign * first_value(field, seed, e->owner, e->owned, c);
         }
     }
 }
 
+static unsigned draw_flags(operation *op, bool accumulates)
+{
+    unsigned flags = test_below(&op->dice, 2) == 0 ? PEXCH_FIELD_ORIENTED : 0;
+    flags |= test_below(&op->dice, 4) == 0 ? PEXCH_FIELD_PLANAR : 0;
+    if (op->halo->grid.dims == 0)
+        return flags;
+    for (int axis = 0; !accumulates && axis < op->halo->grid.dims; axis++)
+        flags |= test_below(&op->dice, 3) == 0 ? PEXCH_FIELD_STAGGERED(axis) : 0;
+    return flags | PEXCH_FIELD_DEPTH(test_below(&op->dice, 3) == 0);
+}
+
 static pexch_field draw_field(operation *op, const pexch_op *how)
 {
+    const pexch_grid *grid = &op->halo->grid;
     pexch_field field = {.type = random_type(&op->dice), .length = op->halo->length};
-    field.flags = test_below(&op->dice, 2) == 0 ? PEXCH_FIELD_ORIENTED : 0;
+    field.flags = draw_flags(op, how != NULL);
+    const bool planar = field.flags & PEXCH_FIELD_PLANAR;
+    const bool staggered = is_staggered(&field, 0) || is_staggered(&field, 1);
+    if (staggered)
+        field.length = entries_along(grid, &field, 0) * entries_along(grid, &field, 1);
     field.components = 1 + test_below(&op->dice, 3);
-    field.stride = field.components + test_below(&op->dice, 2);
+    field.stride = (planar ? field.length : field.components) + test_below(&op->dice, 2);
     const uint64_t seed = test_random(&op->dice);
-    const size_t count = field.length * field.stride;
+    const size_t count = (planar ? field.components : field.length) * field.stride;
     void *expected;
     field.data = op_output(op, count * type_size(field.type), &expected);
     int64_t *values = op_keep(op, count, sizeof *values);
-    for (size_t i = 0; i < count; i++) {
-        values[i] = model_value(seed, test_rank, i);
+    for (size_t i = 0; i < count; i++)
+        values[i] = model_value(~seed, test_rank, i);
+    for (size_t index = 0; index < field.length; index++)
+        for (size_t c = 0; c < field.components; c++)
+            values[position_of(&field, index, c)] = first_value(&field, seed, test_rank, index, c);
+    for (size_t i = 0; i < count; i++)
         store_value(field.data, i, field.type, values[i]);
-    }
-    model_run(op, &field, seed, how, values);
+    if (staggered)
+        model_faces(grid, &field, seed, values);
+    else
+        model_run(op, &field, seed, how, values);
     for (size_t i = 0; i < count; i++)
         store_value(expected, i, field.type, values[i]);
     return field;
