@@ -9,6 +9,7 @@ tests_stress_libstress_la_SOURCES = \
 	tests/stress/program.c \
 	tests/stress/program.h \
 	tests/stress/reductions.c \
+	tests/stress/shared_ids.c \
 	tests/stress/shim.h \
 	tests/stress/shim_errors.c \
 	tests/stress/shim_memory.c \

@@ -17,6 +17,7 @@ typedef enum site_type {
     ANY_CHANNEL,
     NEIGHBOR_CHANNEL,
     PLAN,
+    SHARED_IDS,
     BARE_CONTEXT,
     N_SITE_TYPES
 } site_type;
@@ -95,10 +96,12 @@ uint64_t number_from(const char *variable, uint64_t otherwise);
 /* ---- For the kinds, whose lists end with a NULL name ---- */
 
 extern const kind exchange_kinds[], collective_kinds[], reduction_kinds[], plan_kinds[];
+extern const kind shared_id_kinds[];
 
 /* Gives a site its neighbour channel, or its plan and halo. */
 pexch_status neighbors_create(operation *op);
 pexch_status halo_create(operation *op);
+pexch_status shared_ids_create(operation *op);
 
 /* Notes the status of one of the operation's calls. */
 void op_record(operation *op, pexch_status status);
