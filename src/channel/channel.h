@@ -35,9 +35,9 @@ static inline bool px_channel_may_send(const pexch_channel *channel, int rank)
 
 #define PX_UNDECLARED "destination %d is not among the neighbours that this rank declared"
 
-/* Makes the request's arrived messages, at most one buffer for each source, what pexch_received
- * returns, counted in the request's element size. Empty ones are left out, and all if the request
- * has failed. An operation with a finish of its own calls this last. */
+/* Makes the request's arrived messages what pexch_received returns, counted in the request's
+ * element size. If a source has several, the list must be in its final order. Empty ones are left
+ * out, and all if the request has failed. An operation with a finish of its own calls this last. */
 void px_channel_publish(pexch_request *request);
 
 /* The same, with the case of one message compiled into the caller. */

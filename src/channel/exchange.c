@@ -90,7 +90,13 @@ PX_ASIDE static pexch_status run(pexch_request **result, px_round *round)
 PX_ASIDE static pexch_status exchange_list(pexch_request **result, px_round *round,
                                            const pexch_message *sends, size_t n_sends)
 {
-    round->sends = px_check_sends(&round->request, sends, &n_sends, 0);
+    pexch_request *request = &round->request;
+    if (px_channel_of(request)->history.neighbors_only) {
+        round->sends = px_copy_sends(request, sends, &n_sends, 0);
+        px_order_sends(request, round->sends, n_sends);
+    } else {
+        round->sends = px_check_sends(request, sends, &n_sends, 0);
+    }
     round->n_sends = n_sends;
     return run(result, round);
 }
@@ -147,14 +153,16 @@ pexch_status pexch_exchange_dense(pexch_channel *channel, const void *data, cons
     const size_t n_parts = check_dense(&round->request, data, counts);
     round->sends = px_scratch(&round->request, n_parts, sizeof *round->sends);
     const unsigned char *part = data;
-    for (int rank = 0; round->sends && round->n_sends < n_parts; rank++) {
+    size_t n_sends = 0;
+    for (int rank = 0; round->sends && n_sends < n_parts; rank++) {
         const size_t bytes = counts[rank] * elem_size;
         if (bytes == 0)
             continue;
-        round->sends[round->n_sends++] = (px_outgoing){.rank = rank, .data = part, .bytes = bytes};
+        round->sends[n_sends++] = (px_outgoing){.rank = rank, .data = part, .bytes = bytes};
         px_call_lend(&round->request, rank, part, bytes);
         part += bytes;
     }
+    round->n_sends = n_sends;
     return run(request, round);
 }
 
@@ -186,9 +194,7 @@ pexch_status pexch_exchange_sizes(pexch_channel *channel, const pexch_message *s
     round->sizes_only = true;
     round->request.elem_size = sizeof(uint64_t);
     const pexch_message *counts = list_counts(&round->request, sends, n_sends);
-    round->n_sends = counts ? n_sends : 0;
-    round->sends = px_check_sends(&round->request, counts, &round->n_sends, 0);
-    return run(request, round);
+    return exchange_list(request, round, counts, counts ? n_sends : 0);
 }
 
 pexch_status pexch_flush(pexch_channel *channel, pexch_request **request)

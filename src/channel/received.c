@@ -90,6 +90,8 @@ pexch_message pexch_received_from(const pexch_channel *channel, int rank)
                                      ? bsearch(&rank, channel->messages, channel->n_messages,
                                                sizeof *found, compare_with_message)
                                      : NULL;
+    while (found && found > channel->messages && found[-1].rank == rank)
+        found--;
     return found ? *found : (pexch_message){.rank = rank};
 }
 

@@ -74,15 +74,19 @@ PX_INLINE bool px_is_sound(const pexch_request *request, const pexch_message *se
                      px_is_countable(send->count, request->elem_size));
 }
 
-/* Both sort a list by rank, keep the first entry of each rank, and return how many are left. */
-size_t px_order_sends(pexch_request *request, px_outgoing *sends, size_t count);
-size_t px_order_slots(pexch_request *request, px_incoming *slots, size_t count);
+/* Both sort a list by rank, and keep the order among the entries of one rank. */
+void px_order_sends(pexch_request *request, px_outgoing *sends, size_t count);
+void px_order_slots(pexch_request *request, px_incoming *slots, size_t count);
+
+/* Sorts a list that is not empty by rank, and fails the request if a rank occurs twice. Keeps one
+ * entry of each rank, and returns how many are left. */
+size_t px_check_distinct(pexch_request *request, px_outgoing *sends, size_t count);
 
 /* Checks a list of messages with the request's element size, and copies those that are not empty
- * to scratch memory, by ascending rank, lent, with these px_send_flags. Sets *n_sends to their
+ * to scratch memory, in their order, lent, with these px_send_flags. Sets *n_sends to their
  * number. One that is at fault but has a rank is kept as a PX_FAILURE. */
-PX_INLINE px_outgoing *px_check_sends(pexch_request *request, const pexch_message *sends,
-                                      size_t *n_sends, unsigned flags)
+PX_INLINE px_outgoing *px_copy_sends(pexch_request *request, const pexch_message *sends,
+                                     size_t *n_sends, unsigned flags)
 {
     const size_t listed =
         px_check_array(request, "sends", sends, *n_sends, sizeof(px_outgoing)) ? *n_sends : 0;
@@ -101,13 +105,13 @@ PX_INLINE px_outgoing *px_check_sends(pexch_request *request, const pexch_messag
             *out = (px_outgoing){.rank = send->rank, .flags = PX_FAILURE};
         }
     }
-    *n_sends = count > 1 ? px_order_sends(request, checked, count) : count;
+    *n_sends = count;
     return checked;
 }
 
 /* The same for slots. One that is at fault but has a rank still discards that rank's message. */
-PX_INLINE px_incoming *px_check_slots(pexch_request *request, const pexch_slot *slots,
-                                      size_t *n_slots)
+PX_INLINE px_incoming *px_copy_slots(pexch_request *request, const pexch_slot *slots,
+                                     size_t *n_slots)
 {
     const size_t listed =
         px_check_array(request, "recvs", slots, *n_slots, sizeof(px_incoming)) ? *n_slots : 0;
@@ -123,7 +127,17 @@ PX_INLINE px_incoming *px_check_slots(pexch_request *request, const pexch_slot *
         else
             checked[count++] = (px_incoming){.rank = slot->rank, .flags = PX_DISCARD};
     }
-    *n_slots = count > 1 ? px_order_slots(request, checked, count) : count;
+    *n_slots = count;
+    return checked;
+}
+
+/* px_copy_sends for a list that may name a rank only once. The copy is by ascending rank. */
+PX_INLINE px_outgoing *px_check_sends(pexch_request *request, const pexch_message *sends,
+                                      size_t *n_sends, unsigned flags)
+{
+    px_outgoing *checked = px_copy_sends(request, sends, n_sends, flags);
+    if (*n_sends > 1)
+        *n_sends = px_check_distinct(request, checked, *n_sends);
     return checked;
 }
 

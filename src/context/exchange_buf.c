@@ -2,6 +2,18 @@
 #include "context/arguments.h"
 #include "context/call.h"
 
+PX_ASIDE static void exchange_several(pexch_request *request, px_outgoing *sends, size_t n_sends,
+                                      px_incoming *recvs, size_t n_recvs)
+{
+    px_order_sends(request, sends, n_sends);
+    px_order_slots(request, recvs, n_recvs);
+    if (px_repeats_rank(sends, n_sends, sizeof *sends) ||
+        px_repeats_rank(recvs, n_recvs, sizeof *recvs))
+        px_exchange_in_order(request, 0, sends, n_sends, recvs, n_recvs);
+    else
+        px_exchange_lists(request, 0, sends, n_sends, recvs, n_recvs);
+}
+
 pexch_status pexch_exchange_buf(pexch_context *context, const pexch_message *sends, size_t n_sends,
                                 const pexch_slot *recvs, size_t n_recvs, size_t elem_size, int tag,
                                 pexch_request **request)
@@ -12,8 +24,8 @@ pexch_status pexch_exchange_buf(pexch_context *context, const pexch_message *sen
         return call.status;
     exchange->key = px_key(PX_KEY_TAG, px_check_tag(exchange, tag) ? (uint64_t)tag : PX_ANY_NUMBER);
     px_check_elem_size(exchange, elem_size);
-    px_outgoing *outgoing = px_check_sends(exchange, sends, &n_sends, PX_TO_SLOT);
-    px_incoming *incoming = px_check_slots(exchange, recvs, &n_recvs);
+    px_outgoing *outgoing = px_copy_sends(exchange, sends, &n_sends, PX_TO_SLOT);
+    px_incoming *incoming = px_copy_slots(exchange, recvs, &n_recvs);
 
     /* The peers are waiting, so send them the failure and discard their messages. */
     if (px_failed(exchange)) {
@@ -22,6 +34,9 @@ pexch_status pexch_exchange_buf(pexch_context *context, const pexch_message *sen
         for (size_t i = 0; i < n_recvs; i++)
             incoming[i].flags = PX_DISCARD;
     }
-    px_exchange_buf(exchange, 0, outgoing, n_sends, incoming, n_recvs);
+    if (n_sends > 1 || n_recvs > 1)
+        exchange_several(exchange, outgoing, n_sends, incoming, n_recvs);
+    else
+        px_exchange_buf(exchange, 0, outgoing, n_sends, incoming, n_recvs);
     return px_call_run_to(&call, exchange, NULL);
 }

@@ -53,7 +53,10 @@ void px_trace_round(pexch_context *context, const px_outgoing *sends, size_t n_s
         px_warn("the trace will lack rank %d, which has no temporary file: %s",
                 context->engine.rank, strerror(errno));
     for (size_t i = 0; context->spool && i < n_sends; i++) {
-        const record sent = {round, context->engine.rank, sends[i].rank, sends[i].bytes};
+        record sent = {round, context->engine.rank, sends[i].rank, sends[i].bytes};
+        /* A round of a pattern has one line for each pair of ranks. */
+        while (i + 1 < n_sends && sends[i + 1].rank == sends[i].rank)
+            sent.bytes += sends[++i].bytes;
         fwrite(&sent, sizeof sent, 1, context->spool);
     }
 }

@@ -13,7 +13,9 @@ enum px_round_flag {
     PX_FLAG_LARGE = PX_FLAG_SENT << 2,  /* its messages are not small on average */
     PX_FLAG_MOVED = PX_FLAG_SENT << 3,  /* its destinations are not the remembered ones */
     PX_FLAG_HEAVY = PX_FLAG_SENT << 4,  /* its messages that could share a bundle add up to much */
-    PX_ROUND_FLAGS_END = PX_FLAG_SENT << 5
+    /* Only on single messages between neighbours: the same round has another for this rank. */
+    PX_FLAG_NOT_LAST = PX_FLAG_SENT << 5,
+    PX_ROUND_FLAGS_END = PX_FLAG_SENT << 6
 };
 
 /* What a channel remembers from round to round. */
@@ -37,7 +39,7 @@ typedef struct px_history {
 typedef struct px_round {
     pexch_request request;
     px_history *history;
-    px_outgoing *sends; /* by ascending rank, and none empty */
+    px_outgoing *sends; /* by ascending rank, and none empty; only neighbours may repeat */
     size_t n_sends;
     px_outgoing only_send; /* room for a list of one */
     bool sizes_only;       /* each send is a uint64_t that stands for a message */
@@ -45,7 +47,10 @@ typedef struct px_round {
 
     /* For the algorithms. */
     px_stage *after_step; /* follows a step that several of them share */
-    struct px_size_note *notes;
+    union {
+        struct px_size_note *notes;
+        const px_buffer *examined; /* the arrived messages from this one on; see neighbors.c */
+    };
     px_bundler bundler;
     int n_relays, n_steps;
 } px_round;

@@ -84,6 +84,7 @@ PX_INLINE bool px_try_accept(pexch_request *request, const px_incoming *recv, px
         if (!buffer)
             return false;
         buffer->rank = peer->link.rank;
+        buffer->envelope.form_and_flags = flags;
         px_copy_short(buffer->body, body, bytes);
         px_hand_over(request, recv, buffer);
     }

@@ -25,11 +25,6 @@ void px_sort_sends_by_rank(px_outgoing *sends, size_t n_sends)
     px_sort(sends, n_sends, sizeof *sends, px_has_lower_rank);
 }
 
-void px_sort_receives_by_rank(px_incoming *recvs, size_t n_recvs)
-{
-    px_sort(recvs, n_recvs, sizeof *recvs, px_has_lower_rank);
-}
-
 void px_sort_sends(const px_engine *engine, px_outgoing *sends, size_t n_sends)
 {
     if (engine->settings.send_order == PX_ORDER_RANK)
@@ -41,27 +36,54 @@ void px_sort_sends(const px_engine *engine, px_outgoing *sends, size_t n_sends)
 static void sort_receives(const px_engine *engine, px_incoming *recvs, size_t n_recvs)
 {
     if (engine->settings.send_order == PX_ORDER_RANK)
-        px_sort_receives_by_rank(recvs, n_recvs);
+        px_sort(recvs, n_recvs, sizeof *recvs, px_has_lower_rank);
     else
         px_sort(recvs, n_recvs, sizeof *recvs, receive_is_shorter);
+}
+
+/* Returns how many are left: those to this rank itself. */
+PX_INLINE size_t send_to_others(pexch_request *request, unsigned lane, const px_outgoing *sends,
+                                size_t n_sends)
+{
+    const int me = request->engine->rank;
+    size_t n_left = 0;
+    for (size_t i = 0; i < n_sends; i++) {
+        if (sends[i].rank == me)
+            n_left++;
+        else
+            px_send(request, lane, &sends[i]);
+    }
+    return n_left;
+}
+
+PX_INLINE void send_to_self(pexch_request *request, unsigned lane, const px_outgoing *sends,
+                            size_t n_left)
+{
+    for (; n_left > 0; sends++) {
+        if (sends->rank == request->engine->rank) {
+            px_send_any_way(request, request->key | lane, sends);
+            n_left--;
+        }
+    }
 }
 
 /* Sends come first: posting a receive moves no data, so the messages can travel meanwhile. */
 void px_exchange_lists(pexch_request *request, unsigned lane, px_outgoing *sends, size_t n_sends,
                        px_incoming *recvs, size_t n_recvs)
 {
-    const px_engine *engine = request->engine;
-    px_sort_sends(engine, sends, n_sends);
-    const px_outgoing *to_self = NULL;
-    for (size_t i = 0; i < n_sends; i++) {
-        if (sends[i].rank == engine->rank && !to_self)
-            to_self = &sends[i];
-        else
-            px_send(request, lane, &sends[i]);
-    }
-    sort_receives(engine, recvs, n_recvs);
+    px_sort_sends(request->engine, sends, n_sends);
+    const size_t n_left = send_to_others(request, lane, sends, n_sends);
+    sort_receives(request->engine, recvs, n_recvs);
     for (size_t i = 0; i < n_recvs; i++)
         px_receive(request, lane, &recvs[i]);
-    if (to_self)
-        px_send_any_way(request, request->key | lane, to_self);
+    send_to_self(request, lane, sends, n_left);
+}
+
+void px_exchange_in_order(pexch_request *request, unsigned lane, const px_outgoing *sends,
+                          size_t n_sends, const px_incoming *recvs, size_t n_recvs)
+{
+    const size_t n_left = send_to_others(request, lane, sends, n_sends);
+    for (size_t i = 0; i < n_recvs; i++)
+        px_receive(request, lane, &recvs[i]);
+    send_to_self(request, lane, sends, n_left);
 }

@@ -6,6 +6,7 @@
 #ifndef PX_TRANSFER_TRANSFER_H
 #define PX_TRANSFER_TRANSFER_H
 
+#include "base/sort.h"
 #include "transfer/eager.h"
 
 /* For zeroed peers. */
@@ -37,10 +38,23 @@ PX_INLINE void px_receive(pexch_request *request, unsigned lane, const px_incomi
 /* By PEXCH_SEND_ORDER. The default is shortest first, so that none waits behind a long one. */
 void px_sort_sends(const px_engine *engine, px_outgoing *sends, size_t n_sends);
 void px_sort_sends_by_rank(px_outgoing *sends, size_t n_sends);
-void px_sort_receives_by_rank(px_incoming *recvs, size_t n_recvs);
+
+/* Whether a list of sends or receives, sorted by rank, names one several times. */
+static inline bool px_repeats_rank(const void *list, size_t count, size_t size)
+{
+    const unsigned char *entries = list;
+    for (size_t i = 1; i < count; i++)
+        if (!px_has_lower_rank(entries + (i - 1) * size, entries + i * size))
+            return true;
+    return false;
+}
 
 void px_exchange_lists(pexch_request *request, unsigned lane, px_outgoing *sends, size_t n_sends,
                        px_incoming *recvs, size_t n_recvs);
+
+/* The same without sorting, for lists whose order decides which entries pair up. */
+void px_exchange_in_order(pexch_request *request, unsigned lane, const px_outgoing *sends,
+                          size_t n_sends, const px_incoming *recvs, size_t n_recvs);
 
 /* Sorts both lists in place, and posts them. A message to this rank itself is copied last, while
  * the others travel. */

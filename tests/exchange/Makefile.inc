@@ -19,6 +19,7 @@ exchange_tests = \
 	tests/exchange/open_sends \
 	tests/exchange/protocol \
 	tests/exchange/real_failures \
+	tests/exchange/repeats \
 	tests/exchange/routes \
 	tests/exchange/settings \
 	tests/exchange/shared_memory \
@@ -27,7 +28,9 @@ exchange_tests = \
 	tests/exchange/threads \
 	tests/exchange/timing \
 	tests/exchange/trace \
-	tests/exchange/unportable
+	tests/exchange/unportable \
+	tests/exchange/unreserve \
+	tests/exchange/wait_any
 
 check_PROGRAMS += $(exchange_tests) tests/exchange/large tests/exchange/session \
 	tests/exchange/victim
@@ -161,5 +164,14 @@ EXTRA_tests_exchange_routes_DEPENDENCIES = libpexch.la
 
 tests_exchange_unportable_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_exchange_unportable_LDADD = $(exchange_ldadd)
+
+tests_exchange_repeats_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_exchange_repeats_LDADD = $(exchange_ldadd)
+
+tests_exchange_unreserve_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_exchange_unreserve_LDADD = $(exchange_ldadd)
+
+tests_exchange_wait_any_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_exchange_wait_any_LDADD = $(exchange_ldadd)
 
 tests_exchange_session_LDADD = libpexch.la

@@ -154,8 +154,6 @@ START_TEST(exchange_buf_refuses_bad_lists)
                  "recvs", "NULL");
     ASSERT_ERROR(pexch_exchange_buf(context, NULL, 0, &(pexch_slot){47, room, 8}, 1, 1, 3, NULL),
                  PEXCH_ERR_ARGUMENT, "47");
-    ASSERT_ERROR(pexch_exchange_buf(context, &send, 1, (pexch_slot[]){slot, slot}, 2, 1, 4, NULL),
-                 PEXCH_ERR_ARGUMENT, "pexch_exchange_buf");
     use_and_close_channel();
 }
 END_TEST

@@ -98,6 +98,25 @@ START_TEST(contexts_do_not_overwrite_each_other)
 }
 END_TEST
 
+START_TEST(messages_to_one_neighbor_are_added_up)
+{
+    files_enter_folder();
+    pexch_context *context = test_context("trace=run.pattern");
+    pexch_channel *channel = NULL;
+    const int next = traffic_next();
+    const pexch_message sends[] = {{next, "abc", 3}, {test_rank, "d", 1}, {next, "ef", 2}};
+    ASSERT_OK(pexch_channel_create_neighbors(context, NULL, &next, 1, &channel));
+    ASSERT_OK(pexch_exchange(channel, sends, 3, 1, NULL));
+    pexch_channel_destroy(channel);
+    pexch_context_destroy(context);
+    test_barrier();
+    px_pattern pattern = load("run.pattern", test_size, 1);
+    ck_assert_uint_eq(recorded(&pattern, 0, test_rank, next), 5);
+    px_pattern_free(&pattern);
+    files_leave_folder();
+}
+END_TEST
+
 START_TEST(an_unwritable_file_fails_at_creation)
 {
     pexch_context *context = NULL;
@@ -153,6 +172,7 @@ int main(int argc, char **argv)
 {
     test_add_loop(every_round_is_recorded, 3);
     test_add(contexts_do_not_overwrite_each_other);
+    test_add(messages_to_one_neighbor_are_added_up);
     test_add(an_unwritable_file_fails_at_creation);
     test_add(a_file_that_fills_up_gets_one_warning);
     test_add_loop(the_spool_lies_in_tmpdir, 2);
