@@ -3,6 +3,7 @@ libpexch_la_SOURCES += \
 	src/plan/builder.h \
 	src/plan/claims.c \
 	src/plan/combine.c \
+	src/plan/crossed.c \
 	src/plan/fields.c \
 	src/plan/fields.h \
 	src/plan/folds.c \
@@ -38,4 +39,5 @@ libpexch_la_SOURCES += \
 	src/plan/sort.c \
 	src/plan/sort.h \
 	src/plan/team.c \
-	src/plan/team.h
+	src/plan/team.h \
+	src/plan/transpose.c

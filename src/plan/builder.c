@@ -27,6 +27,7 @@ bool px_build_begin(px_builder *builder, pexch_context *context, const char *cal
     px_setup *setup = &builder->setup;
     builder->plan = NULL;
     builder->result = result;
+    builder->ghost_block = 0;
     if (result)
         *result = NULL;
     const bool active = px_setup_begin(setup, context, call, name);
@@ -108,14 +109,6 @@ void px_build_redistribution(px_builder *builder, size_t n_from_blocks, bool own
     plan->owners_repeat = largest[1];
 }
 
-static size_t entries_of(const px_move *move)
-{
-    size_t entries = 1;
-    for (int axis = 0; axis < move->dims; axis++)
-        entries *= move->count[axis];
-    return entries;
-}
-
 static void add_move(px_builder *builder, px_moves *moves, px_move *move)
 {
     px_move *list =
@@ -130,7 +123,7 @@ static void add_move(px_builder *builder, px_moves *moves, px_move *move)
     moves->list = list;
     list[moves->count++] = *move;
     /* The limit is halved, so that the sum of both sides cannot overflow. */
-    if (__builtin_add_overflow(moves->entries, entries_of(move), &moves->entries) ||
+    if (__builtin_add_overflow(moves->entries, px_move_entries(move), &moves->entries) ||
         moves->entries > SIZE_MAX / 2)
         px_error_set(&builder->setup.error, PEXCH_ERR_ARGUMENT, "the halo is too large to count");
 }
@@ -163,7 +156,7 @@ void px_build_remote(px_builder *builder, int rank, px_side side, px_move *move)
                           .step = {1}};
     for (int axis = 1; axis < move->dims; axis++)
         message->step[axis] = message->step[axis - 1] * move->count[axis - 1];
-    neighbor->count[side] += entries_of(move);
+    neighbor->count[side] += px_move_entries(move);
     add_move(builder, &plan->remote[side], move);
 }
 

@@ -15,6 +15,7 @@ typedef struct px_builder {
     px_setup setup;
     pexch_plan *plan; /* to be used only while px_setup_ok */
     pexch_plan **result;
+    size_t ghost_block; /* where index lists find their ghosts: 0, with the owners, unless set */
 } px_builder;
 
 /* Whether there is anything to do. The blocks' lengths start at 0. */
@@ -40,7 +41,7 @@ void px_build_local(px_builder *builder, px_move *move);
 /* Marks an entry of side's message for the rank of the latest remote move. */
 void px_build_flip(px_builder *builder, px_side side, size_t entry);
 
-/* Adds checked index lists for block 0, given by side and by ascending rank. None is empty, and
+/* Adds checked index lists, given by side and by ascending rank. None is empty, and
  * the flips are those of both ends, merged. */
 void px_build_lists(px_builder *builder, const pexch_index_list *const lists[2],
                     const size_t n_lists[2]);

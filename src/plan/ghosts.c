@@ -29,7 +29,7 @@ void px_build_ghost_array(px_builder *builder, size_t n_owned, const int64_t *gh
 }
 
 /* Posts each owner its indices, and makes a list of the ghosts that it fills. order is by owner. */
-static size_t ask_owners(px_setup *setup, size_t n_owned, const px_origin *origins,
+static size_t ask_owners(px_setup *setup, size_t first_ghost, const px_origin *origins,
                          const px_pair *order, size_t n_ghosts, int64_t *indices,
                          pexch_index_list *lists)
 {
@@ -40,13 +40,13 @@ static size_t ask_owners(px_setup *setup, size_t n_owned, const px_origin *origi
             indices[end] = origins[order[end].value].index;
         px_setup_post(setup, rank, indices + start, (end - start) * sizeof *indices);
         for (size_t i = start; i < end; i++)
-            indices[i] = (int64_t)(n_owned + order[i].value);
+            indices[i] = (int64_t)(first_ghost + order[i].value);
         lists[n_lists++] = (pexch_index_list){rank, indices + start, NULL, end - start};
     }
     return n_lists;
 }
 
-void px_build_origins(px_builder *builder, size_t n_owned, const px_origin *origins,
+void px_build_origins(px_builder *builder, size_t first_ghost, const px_origin *origins,
                       size_t n_ghosts)
 {
     px_setup *setup = &builder->setup;
@@ -60,7 +60,7 @@ void px_build_origins(px_builder *builder, size_t n_owned, const px_origin *orig
     int64_t *indices = px_setup_take(setup, n_ghosts, sizeof *indices);
     pexch_index_list *recvs = px_setup_take(setup, n_recvs, sizeof *recvs);
     if (recvs)
-        n_recvs = ask_owners(setup, n_owned, origins, order, n_ghosts, indices, recvs);
+        n_recvs = ask_owners(setup, first_ghost, origins, order, n_ghosts, indices, recvs);
     free(order);
 
     const pexch_message *wanted;

@@ -16,7 +16,7 @@ void px_build_ghost_array(px_builder *builder, size_t n_owned, const int64_t *gh
 
 /* Collective. Tells the owners what is wanted, and adds the moves of both sides. origins may be
  * NULL if this rank has failed. */
-void px_build_origins(px_builder *builder, size_t n_owned, const px_origin *origins,
+void px_build_origins(px_builder *builder, size_t first_ghost, const px_origin *origins,
                       size_t n_ghosts);
 
 /* Collective. Finds the origins of ids that run through the ranks in order, and adds the moves. */

@@ -14,6 +14,8 @@ typedef struct px_site {
     px_box box;
     int rank;
     uint32_t block;
+    uint8_t
+        order[PEXCH_MAX_DIMS + 2]; /* of its array's axes, in a transpose; the rest is padding */
 } px_site;
 
 /* One of this rank's blocks, on side, has another on the opposite side. */
@@ -26,9 +28,12 @@ typedef struct px_contact {
 /* What a grid must satisfy for any use. */
 bool px_grid_check(const pexch_grid *grid, px_error *error);
 
-/* The limits of a plan, and its blocks; sets their lengths. */
+/* The limits of a plan, and some of its blocks, from first on; sets their lengths. */
 bool px_grid_check_blocks(px_builder *builder, const pexch_grid *grid, const pexch_block *blocks,
-                          size_t n_blocks);
+                          size_t n_blocks, size_t first);
+
+/* Collective. Whether no rank has failed, and all have the same grid. */
+bool px_grid_agree(px_setup *setup, const pexch_grid *grid);
 
 bool px_block_empty(const pexch_grid *grid, const pexch_block *block);
 px_box px_block_box(const pexch_grid *grid, const pexch_block *block);
@@ -51,9 +56,11 @@ bool px_find_images(const pexch_grid *grid, const px_box *owned, const px_box *w
 /* Counts through the images, the first axis fastest. False after the last. */
 bool px_next_image(int dims, const px_images *images, int64_t *image);
 
-/* Collective. A contact, for free(), wherever one block's halo meets another block and this rank
- * has either; some may come twice. Refuses blocks that overlap. */
+/* Collective. The contacts, for free(), wherever the halo of any block of owners or guests meets a
+ * block of owners, and this rank has either. They come by rank, by side, and then in an order that
+ * both ranks share. The guests are numbered after the owners. Refuses owners that overlap. */
 px_contact *px_grid_find_contacts(px_setup *setup, const pexch_grid *grid,
-                                  const pexch_block *blocks, size_t n_blocks, size_t *n_contacts);
+                                  const pexch_layout *owners, const pexch_layout *guests,
+                                  size_t *n_contacts);
 
 #endif

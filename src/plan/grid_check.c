@@ -85,7 +85,7 @@ static bool check_array(px_setup *setup, const pexch_grid *grid, const pexch_blo
 }
 
 bool px_grid_check_blocks(px_builder *builder, const pexch_grid *grid, const pexch_block *blocks,
-                          size_t n_blocks)
+                          size_t n_blocks, size_t first)
 {
     px_setup *setup = &builder->setup;
     if (!px_setup_ok(setup) || !px_setup_present(setup, "blocks", blocks, n_blocks) ||
@@ -97,7 +97,25 @@ bool px_grid_check_blocks(px_builder *builder, const pexch_grid *grid, const pex
     for (size_t i = 0; i < n_blocks; i++)
         if (!check_cells(setup, grid, &blocks[i], i) ||
             (!px_block_empty(grid, &blocks[i]) &&
-             !check_array(setup, grid, &blocks[i], i, &builder->plan->lengths[i])))
+             !check_array(setup, grid, &blocks[i], i, &builder->plan->lengths[first + i])))
             return false;
     return true;
+}
+
+bool px_grid_agree(px_setup *setup, const pexch_grid *grid)
+{
+    const pexch_grid none = {0};
+    if (!px_setup_ok(setup))
+        grid = &none;
+    const px_term shape[] = {{"dims", grid->dims, NULL}, {"flags", grid->flags, NULL}};
+    bool same = px_setup_agree(setup, shape, sizeof shape / sizeof *shape);
+    for (int axis = 0; same && axis < grid->dims; axis++) {
+        const px_term terms[] = {{"axis", axis, NULL},
+                                 {"extent", grid->extent[axis], NULL},
+                                 {"ghost_low", grid->ghost_low[axis], NULL},
+                                 {"ghost_high", grid->ghost_high[axis], NULL},
+                                 {"periodic", grid->periodic[axis], NULL}};
+        same = px_setup_agree(setup, terms, sizeof terms / sizeof *terms);
+    }
+    return same;
 }

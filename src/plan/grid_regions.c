@@ -203,8 +203,11 @@ void px_grid_add_regions(px_builder *builder, const px_grid_halos *halos, unsign
         cover_own_entries(&pair, i);
     for (size_t i = 0; i < halos->n_contacts && px_setup_ok(&builder->setup); i++) {
         const px_contact *contact = &halos->contacts[i];
-        pair.sites[contact->side] = (px_site){
-            px_block_box(&pair.grid, &halos->blocks[contact->block]), halos->rank, contact->block};
+        pair.sites[contact->side] =
+            (px_site){px_block_box(&pair.grid, &halos->blocks[contact->block]),
+                      halos->rank,
+                      contact->block,
+                      {0}};
         pair.sites[px_opposite(contact->side)] = contact->other;
         add_meeting(&pair);
     }

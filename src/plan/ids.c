@@ -1,5 +1,5 @@
-/* Plans from arbitrary ids. Each id has a directory rank, found by hashing, at which its owner and
- * those who want it meet. */
+/* Halos and repartitions from arbitrary ids. Each id has a directory rank, found by hashing, at
+ * which its owner and those who want it meet. A repartition's new entries count as ghosts. */
 #include "plan/ghosts.h"
 #include "plan/sort.h"
 
@@ -25,6 +25,8 @@ typedef struct answer {
 typedef struct inbox {
     const pexch_message *messages;
     int position_bits;
+    bool repartitions;
+    bool owners_repeat; /* some id is wanted twice */
 } inbox;
 
 static const notice *notice_at(const inbox *box, uint64_t where, int *sender)
@@ -45,7 +47,7 @@ static void post_notices(px_setup *setup, const int64_t *ids, size_t count, bool
 }
 
 /* Answers the ghosts among the notices of one id. */
-static bool match(px_setup *setup, const inbox *box, const px_pair *same, size_t count)
+static bool match(px_setup *setup, inbox *box, const px_pair *same, size_t count)
 {
     const notice *owned = NULL;
     int owner = 0, sender = 0;
@@ -54,7 +56,10 @@ static bool match(px_setup *setup, const inbox *box, const px_pair *same, size_t
         if (record->index < 0)
             continue;
         if (owned)
-            return PX_REJECT(setup, "id %" PRId64 " is owned twice, by rank %d and by rank %d",
+            return PX_REJECT(setup,
+                             box->repartitions
+                                 ? "id %" PRId64 " is in from_ids twice, on rank %d and on rank %d"
+                                 : "id %" PRId64 " is owned twice, by rank %d and by rank %d",
                              record->id, owner, sender);
         owned = record;
         owner = sender;
@@ -65,18 +70,22 @@ static bool match(px_setup *setup, const inbox *box, const px_pair *same, size_t
             continue;
         const uint64_t ghost = (uint64_t)(-1 - record->index);
         if (!owned)
-            return PX_REJECT(
-                setup, "ghost %" PRIu64 " of rank %d has the id %" PRId64 ", which nobody owns",
-                ghost, sender, record->id);
+            return PX_REJECT(setup,
+                             box->repartitions ? "to_ids[%" PRIu64 "] of rank %d is %" PRId64
+                                                 ", which no rank has in from_ids"
+                                               : "ghost %" PRIu64 " of rank %d has the id %" PRId64
+                                                 ", which nobody owns",
+                             ghost, sender, record->id);
         px_setup_post(setup, sender, &(answer){ghost, owner, owned->index}, sizeof(answer));
     }
+    box->owners_repeat |= count > 2;
     return true;
 }
 
-/* Collective. */
-static void keep_ids(px_setup *setup)
+/* Collective. Returns whether one of this directory rank's ids is wanted twice. */
+static bool keep_ids(px_setup *setup, bool repartitions)
 {
-    inbox box;
+    inbox box = {.repartitions = repartitions};
     const size_t n_messages = px_setup_deliver(setup, &box.messages);
     box.position_bits = __builtin_clzll(n_messages | 1) - 1;
     size_t count = 0;
@@ -97,10 +106,11 @@ static void keep_ids(px_setup *setup)
             matched = match(setup, &box, order + start, end - start);
     }
     free(order);
+    return box.owners_repeat;
 }
 
 /* Collective. */
-static void connect_ghosts(px_builder *builder, size_t n_owned, size_t n_ghosts)
+static void connect_ghosts(px_builder *builder, size_t first_ghost, size_t n_ghosts)
 {
     const pexch_message *messages;
     const size_t n_messages = px_setup_deliver(&builder->setup, &messages);
@@ -111,8 +121,26 @@ static void connect_ghosts(px_builder *builder, size_t n_owned, size_t n_ghosts)
             origins[answers[k].ghost] = (px_origin){(int)answers[k].rank, answers[k].index};
     }
     if (px_setup_agree(&builder->setup, NULL, 0))
-        px_build_origins(builder, n_owned, origins, n_ghosts);
+        px_build_origins(builder, first_ghost, origins, n_ghosts);
     free(origins);
+}
+
+/* Collective. Returns what keep_ids does. */
+static bool connect_ids(px_builder *builder, const int64_t *owned_ids, size_t n_owned,
+                        const int64_t *ghost_ids, size_t n_ghosts)
+{
+    px_setup *setup = &builder->setup;
+    if (!px_setup_agree(setup, NULL, 0))
+        return false;
+    post_notices(setup, owned_ids, n_owned, true);
+    post_notices(setup, ghost_ids, n_ghosts, false);
+    /* Agree first, or a notice lost to a failure would look like an id that nobody owns. */
+    if (!px_setup_agree(setup, NULL, 0))
+        return false;
+    const bool repartitions = builder->ghost_block != 0;
+    const bool owners_repeat = keep_ids(setup, repartitions);
+    connect_ghosts(builder, repartitions ? 0 : n_owned, n_ghosts);
+    return owners_repeat;
 }
 
 pexch_status pexch_plan_create_ids(pexch_context *context, const char *name,
@@ -120,19 +148,34 @@ pexch_status pexch_plan_create_ids(pexch_context *context, const char *name,
                                    const int64_t *ghost_ids, size_t n_ghosts, pexch_plan **plan)
 {
     px_builder builder;
-    px_setup *setup = &builder.setup;
-    if (!px_build_begin(&builder, context, __func__, name, 1, plan))
-        return px_build_end(&builder);
-    px_setup_present(setup, "owned_ids", owned_ids, n_owned);
-    px_build_ghost_array(&builder, n_owned, ghost_ids, n_ghosts);
-    if (px_setup_agree(setup, NULL, 0)) {
-        post_notices(setup, owned_ids, n_owned, true);
-        post_notices(setup, ghost_ids, n_ghosts, false);
-        /* Agree first, or a notice lost to a failure would look like an id that nobody owns. */
-        if (px_setup_agree(setup, NULL, 0)) {
-            keep_ids(setup);
-            connect_ghosts(&builder, n_owned, n_ghosts);
-        }
+    if (px_build_begin(&builder, context, __func__, name, 1, plan)) {
+        px_setup_present(&builder.setup, "owned_ids", owned_ids, n_owned);
+        px_build_ghost_array(&builder, n_owned, ghost_ids, n_ghosts);
+        connect_ids(&builder, owned_ids, n_owned, ghost_ids, n_ghosts);
+    }
+    return px_build_end(&builder);
+}
+
+static void check_side(px_builder *builder, px_side side, const int64_t *ids, size_t count)
+{
+    const char *what = side == PX_OWNER ? "from_ids" : "to_ids";
+    px_setup_present(&builder->setup, what, ids, count);
+    if (count > PTRDIFF_MAX / sizeof *ids)
+        px_error_set(&builder->setup.error, PEXCH_ERR_ARGUMENT, "%zu %s are too many", count, what);
+    if (px_setup_ok(&builder->setup))
+        builder->plan->lengths[side] = count;
+}
+
+pexch_status pexch_plan_create_repartition(pexch_context *context, const char *name,
+                                           const int64_t *from_ids, size_t n_from,
+                                           const int64_t *to_ids, size_t n_to, pexch_plan **plan)
+{
+    px_builder builder;
+    if (px_build_begin(&builder, context, __func__, name, 2, plan)) {
+        builder.ghost_block = 1;
+        check_side(&builder, PX_OWNER, from_ids, n_from);
+        check_side(&builder, PX_GHOST, to_ids, n_to);
+        px_build_redistribution(&builder, 1, connect_ids(&builder, from_ids, n_from, to_ids, n_to));
     }
     return px_build_end(&builder);
 }

@@ -45,6 +45,7 @@ static void add_part(px_builder *builder, const pairing *lists, size_t start, si
     for (int side = PX_OWNER; side <= PX_GHOST; side++)
         if (lists->indices[side])
             move.place[side] = place_of(&builder->setup, lists->indices[side] + start, end - start);
+    move.place[PX_GHOST].array = builder->ghost_block;
     if (lists->indices[PX_OWNER] && lists->indices[PX_GHOST])
         px_build_local(builder, &move);
     else
@@ -109,7 +110,7 @@ void px_build_lists(px_builder *builder, const pexch_index_list *const lists[2],
             list[side] = next[side] < n_lists[side] ? &lists[side][next[side]] : NULL;
         const pexch_index_list *owned = list[PX_OWNER], *ghosts = list[PX_GHOST];
         if (owned && ghosts && owned->rank == builder->setup.rank && ghosts->rank == owned->rank &&
-            can_copy_directly(owned, ghosts)) {
+            (builder->ghost_block != 0 || can_copy_directly(owned, ghosts))) {
             add_pairing(builder,
                         &(pairing){owned->rank, {owned->indices, ghosts->indices}, owned->count});
             next[PX_OWNER]++;

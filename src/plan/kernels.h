@@ -34,6 +34,10 @@ typedef struct px_picks {
 void px_copy_rows(const px_rows *rows);
 void px_copy_picks(const px_picks *picks);
 
+/* The same for short rows that follow each other at one end, where at the other end the planes do:
+ * the transpose of a matrix. */
+void px_copy_crossed(const px_rows *rows);
+
 /* to = to op from, in order, so an index may repeat. */
 void px_combine_rows(const px_rows *rows, px_operator *op, size_t value_bytes);
 void px_combine_picks(const px_picks *picks, px_operator *op, size_t value_bytes);

@@ -22,8 +22,10 @@ void px_move_simplify(px_move *move)
         }
     }
     move->dims = last + 1;
-    for (int axis = move->dims; axis < PEXCH_MAX_DIMS; axis++)
+    for (int axis = move->dims; axis < PX_MOVE_AXES; axis++)
         move->count[axis] = 1;
+    move->is_crossed = move->dims > 2 && move->count[0] == 1 &&
+                       ((owner[1] == 1 && ghost[2] == 1) || (owner[2] == 1 && ghost[1] == 1));
 }
 
 static void run_picks(const px_pass *pass, const px_place *to, const px_place *from, size_t count)
@@ -81,6 +83,8 @@ PX_INLINE void run_slab(const px_pass *pass, const px_move *move, int axis, size
         find_slab(pass, move + 1, axis, number, &rows.slabs[1]);
     if (pass->op)
         px_combine_rows(&rows, pass->op, pass->value_bytes);
+    else if (move->is_crossed)
+        px_copy_crossed(&rows);
     else
         px_copy_rows(&rows);
 }

@@ -13,19 +13,24 @@ static inline px_side px_opposite(px_side side)
     return side == PX_OWNER ? PX_GHOST : PX_OWNER;
 }
 
+/* A move's first axis is contiguous at both ends. Between arrays that have no such axis in common
+ * it has one entry, so a move may need one axis more than its grid. */
+enum { PX_MOVE_AXES = PEXCH_MAX_DIMS + 1 };
+
 /* One end of a move, counted in entries. */
 typedef struct px_place {
     size_t array; /* a block's number, or the number of blocks plus a neighbour's */
     size_t first;
-    uint32_t *indices;           /* after first, in a move of one axis; or NULL */
-    size_t step[PEXCH_MAX_DIMS]; /* the first is 1 */
+    uint32_t *indices;         /* after first, in a move of one axis; or NULL */
+    size_t step[PX_MOVE_AXES]; /* the first is 1 */
 } px_place;
 
 typedef struct px_move {
     int dims;
-    bool has_twin;                /* the next move has the same shape, and runs with this one */
-    size_t count[PEXCH_MAX_DIMS]; /* 1 beyond dims */
-    px_place place[2];            /* by side */
+    bool has_twin;              /* the next move has the same shape, and runs with this one */
+    bool is_crossed;            /* one end is contiguous along axis 1, and the other along axis 2 */
+    size_t count[PX_MOVE_AXES]; /* 1 beyond dims */
+    px_place place[2];          /* by side */
 } px_move;
 
 /* Where an array's entries of one field lie during a run. */
