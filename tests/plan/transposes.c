@@ -41,6 +41,7 @@ static void write_cells(const arrays *side, size_t i, const arrays *other, uint6
                         unsigned char *data)
 {
     const pexch_field *field = &side->fields[i];
+    ASSERT(side->n_fields > 0, "there are no fields");
     const size_t stride = field->stride ? field->stride : field->components;
     memset(data, other ? UNTOUCHED : 0, array_bytes(field));
     for (size_t entry = 0; entry < field->length; entry++) {

@@ -10,6 +10,8 @@ tests_stress_libstress_la_SOURCES = \
 	tests/stress/program.h \
 	tests/stress/reductions.c \
 	tests/stress/shared_ids.c \
+	tests/stress/transposes.c \
+	tests/support/layout.c \
 	tests/stress/shim.h \
 	tests/stress/shim_errors.c \
 	tests/stress/shim_memory.c \

@@ -19,8 +19,8 @@ uint64_t number_from(const char *variable, uint64_t otherwise)
 
 static size_t list_kinds(const kind *kinds[MOST_KINDS])
 {
-    const kind *const lists[] = {exchange_kinds, collective_kinds, reduction_kinds, plan_kinds,
-                                 shared_id_kinds};
+    const kind *const lists[] = {exchange_kinds, collective_kinds, reduction_kinds,
+                                 plan_kinds,     shared_id_kinds,  transpose_kinds};
     size_t count = 0;
     for (int i = 0; i < TEST_COUNT(lists); i++)
         for (const kind *entry = lists[i]; entry->name; entry++)
@@ -97,6 +97,8 @@ static void open_site(operation *op, uint64_t seed)
         status = halo_create(op);
     else if (op->site == SHARED_IDS)
         status = shared_ids_create(op);
+    else if (op->site == TRANSPOSE)
+        status = transpose_create(op);
     program_accept(op->program, status);
 }
 

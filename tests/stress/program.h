@@ -18,6 +18,7 @@ typedef enum site_type {
     NEIGHBOR_CHANNEL,
     PLAN,
     SHARED_IDS,
+    TRANSPOSE,
     BARE_CONTEXT,
     N_SITE_TYPES
 } site_type;
@@ -96,12 +97,13 @@ uint64_t number_from(const char *variable, uint64_t otherwise);
 /* ---- For the kinds, whose lists end with a NULL name ---- */
 
 extern const kind exchange_kinds[], collective_kinds[], reduction_kinds[], plan_kinds[];
-extern const kind shared_id_kinds[];
+extern const kind shared_id_kinds[], transpose_kinds[];
 
 /* Gives a site its neighbour channel, or its plan and halo. */
 pexch_status neighbors_create(operation *op);
 pexch_status halo_create(operation *op);
 pexch_status shared_ids_create(operation *op);
+pexch_status transpose_create(operation *op);
 
 /* Notes the status of one of the operation's calls. */
 void op_record(operation *op, pexch_status status);
