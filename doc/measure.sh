@@ -3,7 +3,8 @@
 set -eu
 
 usual="exchange exchange-no-shm exchange-small-shm exchange-tcp known known-no-shm replay-particles
-replay-meshing halo halo-no-shm spmv collectives collectives-no-shm"
+replay-meshing halo halo-no-shm staggered staggered-no-shm shared shared-no-shm transpose
+transpose-no-shm spmv collectives collectives-no-shm"
 crowded="replay-crowded auto-particles"
 all="$usual $crowded auto-meshing allreduce allreduce-no-shm"
 
@@ -31,6 +32,10 @@ Runs the named benchmarks on an otherwise idle machine. Without a name it runs t
   auto-meshing *      the same for motorbike-meshing-8.pattern, if DATA has it
   halo                blocks, lists of ghosts, and building plans
   halo-no-shm         lists of ghosts with PEXCH_SHM=off
+  staggered           a halo of five fields on a staggered grid
+  shared              sums over the nodes that elements share
+  transpose           transposes between pencils
+  staggered-no-shm, shared-no-shm, transpose-no-shm  the same with PEXCH_SHM=off
   spmv                pitzdaily.mtx, and the bytes that the allgather of changes saves
   collectives         the collectives and the exact sum
   collectives-no-shm  the same with PEXCH_SHM=off
@@ -97,7 +102,7 @@ measure() (
     auto-*) export PEXCH_RANKS_PER_NODE=2 ;;
     esac
     case $1 in
-    known* | allreduce* | replay-particles) batches=5 ;;
+    known* | allreduce* | replay-particles | staggered* | shared* | transpose*) batches=5 ;;
     *-meshing) batches=1 ;;
     *) batches=3 ;;
     esac
@@ -113,6 +118,7 @@ measure() (
     auto-meshing) bench_file 8 replay motorbike-meshing-8.pattern --algorithms --no-plain ;;
     halo) bench 2 halo ;;
     halo-no-shm) bench 2 halo --ghosts 16,128,1024,8192,262144 ;;
+    staggered* | shared* | transpose*) bench 2 "${1%-no-shm}" ;;
     spmv) bench_file 2 spmv pitzdaily.mtx --changes ;;
     collectives*) bench 2 collectives ;;
     allreduce*) bench 2 collectives --only allreduce ;;

@@ -1,5 +1,5 @@
 #!/bin/sh
-# pexch-bench known, halo and collectives. Each ends the job on a wrong result, from pexch or a baseline.
+# pexch-bench known, the plans and collectives. Each ends the job on a wrong result, from pexch or a baseline.
 . "${top_srcdir:?}/tests/bench/checks"
 
 # The sizes at which bare shared memory leaves its line, and starts a further piece.
@@ -33,6 +33,21 @@ bench 3 halo --blocks 9 --width 4 --ghosts 33
 prints 2 '^ +33( +[0-9.]+){4,5} +-$'
 ends_with 2 1 halo --blocks 2 --width 3
 complains '--width 3 is more than the side'
+
+bench 2 transpose --json --sides 5,24
+prints 1 '"side": 24, "alltoallw_us".*"target": 1\.8'
+divides ratio expert_us pexch_us
+divides factor reordered_us pexch_us
+bench 4 transpose --sides 7
+prints 1 '^ +7( +[0-9.]+){5} +- +[0-9.]+ +-$'
+bench 2 shared --json
+prints 2 '"side": (4|10), "expert_us".*"target": 1'
+bench 3 shared --sides 3
+bench 2 staggered --json
+prints 1 '"side": 32, "expert_us".*"target": 1\.5'
+bench 3 staggered --sides 5
+ends_with 2 1 shared --sides 1
+complains '--sides must be at least 2'
 
 bench 2 collectives --json
 prints 18 '"collective": "(allreduce|reduce|bcast|gather|allgather|scatter)"'

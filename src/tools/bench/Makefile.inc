@@ -1,10 +1,11 @@
-# pexch-bench known, halo, spmv and collectives.
+# pexch-bench known, the commands for plans, spmv and collectives.
 
 libpxtools_la_SOURCES += \
 	src/tools/common/matrix_market.c \
 	src/tools/common/matrix_market.h
 
 pexch_bench_SOURCES += \
+	src/tools/bench/arrays.c \
 	src/tools/bench/bare.c \
 	src/tools/bench/bare.h \
 	src/tools/bench/building.c \
@@ -18,14 +19,22 @@ pexch_bench_SOURCES += \
 	src/tools/bench/cube.h \
 	src/tools/bench/cube_directions.c \
 	src/tools/bench/cube_expert.c \
+	src/tools/bench/elements.c \
+	src/tools/bench/elements.h \
+	src/tools/bench/elements_expert.c \
 	src/tools/bench/exact_sum.c \
 	src/tools/bench/exact_sum.h \
 	src/tools/bench/halo.c \
 	src/tools/bench/known.c \
+	src/tools/bench/pencils.c \
+	src/tools/bench/pencils.h \
+	src/tools/bench/pencils_plain.c \
 	src/tools/bench/scattered.c \
 	src/tools/bench/scattered.h \
 	src/tools/bench/score.h \
 	src/tools/bench/spmv.c \
+	src/tools/bench/staggered.c \
+	src/tools/bench/staggered.h \
 	src/tools/bench/stamp.h \
 	src/tools/bench/updater.c \
 	src/tools/bench/updater.h

@@ -1,6 +1,7 @@
 #include "tools/bench/updater.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct runner {
     const px_halo_case *halo;
@@ -11,7 +12,7 @@ typedef struct runner {
 static void require(const runner *self, bool right)
 {
     if (!right)
-        px_bench_abort("%s: %s left a wrong ghost", self->halo->title.text, self->updater->name);
+        px_bench_abort("%s: %s left a wrong value", self->halo->title.text, self->updater->name);
 }
 
 static void verify(const runner *self)
@@ -37,7 +38,8 @@ size_t px_benchmark_updaters(const px_bench *bench, const px_halo_case *halo,
                              px_variant results[PX_MOST_UPDATERS])
 {
 #ifdef HAVE_PETSC
-    updaters[count++] = px_petsc_updater(bench->comm, halo);
+    if (halo->list_ghosts)
+        updaters[count++] = px_petsc_updater(bench->comm, halo);
 #endif
     double stamp = -1; /* and downwards, away from the numbers that verify leaves */
     runner runners[PX_MOST_UPDATERS];
@@ -55,13 +57,14 @@ size_t px_benchmark_updaters(const px_bench *bench, const px_halo_case *halo,
 
 typedef struct planned {
     pexch_plan *plan;
-    pexch_field field;
+    size_t n_fields;
+    pexch_field fields[PX_MOST_FIELDS];
 } planned;
 
 static void update_planned(void *state)
 {
     planned *self = state;
-    px_must(pexch_plan_update(self->plan, &self->field, 1, NULL));
+    px_must(pexch_plan_update(self->plan, self->fields, self->n_fields, NULL));
 }
 
 static void destroy_planned(void *state)
@@ -71,9 +74,16 @@ static void destroy_planned(void *state)
     free(self);
 }
 
-px_updater px_plan_updater(pexch_plan *plan, double *values)
+px_updater px_fields_updater(pexch_plan *plan, const pexch_field *fields, size_t n_fields)
 {
     planned *self = px_bench_allocate(1, sizeof *self);
-    *self = (planned){plan, {.data = values, .type = PEXCH_DOUBLE, .components = 1}};
+    *self = (planned){.plan = plan, .n_fields = n_fields};
+    memcpy(self->fields, fields, n_fields * sizeof *fields);
     return (px_updater){"pexch", update_planned, destroy_planned, self};
+}
+
+px_updater px_plan_updater(pexch_plan *plan, double *values)
+{
+    pexch_field field = {.data = values, .type = PEXCH_DOUBLE, .components = 1};
+    return px_fields_updater(plan, &field, 1);
 }

@@ -1,4 +1,5 @@
-/* The benchmark between several ways to fill the ghosts of one array. */
+/* The benchmark between several ways to fill the ghosts of an array, or to do another plan's work.
+ */
 #ifndef PX_TOOLS_UPDATER_H
 #define PX_TOOLS_UPDATER_H
 
@@ -22,6 +23,7 @@ typedef struct px_leaf {
 typedef struct px_halo_case {
     px_short_text title;
     void *array;
+    /* For PETSc, which sits out a case without list_ghosts. */
     double *values;
     size_t n_values, n_ghosts;
     void (*list_ghosts)(const void *array, px_leaf *leaves);
@@ -42,7 +44,10 @@ size_t px_benchmark_updaters(const px_bench *bench, const px_halo_case *halo,
                              px_updater updaters[PX_MOST_UPDATERS], size_t count,
                              px_variant results[PX_MOST_UPDATERS]);
 
-/* Takes over the plan. */
+enum { PX_MOST_FIELDS = 5 };
+
+/* Both take over the plan. The second updates one plain field. */
+px_updater px_fields_updater(pexch_plan *plan, const pexch_field *fields, size_t n_fields);
 px_updater px_plan_updater(pexch_plan *plan, double *values);
 
 /* Collective. PETSc's star forest, in a build with HAVE_PETSC. One may exist at a time. */
