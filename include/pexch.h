@@ -316,18 +316,24 @@ pexch_status pexch_reduce(pexch_context *context, int root, const void *in, void
 
 /* Collective. As pexch_allreduce with PEXCH_MIN or PEXCH_MAX, where each value has a location: any
  * number, such as a rank or a cell's id. out_locations gets those of the winners. Among equal
- * values, and among NaNs, the lowest location wins. Either pair of arrays works in place. */
+ * values, and among NaNs, the lowest location wins; -0 is less than +0. Either pair of arrays works
+ * in place. */
 pexch_status pexch_allreduce_located(pexch_context *context, const void *in,
                                      const int64_t *in_locations, void *out, int64_t *out_locations,
                                      size_t count, pexch_type type, pexch_op op,
                                      pexch_request **request);
 
 /* Sets out[i] to the combination of left[i] and right[i], for count elements: any stretch of the
- * arrays. It must not call pexch on the same context. */
+ * arrays. left stands for lower ranks than right. The function must be associative, but need not be
+ * commutative. out may be the same array as left or as right, so read both elements before writing
+ * the result. It runs inside any call that advances the context's requests, and must not call pexch
+ * on that context. */
 typedef void pexch_combiner(const void *left, const void *right, void *out, size_t count,
                             void *user);
 
-/* Collective. As pexch_allreduce, for elements of any size that the caller's function combines. */
+/* Collective. As pexch_allreduce, for elements of any size that the caller's function combines in
+ * rank order. Every rank must pass an equivalent function; all get the same bits if its results
+ * depend on the two elements alone. user must stay valid until completion. */
 pexch_status pexch_allreduce_with(pexch_context *context, const void *in, void *out, size_t count,
                                   size_t elem_size, pexch_combiner *combine, void *user,
                                   pexch_request **request);

@@ -19,8 +19,10 @@ libpexch_la_SOURCES += \
 	src/collective/send_recv.c \
 	src/collective/pipeline.c \
 	src/collective/pipeline.h \
+	src/collective/located.c \
 	src/collective/prefix.c \
 	src/collective/reduce.c \
+	src/collective/reduce_with.c \
 	src/collective/reduction.c \
 	src/collective/reduction.h \
 	src/collective/scatter.c \

@@ -1,14 +1,13 @@
 /* Reduces a large array, a piece at a time so that it stays in the cache.
  *
- * Ranks stand in the order of their nodes, and the first ones pair up until a power of two of seats
- * is left. Seats at distance 1, 2, 4 and so on then combine their values: each takes half of them
- * while they are many, and both take all once they are few. The halves come back in reverse.
+ * Ranks stand in the order of their nodes, or in rank order for a caller's function, which need not
+ * commute. The first ones pair up until a power of two of seats is left. Seats at distance 1, 2, 4
+ * and so on then combine their values: each takes half of them while they are many, and both take
+ * all once they are few. The halves come back in reverse.
  *
  * The lower seat's values are always the left operand, so every element is combined along the same
  * tree, whoever computes it. */
 #include "collective/reduction.h"
-
-#include <string.h>
 
 enum {
     PIECE_BYTES_PER_SEAT = 256 * 1024,
@@ -40,12 +39,20 @@ typedef struct px_butterfly {
 
 static px_stage next_piece, descend, ascend;
 
-static int position_of(const px_nodes *nodes, int rank)
+static int position_of(const px_reduction *self, int rank)
 {
+    if (self->combiner)
+        return rank;
+    const px_nodes *nodes = &self->request.engine->nodes;
     int position = nodes->first[nodes->node_of[rank]];
     while (nodes->members[position] != rank)
         position++;
     return position;
+}
+
+static int rank_at(const px_reduction *self, int position)
+{
+    return self->combiner ? position : self->request.engine->nodes.members[position];
 }
 
 static int seat_at(const px_butterfly *fly, int position)
@@ -59,13 +66,15 @@ static int rank_in(const px_reduction *self, int seat)
     const px_butterfly *fly = self->butterfly;
     if (self->rooted && seat == fly->root_seat)
         return self->root;
-    const int position = seat < fly->n_pairs ? 2 * seat : seat + fly->n_pairs;
-    return self->request.engine->nodes.members[position];
+    return rank_at(self, seat < fly->n_pairs ? 2 * seat : seat + fly->n_pairs);
 }
 
+/* Each half keeps at least one value, however large the values are. */
 static bool halves(const px_reduction *self, int distance)
 {
-    return self->butterfly->count * self->value_size > (size_t)distance * MOST_UNHALVED_BYTES;
+    const size_t count = self->butterfly->count;
+    return count * self->value_size > (size_t)distance * MOST_UNHALVED_BYTES &&
+           count / 2 >= (size_t)distance;
 }
 
 /* What a seat is in charge of after the step at this distance. */
@@ -93,8 +102,8 @@ static void combine(pexch_request *request)
     if (!px_failed(request)) {
         const unsigned char *own = fly->own + fly->kept.start;
         const unsigned char *other = self->incoming->data;
-        self->operate(fly->work + fly->kept.start, fly->is_left ? own : other,
-                      fly->is_left ? other : own, fly->kept.bytes / self->value_size);
+        px_reduction_combine(self, fly->work + fly->kept.start, fly->is_left ? own : other,
+                             fly->is_left ? other : own, fly->kept.bytes / self->value_size);
     }
     px_drop(request, &self->incoming);
     fly->own = fly->work;
@@ -195,28 +204,23 @@ static void next_piece(pexch_request *request)
 static void take_seat(const px_reduction *self, px_butterfly *fly)
 {
     const px_engine *engine = self->request.engine;
-    const px_nodes *nodes = &engine->nodes;
-    *fly = (px_butterfly){.n_seats = 1, .position = nodes->first[nodes->mine] + nodes->my_index};
+    *fly = (px_butterfly){.n_seats = 1, .position = position_of(self, engine->rank)};
     while (fly->n_seats <= engine->size / 2)
         fly->n_seats *= 2;
     fly->n_pairs = engine->size - fly->n_seats;
     fly->seat = seat_at(fly, fly->position);
-    fly->root_seat = self->rooted ? seat_at(fly, position_of(nodes, self->root)) : 0;
-    fly->mate = fly->seat < fly->n_pairs ? nodes->members[fly->position ^ 1] : NO_MATE;
+    fly->root_seat = self->rooted ? seat_at(fly, position_of(self, self->root)) : 0;
+    fly->mate = fly->seat < fly->n_pairs ? rank_at(self, fly->position ^ 1) : NO_MATE;
 
     const size_t piece_bytes =
         px_smaller((size_t)fly->n_seats * PIECE_BYTES_PER_SEAT, MOST_PIECE_BYTES);
-    fly->piece_count = px_smaller(piece_bytes / self->value_size, self->count);
+    const size_t fitting = piece_bytes / self->value_size;
+    fly->piece_count = px_smaller(fitting > 0 ? fitting : 1, self->count);
 }
 
 void px_butterfly_start(pexch_request *request)
 {
     px_reduction *self = (px_reduction *)request;
-    if (request->engine->size == 1) {
-        if (self->out != self->in)
-            memcpy(self->out, self->in, self->count * self->value_size);
-        return;
-    }
     px_butterfly *fly = self->butterfly = px_scratch(request, 1, sizeof *fly);
     if (!fly)
         return;

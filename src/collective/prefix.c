@@ -14,23 +14,11 @@ typedef struct prefix {
 
 static void add_records(pexch_request *request)
 {
-    const px_reduction *self = (const px_reduction *)request;
-    const int rank = request->engine->rank;
-    const size_t bytes = self->count * self->value_size;
-    /* Records come in any order, and sums must not. */
-    const void **values = px_scratch(request, (size_t)request->engine->size, sizeof *values);
-    if (!values)
-        return;
-    const px_buffer *outcome = px_outcome(request);
-    for (const px_record *record = NULL; (record = px_record_next(outcome, record));)
-        values[record->rank] = record + 1;
-
-    if (rank == 0)
-        memset(self->out, 0, bytes);
+    px_reduction *self = (px_reduction *)request;
+    if (request->engine->rank == 0)
+        memset(self->out, 0, self->count * self->value_size);
     else
-        memcpy(self->out, values[0], bytes);
-    for (int lower = 1; lower < rank; lower++)
-        self->operate(self->out, self->out, values[lower], self->count);
+        px_reduce_records(self, request->engine->rank);
 }
 
 static px_stage shift;

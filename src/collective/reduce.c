@@ -40,10 +40,9 @@ PX_INLINE px_swap_state try_swap(pexch_context *context, const char *name, pexch
                                  pexch_type type, pexch_op op)
 {
     const size_t value_size = px_type_size(type), bytes = array.count * value_size;
-    if (PX_UNLIKELY(!px_type_has_arithmetic(type) || value_size > PX_SWAPPED_ALIGNMENT ||
-                    !px_op_valid(op) || array.count - 1 >= PX_MOST_SWAPPED ||
-                    bytes > PX_MOST_SWAPPED || !array.in || !array.out ||
-                    px_overlap_partly(array.in, array.out, bytes)))
+    if (PX_UNLIKELY(!px_op_takes(op, type) || value_size > PX_SWAPPED_ALIGNMENT ||
+                    array.count - 1 >= PX_MOST_SWAPPED || bytes > PX_MOST_SWAPPED || !array.in ||
+                    !array.out || px_overlap_partly(array.in, array.out, bytes)))
         return PX_NOT_SENT;
     const uint64_t signature =
         px_signed(px_signed(px_signed(px_call_name_hash(context, name), type), op), array.count);

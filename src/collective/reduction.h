@@ -8,10 +8,12 @@
 typedef struct px_reduction {
     pexch_request request;
     px_operator *operate;
+    pexch_combiner *combiner; /* takes the place of operate, and needs the ranks in order */
+    void *user;
     const unsigned char *in;
     unsigned char *out; /* may be in; NULL on a rank that does not get the result */
     size_t count, value_size;
-    bool rooted;
+    bool is_logical, rooted;
     int root;
 
     px_buffer *incoming; /* a partner's values */
@@ -22,8 +24,18 @@ typedef struct px_reduction {
 /* The finish that px_reduction_begin sets. An operation with one of its own calls this last. */
 void px_reduction_finish(pexch_request *request);
 
-/* The stage that reduces an array too large for a contribution. */
+/* The stage that reduces an array too large for a contribution, among several ranks. */
 void px_butterfly_start(pexch_request *request);
+
+/* The stage that reduces on a context of one rank. */
+void px_reduce_alone(pexch_request *request);
+
+/* After a consensus in which each rank's values were a record: combines those of the lowest
+ * n_ranks, at least one, into out in rank order. */
+void px_reduce_records(px_reduction *self, int n_ranks);
+
+/* Fails the request for a type and op that px_op_takes refuses. */
+PX_COLD void px_reduction_refuse(pexch_request *request, pexch_type type, pexch_op op);
 
 /* Makes a new array the one to reduce in place. NULL if it is empty or the request has failed. */
 void *px_reduction_stage(px_reduction *self, size_t count);
@@ -31,6 +43,15 @@ void *px_reduction_stage(px_reduction *self, size_t count);
 static inline bool px_reduction_gets_result(const px_reduction *self)
 {
     return !self->rooted || self->root == self->request.engine->rank;
+}
+
+static inline void px_reduction_combine(const px_reduction *self, void *out, const void *left,
+                                        const void *right, size_t count)
+{
+    if (self->combiner)
+        self->combiner(left, right, out, count, self->user);
+    else
+        self->operate(out, left, right, count);
 }
 
 static inline bool px_overlap_partly(const void *in, const void *out, size_t bytes)
@@ -54,18 +75,15 @@ PX_INLINE void *px_reduction_begin(px_call *call, size_t size)
 PX_INLINE void px_reduction_choose(px_reduction *self, pexch_type type, pexch_op op)
 {
     pexch_request *request = &self->request;
-    if (!px_type_valid(type)) {
-        px_fail(request, PEXCH_ERR_ARGUMENT, "type %d is not a pexch_type", (int)type);
-    } else if (!px_type_has_arithmetic(type)) {
-        px_fail(request, PEXCH_ERR_ARGUMENT, "type %s has no arithmetic", px_type_name(type));
-    } else if (!px_op_valid(op)) {
-        px_fail(request, PEXCH_ERR_ARGUMENT, "op %d is not a pexch_op", (int)op);
-    } else {
-        px_add_term(request, "type", type, px_type_name);
-        px_add_term(request, "op", op, px_op_name);
-        self->operate = px_operator_of(type, op);
-        self->value_size = request->elem_size = px_type_size(type);
+    if (!px_op_takes(op, type)) {
+        px_reduction_refuse(request, type, op);
+        return;
     }
+    px_add_term(request, "type", type, px_type_name);
+    px_add_term(request, "op", op, px_op_name);
+    self->operate = px_operator_of(type, op);
+    self->is_logical = px_op_is_logical(op);
+    self->value_size = request->elem_size = px_type_size(type);
 }
 
 /* Checks the caller's arrays of count values; out only if this rank gets the result. */
@@ -103,6 +121,8 @@ PX_INLINE pexch_status px_reduction_run(px_call *call, px_reduction *self)
     const size_t bytes = self->count * self->value_size;
     if (bytes == 0)
         px_agree(request, NULL, NULL);
+    else if (request->engine->size == 1)
+        px_agree(request, NULL, px_reduce_alone);
     else if (bytes <= PX_CONTRIBUTION_BYTES)
         px_agree(request,
                  &(px_contribution){self->in, bytes, self->operate, self->count, self->out}, NULL);

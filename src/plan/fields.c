@@ -24,15 +24,18 @@ static PX_COLD PX_PRINTF(4) bool refuse(pexch_request *request, const px_fields 
 }
 
 static bool check_kind(pexch_request *request, const px_fields *fields, const pexch_field *field,
-                       bool needs_arithmetic)
+                       const pexch_op *op)
 {
     if (!px_type_valid(field->type))
         return refuse(request, fields, field, "has the unknown type %d", (int)field->type);
     if (field->flags & ~(PEXCH_FIELD_ORIENTED | PEXCH_FIELD_PLANAR | PX_HALO_FLAGS))
         return refuse(request, fields, field, "has the unknown flags 0x%x", field->flags);
-    if (field->type == PEXCH_BYTE && (needs_arithmetic || field->flags & PEXCH_FIELD_ORIENTED))
-        return refuse(request, fields, field, "is of PEXCH_BYTE, which cannot be %s",
-                      needs_arithmetic ? "accumulated" : "oriented");
+    if (op && !px_operator_of(field->type, *op))
+        return refuse(request, fields, field, "is of %s, which cannot be accumulated with %s",
+                      px_type_name(field->type), px_op_name(*op));
+    if (field->flags & PEXCH_FIELD_ORIENTED && !px_op_takes(PEXCH_SUM, field->type))
+        return refuse(request, fields, field, "is of %s, which cannot be oriented",
+                      px_type_name(field->type));
     if (field->components == 0)
         return refuse(request, fields, field, "has 0 components");
     if (field->flags & PEXCH_FIELD_PLANAR && field->components > MOST_PLANES)
@@ -44,7 +47,7 @@ static bool check_kind(pexch_request *request, const px_fields *fields, const pe
 /* For a staggered or shallow field. If NULL, the request has failed. */
 static const px_grid_halo *check_halo(pexch_request *request, const px_fields *fields,
                                       const pexch_field *field, pexch_plan *plan,
-                                      bool needs_arithmetic)
+                                      const pexch_op *op)
 {
     const px_grid_halos *halos = px_grid_halos_of(plan);
     const unsigned staggered = field->flags & PX_STAGGERED_FLAGS;
@@ -55,7 +58,7 @@ static const px_grid_halo *check_halo(pexch_request *request, const px_fields *f
         refuse(request, fields, field, "is staggered on axis %d, but the grid's last axis is %d",
                __builtin_clz(PEXCH_FIELD_STAGGERED(0)) - __builtin_clz(staggered),
                halos->grid.dims - 1);
-    } else if (staggered && needs_arithmetic) {
+    } else if (staggered && op) {
         refuse(request, fields, field,
                "is staggered, so a face between blocks has no single owner to accumulate into; "
                "combine such faces with a plan from pexch_plan_create_shared");
@@ -198,7 +201,7 @@ static bool separate_planes(px_fields *fields, pexch_request *request, const pex
 }
 
 bool px_fields_check_anew(px_fields *fields, pexch_request *request, pexch_plan *plan,
-                          bool needs_arithmetic)
+                          const pexch_op *op)
 {
     const bool of_all_blocks = !fields->lengths;
     if (of_all_blocks) {
@@ -216,9 +219,9 @@ bool px_fields_check_anew(px_fields *fields, pexch_request *request, pexch_plan 
     for (size_t i = 0; i < fields->count; i++) {
         const pexch_field *field = &fields->list[i];
         const px_grid_halo *halo = NULL;
-        if (!check_kind(request, fields, field, needs_arithmetic) ||
+        if (!check_kind(request, fields, field, op) ||
             (field->flags & PX_HALO_FLAGS &&
-             !(halo = check_halo(request, fields, field, plan, needs_arithmetic))) ||
+             !(halo = check_halo(request, fields, field, plan, op))) ||
             !check_blocks(request, fields, field, plan, halo ? halo->lengths : fields->lengths))
             return false;
         if (!add_field(fields, field, halo ? halo->remote : plan->remote, &total))

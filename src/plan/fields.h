@@ -11,20 +11,20 @@ static inline size_t *px_offset_of(px_offsets *offsets, size_t value_bytes)
 }
 
 bool px_fields_check_anew(px_fields *fields, pexch_request *request, pexch_plan *plan,
-                          bool needs_arithmetic);
+                          const pexch_op *op);
 
-/* Checks list and count, and fills in the rest; or fails the request. A planar field becomes one
- * field for each of its planes, which changes list and count. Most runs have one field that
- * differs from that of the run before only in its data. */
+/* Checks list and count, and fills in the rest; or fails the request. op is valid, or NULL for a
+ * run that only copies. A planar field becomes one field for each of its planes, which changes list
+ * and count. Most runs have one field that differs from that of the run before only in its data. */
 PX_INLINE bool px_fields_check(px_fields *fields, pexch_request *request, pexch_plan *plan,
-                               bool needs_arithmetic)
+                               const pexch_op *op)
 {
     const pexch_field *field = fields->list, *known = &plan->known_field;
     if (fields->count != 1 || !field || !field->data || known->components == 0 ||
         field->type != known->type || field->flags != known->flags ||
         field->components != known->components || field->stride != known->stride ||
-        field->length != known->length || (needs_arithmetic && field->type == PEXCH_BYTE))
-        return px_fields_check_anew(fields, request, plan, needs_arithmetic);
+        field->length != known->length || (op && !px_operator_of(field->type, *op)))
+        return px_fields_check_anew(fields, request, plan, op);
     *fields = plan->known_fields;
     fields->list = field;
     return true;

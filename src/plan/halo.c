@@ -236,8 +236,8 @@ PX_INLINE pexch_status run_halo(px_call *call, const pexch_field *fields, size_t
     pexch_request *request = &self->request;
     self->fields.list = fields;
     self->fields.count = n_fields;
-    if (!px_failed(request) &&
-        px_fields_check(&self->fields, request, px_plan_of(self), op != NULL) && call->request)
+    if (!px_failed(request) && px_fields_check(&self->fields, request, px_plan_of(self), op) &&
+        call->request)
         px_fields_keep(&self->fields, request);
     px_run_sign(self);
     if (!request->over)

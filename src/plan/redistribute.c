@@ -283,7 +283,7 @@ static void check_fields(px_run *run, const pexch_field *const lists[2], size_t 
     for (int side = PX_OWNER; side <= PX_GHOST; side++)
         for (size_t i = 0; i < n_blocks[side] * n_fields; i++)
             *all++ = lists[side][i];
-    if (!px_fields_check_anew(&run->fields, request, plan, false))
+    if (!px_fields_check_anew(&run->fields, request, plan, NULL))
         return;
     for (size_t i = 0; plan->local.count > 0 && i < run->fields.count; i++)
         if (view_of(run, plan->local.list, PX_OWNER, i).data ==

@@ -73,11 +73,13 @@ PX_INLINE px_swap_state px_swap_among(px_engine *engine, const px_swap *swap, in
             return PX_SENT;
     /* In the order of the ranks. The result may be this rank's own data, so it is written last. */
     uint64_t partial[PX_MOST_SWAPPED / sizeof(uint64_t)];
+    /* NOLINTBEGIN(clang-analyzer-core.NullDereference): 0 <= me <= n_others, and n_others > 0. */
     const void *left = me == 0 ? own->data : others[0]->link.in.slot->body;
     for (int rank = 1; own->bytes > 0 && rank <= n_others; rank++, left = partial)
         own->combine(rank == n_others ? own->result : partial, left,
                      rank == me ? own->data : others[rank - (rank > me)]->link.in.slot->body,
                      own->count);
+    /* NOLINTEND(clang-analyzer-core.NullDereference) */
     for (int i = 0; i < n_others; i++)
         px_link_consume(&others[i]->link, others[i]->link.in.slot);
     return PX_SWAPPED;

@@ -5,9 +5,12 @@ tests_collective_collective_SOURCES = \
 	tests/collective/exact.c \
 	tests/collective/fan_in.c \
 	tests/collective/send_recv.c \
+	tests/collective/located.c \
 	tests/collective/main.c \
 	tests/collective/mistakes.c \
 	tests/collective/movement.c \
+	tests/collective/plan_ops.c \
+	tests/collective/reduce_with.c \
 	tests/collective/reductions.c \
 	tests/collective/suite.h
 tests_collective_collective_CPPFLAGS = $(TEST_CPPFLAGS)

@@ -51,6 +51,44 @@ void expect_n_messages(const pexch_channel *channel, size_t expected)
     ASSERT(n_messages == expected, "%zu messages, not %zu", n_messages, expected);
 }
 
+void set_value(pexch_type type, void *values, size_t i, long double value)
+{
+    if (type == PEXCH_INT32)
+        ((int32_t *)values)[i] = (int32_t)value;
+    else if (type == PEXCH_INT64)
+        ((int64_t *)values)[i] = (int64_t)value;
+    else if (type == PEXCH_UINT64)
+        ((uint64_t *)values)[i] = (uint64_t)value;
+    else if (type == PEXCH_FLOAT)
+        ((float *)values)[i] = (float)value;
+    else if (type == PEXCH_DOUBLE)
+        ((double *)values)[i] = (double)value;
+    else if (type == PEXCH_BOOL)
+        ((bool *)values)[i] = (bool)value;
+    else
+        ((long double *)values)[i] = value;
+}
+
+long double value_at(pexch_type type, const void *values, size_t i)
+{
+    switch (type) {
+    case PEXCH_INT32:
+        return ((const int32_t *)values)[i];
+    case PEXCH_INT64:
+        return ((const int64_t *)values)[i];
+    case PEXCH_UINT64:
+        return ((const uint64_t *)values)[i];
+    case PEXCH_FLOAT:
+        return ((const float *)values)[i];
+    case PEXCH_DOUBLE:
+        return ((const double *)values)[i];
+    case PEXCH_BOOL:
+        return ((const bool *)values)[i];
+    default:
+        return ((const long double *)values)[i];
+    }
+}
+
 int main(int argc, char **argv)
 {
     add_movement_tests();
@@ -58,6 +96,9 @@ int main(int argc, char **argv)
     add_fan_in_tests();
     add_send_recv_tests();
     add_reduction_tests();
+    add_located_tests();
+    add_reduce_with_tests();
+    add_plan_op_tests();
     add_exact_tests();
     add_mistake_tests();
     /* MPICH deals the five ranks out to two nodes in turn. */

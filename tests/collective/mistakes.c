@@ -28,6 +28,8 @@ typedef enum call {
     REDUCE_NESTED,
     PREFIX_SUM,
     SUM_EXACT,
+    LOCATED,
+    ALLREDUCE_WITH,
     N_CALLS
 } call;
 
@@ -47,10 +49,20 @@ static const struct {
     {"pexch_reduce_nested", ROOT | TYPE | OP | SHARED_COUNT | OUT},
     {"pexch_prefix_sum", TYPE | SHARED_COUNT | OUT},
     {"pexch_sum_exact", 0},
+    {"pexch_allreduce_located", TYPE | OP | SHARED_COUNT | OUT},
+    {"pexch_allreduce_with", ELEM_SIZE | SHARED_COUNT | OUT},
 };
+
+static void keep_left(const void *left, const void *right, void *out, size_t count, void *user)
+{
+    (void)right;
+    (void)user;
+    memmove(out, left, count * sizeof(double));
+}
 
 static pexch_status make(const fixture *f, call which, arguments a)
 {
+    static int64_t locations[LARGE];
     const pexch_message send = {0, a.in, a.count};
     const pexch_array array = {a.in, a.out, a.count};
     switch (which) {
@@ -76,6 +88,12 @@ static pexch_status make(const fixture *f, call which, arguments a)
         return pexch_reduce_nested(f->context, a.root, &array, 1, a.type, a.op, NULL);
     case PREFIX_SUM:
         return pexch_prefix_sum(f->context, a.in, a.out, a.count, a.type, NULL);
+    case LOCATED:
+        return pexch_allreduce_located(f->context, a.in, locations, a.out, locations, a.count,
+                                       a.type, a.op, NULL);
+    case ALLREDUCE_WITH:
+        return pexch_allreduce_with(f->context, a.in, a.out, a.count, a.elem_size, keep_left, NULL,
+                                    NULL);
     default:
         return pexch_sum_exact(f->context, a.in, a.count, 1, a.out, NULL);
     }
@@ -100,9 +118,11 @@ static mistake mistake_at(int index, arguments a)
         {ELEM_SIZE, bad, "element size", {a.root, 0, a.count, a.type, a.op, a.in, a.out}},
         {ELEM_SIZE, other, "element size 4", {a.root, 4, a.count, a.type, a.op, a.in, a.out}},
         {TYPE, bad, "PEXCH_BYTE", {a.root, 8, a.count, PEXCH_BYTE, a.op, a.in, a.out}},
-        {TYPE, bad, "type 7", {a.root, 8, a.count, (pexch_type)7, a.op, a.in, a.out}},
+        {TYPE, bad, "type 8", {a.root, 8, a.count, (pexch_type)8, a.op, a.in, a.out}},
         {TYPE, other, "PEXCH_INT64", {a.root, 8, a.count, PEXCH_INT64, a.op, a.in, a.out}},
-        {OP, bad, "op 3", {a.root, 8, a.count, a.type, (pexch_op)3, a.in, a.out}},
+        {OP, bad, "op 6", {a.root, 8, a.count, a.type, (pexch_op)6, a.in, a.out}},
+        {OP, bad, "PEXCH_LOR", {a.root, 8, a.count, a.type, PEXCH_LOR, a.in, a.out}},
+        {TYPE, bad, "PEXCH_BOOL", {a.root, 8, a.count, PEXCH_BOOL, a.op, a.in, a.out}},
         {OP, other, "PEXCH_MIN", {a.root, 8, a.count, a.type, PEXCH_MIN, a.in, a.out}},
         {SHARED_COUNT, other, "count 0", {a.root, 8, 0, a.type, a.op, a.in, a.out}},
         {SHARED_COUNT, other, "count 600", {a.root, 8, 600, a.type, a.op, a.in, a.out}},
@@ -140,7 +160,7 @@ START_TEST(one_ranks_mistake_reaches_all)
     for (call which = BCAST; which < N_CALLS; which++) {
         const int root = ((int)which + _i) % test_size;
         const size_t count = ((int)which + _i) % 2 ? SMALL : LARGE;
-        try_mistakes(&f, which, (arguments){root, 8, count, PEXCH_DOUBLE, PEXCH_SUM, in, out});
+        try_mistakes(&f, which, (arguments){root, 8, count, PEXCH_DOUBLE, PEXCH_MAX, in, out});
     }
     free(in);
     free(out);
@@ -155,7 +175,7 @@ START_TEST(ranks_that_differ_in_the_call_or_its_shape_are_told)
     fixture f = fixture_open(_i);
     const bool is_odd_one = test_rank == test_size - 1;
     double values[4] = {0};
-    const arguments good = {0, 8, SMALL, PEXCH_DOUBLE, PEXCH_SUM, values, values};
+    const arguments good = {0, 8, SMALL, PEXCH_DOUBLE, PEXCH_MAX, values, values};
     for (call which = BCAST; which < N_CALLS; which++) {
         const call other = (call)((which + 1) % N_CALLS);
         ASSERT_ERROR(make(&f, is_odd_one ? other : which, good), PEXCH_ERR_MISMATCH,
@@ -192,7 +212,7 @@ START_TEST(no_handle_is_an_error_and_no_communicator_is_not)
     ASSERT_OK(pexch_context_create(MPI_COMM_NULL, NULL, &inert.context));
     ASSERT_OK(pexch_channel_create(inert.context, NULL, &inert.channel));
     double values[SMALL] = {0};
-    const arguments good = {0, 8, SMALL, PEXCH_DOUBLE, PEXCH_SUM, values, values};
+    const arguments good = {0, 8, SMALL, PEXCH_DOUBLE, PEXCH_MAX, values, values};
     for (call which = BCAST; which < N_CALLS; which++) {
         ASSERT_ERROR(make(&none, which, good), PEXCH_ERR_ARGUMENT, calls[which].name);
         ASSERT_OK(make(&inert, which, good));

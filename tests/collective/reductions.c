@@ -3,7 +3,8 @@
 
 #include <math.h>
 
-static const size_t type_sizes[] = {1, 4, 8, 8, sizeof(float), sizeof(double), sizeof(long double)};
+static const size_t type_sizes[] = {
+    1, 4, 8, 8, sizeof(float), sizeof(double), sizeof(long double), sizeof(bool)};
 
 enum { EVERYONE = -1, PREFIX = -2 };
 
@@ -21,7 +22,15 @@ static void *make_values(const job *self, uint64_t seed)
     uint64_t state = test_seed(seed, (uint64_t)test_rank, 0);
     for (size_t i = 0; i < self->count; i++) {
         const int64_t value = (int64_t)(test_random(&state) >> 48) - 30000;
-        if (self->type == PEXCH_INT32)
+        if (self->op == PEXCH_PROD) /* from -2 to 4, so that the product is exact */
+            set_value(self->type, values, i,
+                      (long double)(llabs(value) % 7 - (self->type == PEXCH_UINT64 ? 0 : 2)));
+        else if (self->op > PEXCH_PROD) /* true about half the time once combined, and seldom 1 */
+            set_value(self->type, values, i,
+                      (value % (test_size + 1) == 0) == (self->op == PEXCH_LOR)
+                          ? (long double)(llabs(value) + 1)
+                          : 0);
+        else if (self->type == PEXCH_INT32)
             ((int32_t *)values)[i] = (int32_t)value;
         else if (self->type == PEXCH_INT64)
             ((int64_t *)values)[i] = value * (INT64_C(1) << 40);
@@ -39,9 +48,9 @@ static void *make_values(const job *self, uint64_t seed)
 
 static void *by_plain_mpi(const job *self, const void *in)
 {
-    MPI_Datatype types[] = {MPI_BYTE,  MPI_INT32_T, MPI_INT64_T,    MPI_UINT64_T,
-                            MPI_FLOAT, MPI_DOUBLE,  MPI_LONG_DOUBLE};
-    MPI_Op ops[] = {MPI_SUM, MPI_MIN, MPI_MAX};
+    MPI_Datatype types[] = {MPI_BYTE,  MPI_INT32_T, MPI_INT64_T,     MPI_UINT64_T,
+                            MPI_FLOAT, MPI_DOUBLE,  MPI_LONG_DOUBLE, MPI_C_BOOL};
+    MPI_Op ops[] = {MPI_SUM, MPI_MIN, MPI_MAX, MPI_PROD, MPI_LAND, MPI_LOR};
     void *out = test_alloc(self->count + 1, type_sizes[self->type]);
     MPI_Request request;
     if (self->root == PREFIX)
@@ -53,6 +62,9 @@ static void *by_plain_mpi(const job *self, const void *in)
     test_wait(&request);
     if (self->root == PREFIX && test_rank == 0)
         memset(out, 0, self->count * type_sizes[self->type]);
+    /* On one rank, MPI only copies. */
+    for (size_t i = 0; test_size == 1 && self->op > PEXCH_PROD && i < self->count; i++)
+        set_value(self->type, out, i, value_at(self->type, out, i) != 0);
     return out;
 }
 
@@ -102,11 +114,28 @@ START_TEST(every_type_and_op_matches_mpi)
     fixture f = fixture_open(TEST_LINK_SHM);
     for (pexch_type type = PEXCH_INT32; type <= PEXCH_LONG_DOUBLE; type++) {
         for (int i = 0; i < TEST_COUNT(counts); i++) {
-            for (pexch_op op = PEXCH_SUM; op <= PEXCH_MAX; op++) {
+            for (pexch_op op = PEXCH_SUM; op <= PEXCH_PROD; op++) {
                 run(f.context, &(job){EVERYONE, counts[i], type, op, i == 2});
                 run(f.context, &(job){(int)op % test_size, counts[i], type, op, i == 0});
             }
             run(f.context, &(job){PREFIX, counts[i], type, PEXCH_SUM, i == 2});
+        }
+    }
+    fixture_close(&f);
+}
+END_TEST
+
+START_TEST(logical_ops_match_mpi)
+{
+    static const pexch_type types[] = {PEXCH_INT32, PEXCH_INT64, PEXCH_UINT64, PEXCH_BOOL};
+    static const size_t counts[] = {1, 5001, 19};
+    fixture f = fixture_open(TEST_LINK_SHM);
+    for (int t = 0; t < TEST_COUNT(types); t++) {
+        for (int i = 0; i < TEST_COUNT(counts); i++) {
+            for (pexch_op op = PEXCH_LAND; op <= PEXCH_LOR; op++) {
+                run(f.context, &(job){EVERYONE, counts[i], types[t], op, i == 2});
+                run(f.context, &(job){t % test_size, counts[i], types[t], op, i == 0});
+            }
         }
     }
     fixture_close(&f);
@@ -240,6 +269,12 @@ START_TEST(a_nan_wins_and_integers_wrap)
     int32_t sum = test_rank == 0 ? INT32_MAX : 1;
     ASSERT_OK(pexch_allreduce(f.context, &sum, &sum, 1, PEXCH_INT32, PEXCH_SUM, NULL));
     ASSERT(sum == (test_size == 1 ? INT32_MAX : INT32_MIN + (test_size - 2)), "the sum is %d", sum);
+    int32_t product = test_rank == 0 ? INT32_MAX : -2;
+    ASSERT_OK(pexch_allreduce(f.context, &product, &product, 1, PEXCH_INT32, PEXCH_PROD, NULL));
+    uint32_t wrapped = INT32_MAX;
+    for (int rank = 1; rank < test_size; rank++)
+        wrapped *= (uint32_t)-2;
+    ASSERT((uint32_t)product == wrapped, "the product is %d", product);
     uint64_t most = test_rank == 0 ? UINT64_MAX : 1;
     ASSERT_OK(pexch_allreduce(f.context, &most, &most, 1, PEXCH_UINT64, PEXCH_MAX, NULL));
     ASSERT(most == UINT64_MAX, "the largest unsigned value lost");
@@ -250,6 +285,7 @@ END_TEST
 void add_reduction_tests(void)
 {
     test_add(every_type_and_op_matches_mpi);
+    test_add(logical_ops_match_mpi);
     test_add_loop(every_root_and_size_matches_mpi, TEST_N_LINKS);
     test_add_loop(a_nested_array_is_reduced_as_its_parts, TEST_N_LINKS);
     test_add_loop(rounded_sums_have_the_same_bits_on_every_rank_and_in_every_run, TEST_N_LINKS);

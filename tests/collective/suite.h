@@ -30,11 +30,18 @@ void expect_message(const pexch_channel *channel, int source, size_t count, size
 
 void expect_n_messages(const pexch_channel *channel, size_t expected);
 
+/* Element i of an array of numbers of this type. */
+void set_value(pexch_type type, void *values, size_t i, long double value);
+long double value_at(pexch_type type, const void *values, size_t i);
+
 void add_movement_tests(void);
 void add_changes_tests(void);
 void add_fan_in_tests(void);
 void add_send_recv_tests(void);
 void add_reduction_tests(void);
+void add_located_tests(void);
+void add_reduce_with_tests(void);
+void add_plan_op_tests(void);
 void add_exact_tests(void);
 void add_mistake_tests(void);
 
