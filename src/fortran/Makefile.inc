@@ -5,10 +5,13 @@ fortran_sources = \
 	src/fortran/arrays.c \
 	src/fortran/binding.h \
 	src/fortran/channels.c \
+	src/fortran/fields.c \
 	src/fortran/handles.c \
 	src/fortran/pexch.f90 \
 	src/fortran/plans.c \
-	src/fortran/reductions.c
+	src/fortran/reductions.c \
+	src/fortran/shapes.c \
+	src/fortran/shapes.h
 fortran_includes = \
 	src/fortran/channels.inc \
 	src/fortran/collectives.inc \

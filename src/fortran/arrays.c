@@ -1,13 +1,6 @@
 /* Reads array descriptors, and makes the entries of lists from them. */
 #include "binding.h"
 
-/* Runs of adjacent elements, evenly spaced. */
-typedef struct layout {
-    size_t count, run;
-    CFI_index_t spacing; /* in bytes; 0 for a single run */
-    const char *fault;
-} layout;
-
 static const char not_contiguous[] = "the array is a section that is not contiguous";
 
 /* gfortran gives this extent to a(n+2:n) too. To take both as empty would drop data unnoticed. */
@@ -16,17 +9,17 @@ static bool is_assumed_size(const CFI_cdesc_t *array, int axis)
     return axis == array->rank - 1 && array->dim[axis].extent == -1;
 }
 
-static layout layout_of(const CFI_cdesc_t *array)
+px_layout px_layout_of(const CFI_cdesc_t *array)
 {
     if (!array->base_addr)
-        return (layout){0};
-    layout found = {.count = 1, .run = 1};
+        return (px_layout){0};
+    px_layout found = {.count = 1, .run = 1};
     for (int axis = 0; axis < array->rank; axis++) {
         CFI_dim_t dim = array->dim[axis];
         if (is_assumed_size(array, axis))
-            return (layout){.fault = "the array has assumed size, or ends at its start minus 2"};
+            return (px_layout){.fault = "the array has assumed size, or ends at its start minus 2"};
         if (dim.extent <= 0)
-            return (layout){0};
+            return (px_layout){0};
         if (dim.extent == 1)
             continue;
         if (!found.spacing && dim.sm == (CFI_index_t)(found.run * array->elem_len))
@@ -49,7 +42,7 @@ px_view px_view_of(const CFI_cdesc_t *array)
 {
     if (!array)
         return (px_view){0};
-    layout found = layout_of(array);
+    px_layout found = px_layout_of(array);
     px_view view = {array->base_addr, found.count, array->elem_len, NULL};
     if (array->type == CFI_type_char) {
         view.count *= view.elem_size;
@@ -69,29 +62,66 @@ px_view px_view_of_packed(const CFI_cdesc_t *list)
     return view;
 }
 
-/* An element is so many values of a type: two for a complex number, bytes for what is no number. */
-typedef struct element {
-    pexch_type type;
-    size_t values;
-} element;
+size_t px_value_size(pexch_type type)
+{
+    switch (type) {
+    case PEXCH_INT32:
+    case PEXCH_FLOAT:
+        return sizeof(int32_t);
+    case PEXCH_INT64:
+    case PEXCH_UINT64:
+    case PEXCH_DOUBLE:
+        return sizeof(int64_t);
+    case PEXCH_LONG_DOUBLE:
+        return sizeof(long double);
+    default:
+        return 1;
+    }
+}
 
-static element element_of(const CFI_cdesc_t *array)
+px_element px_element_of(const CFI_cdesc_t *array)
 {
     static const struct {
         CFI_type_t fortran;
-        element element;
-    } known[] = {{CFI_type_int32_t, {PEXCH_INT32, 1}},
-                 {CFI_type_int64_t, {PEXCH_INT64, 1}},
-                 {CFI_type_float, {PEXCH_FLOAT, 1}},
-                 {CFI_type_double, {PEXCH_DOUBLE, 1}},
-                 {CFI_type_long_double, {PEXCH_LONG_DOUBLE, 1}},
-                 {CFI_type_float_Complex, {PEXCH_FLOAT, 2}},
-                 {CFI_type_double_Complex, {PEXCH_DOUBLE, 2}},
-                 {CFI_type_long_double_Complex, {PEXCH_LONG_DOUBLE, 2}}};
+        pexch_type type;
+        size_t traits;
+    } known[] = {{CFI_type_int32_t, PEXCH_INT32, 0},
+                 {CFI_type_int64_t, PEXCH_INT64, 0},
+                 {CFI_type_float, PEXCH_FLOAT, 0},
+                 {CFI_type_double, PEXCH_DOUBLE, 0},
+                 {CFI_type_long_double, PEXCH_LONG_DOUBLE, 0},
+                 {CFI_type_float_Complex, PEXCH_FLOAT, PX_COMPLEX},
+                 {CFI_type_double_Complex, PEXCH_DOUBLE, PX_COMPLEX},
+                 {CFI_type_long_double_Complex, PEXCH_LONG_DOUBLE, PX_COMPLEX},
+#ifdef CFI_type_Logical /* the standard has no code for a logical wider than C's bool */
+                 {CFI_type_Logical + (4 << CFI_type_kind_shift), PEXCH_INT32, PX_LOGICAL},
+                 {CFI_type_Logical + (8 << CFI_type_kind_shift), PEXCH_INT64, PX_LOGICAL},
+#endif
+                 {CFI_type_Bool, PEXCH_BOOL, PX_LOGICAL}};
     for (size_t k = 0; k < sizeof known / sizeof *known; k++)
         if (array->type == known[k].fortran)
-            return known[k].element;
-    return (element){PEXCH_BYTE, array->elem_len};
+            return (px_element){known[k].type, known[k].traits == PX_COMPLEX ? 2 : 1,
+                                px_value_size(known[k].type), known[k].traits};
+    return (px_element){PEXCH_BYTE, array->elem_len, 1, 0};
+}
+
+const char *px_op_fault(size_t traits, pexch_op op)
+{
+    if (traits & PX_LOGICAL && op != PEXCH_LAND && op != PEXCH_LOR)
+        return "a logical array takes only PEXCH_LAND and PEXCH_LOR";
+    if (traits & PX_COMPLEX && op == PEXCH_PROD)
+        return "PEXCH_PROD does not multiply complex numbers";
+    return NULL;
+}
+
+px_view px_result_of(const CFI_cdesc_t *source, const CFI_cdesc_t *out)
+{
+    px_view to = px_view_of(out);
+    if (out && (out->type != source->type || out->elem_len != source->elem_len))
+        return px_view_refused(to, "in and out differ in type");
+    if (out && to.count < px_view_of(source).count)
+        return px_view_refused(to, "out is shorter than in");
+    return to;
 }
 
 px_operands px_operands_of(const CFI_cdesc_t *in, const CFI_cdesc_t *out)
@@ -100,16 +130,13 @@ px_operands px_operands_of(const CFI_cdesc_t *in, const CFI_cdesc_t *out)
     if (!source)
         return (px_operands){.array.count = 1, .type = PEXCH_DOUBLE, .fault = "no array was given"};
     px_view from = px_view_of(source);
-    px_view to = px_view_of(out);
-    if (out && out->type != source->type)
-        to = px_view_refused(to, "in and out differ in type");
-    else if (out && to.count < from.count)
-        to = px_view_refused(to, "out is shorter than in");
-    element each = element_of(source);
+    px_view to = px_result_of(source, out);
+    px_element each = px_element_of(source);
     const char *fault = from.fault ? from.fault : to.fault;
     if (each.type == PEXCH_BYTE)
-        fault = "the array is not real, complex, or integer of 32 or 64 bits";
-    return (px_operands){{from.data, to.data, from.count * each.values}, each.type, fault};
+        fault = "the array is not real, complex, logical, or integer of 32 or 64 bits";
+    return (px_operands){
+        {from.data, to.data, from.count * each.values}, each.type, each.traits, fault};
 }
 
 PX_EXPORT px_message pexch_fortran_message(int rank, const CFI_cdesc_t *data)
@@ -137,7 +164,8 @@ typedef struct noted_array {
 PX_EXPORT noted_array pexch_fortran_array(const CFI_cdesc_t *in, const CFI_cdesc_t *out)
 {
     px_operands operands = px_operands_of(in, out ? out : in);
-    return (noted_array){operands.array, {(size_t)operands.type + 1, operands.fault}};
+    return (noted_array){operands.array,
+                         {((size_t)operands.type + 1) | operands.traits, operands.fault}};
 }
 
 typedef struct noted_index_list {
@@ -155,41 +183,4 @@ PX_EXPORT noted_index_list pexch_fortran_index_list(int rank, const CFI_cdesc_t 
     else if (flips && signs.count != list.count)
         list = px_view_refused(list, "flips and indices differ in size");
     return (noted_index_list){{rank, list.data, signs.data, list.count}, {0, list.fault}};
-}
-
-typedef struct noted_field {
-    pexch_field plain;
-    px_note note;
-} noted_field;
-
-static const char *field_fault(layout found, int components, size_t value_size)
-{
-    if (found.fault)
-        return found.fault;
-    if (components < 1 || found.count % (size_t)components != 0)
-        return "components must be positive, and divide the size of the array";
-    if (found.spacing && (found.run != (size_t)components || found.spacing < 0 ||
-                          (size_t)found.spacing % value_size != 0))
-        return "the array is a section whose indices do not rise by one stride";
-    return NULL;
-}
-
-/* A section with even spacing needs no copy: that is what a field's stride describes. */
-PX_EXPORT noted_field pexch_fortran_field(const CFI_cdesc_t *data, const int *components,
-                                          const int *flags)
-{
-    layout found = layout_of(data);
-    element each = element_of(data);
-    size_t value_size = each.type == PEXCH_BYTE ? 1 : data->elem_len / each.values;
-    int together = components ? *components : 1;
-    const char *fault = field_fault(found, together, value_size);
-    if (fault) /* no components, which is refused even where the plan moves nothing */
-        return (noted_field){.note.fault = fault};
-    /* A length of 0 is not checked, but NULL data is. */
-    return (noted_field){.plain = {.data = found.count ? data->base_addr : NULL,
-                                   .type = each.type,
-                                   .flags = flags ? (unsigned)*flags : 0,
-                                   .components = (size_t)together * each.values,
-                                   .stride = (size_t)found.spacing / value_size,
-                                   .length = found.count / (size_t)together}};
 }

@@ -18,9 +18,36 @@
 #endif
 #include <pexch.h>
 
+#include "shapes.h"
+
 #define PX_EXPORT __attribute__((visibility("default")))
 
 /* ---- Arrays ---- */
+
+/* Runs of adjacent elements, evenly spaced. */
+typedef struct px_layout {
+    size_t count, run;
+    CFI_index_t spacing; /* in bytes; 0 for a single run */
+    const char *fault;
+} px_layout;
+
+px_layout px_layout_of(const CFI_cdesc_t *array);
+
+/* What the library cannot tell from a type. These are the top bits, so a note's kind has room. */
+#define PX_LOGICAL (SIZE_MAX / 2 + 1)
+#define PX_COMPLEX (PX_LOGICAL / 2)
+#define PX_TRAITS (PX_LOGICAL | PX_COMPLEX)
+
+/* An element is so many values of a type: two for a complex number, bytes for what is no number. */
+typedef struct px_element {
+    pexch_type type;
+    size_t values, value_size, traits;
+} px_element;
+
+px_element px_element_of(const CFI_cdesc_t *array);
+size_t px_value_size(pexch_type type);
+/* NULL, or why op would give a wrong result for such elements. */
+const char *px_op_fault(size_t traits, pexch_op op);
 
 typedef struct px_view {
     void *data;
@@ -33,11 +60,14 @@ px_view px_view_of(const CFI_cdesc_t *array);
 /* The same for a dummy that is declared contiguous, which the compiler should have packed. */
 px_view px_view_of_packed(const CFI_cdesc_t *list);
 px_view px_view_refused(px_view view, const char *fault);
+/* The view of out, which must be able to hold source. */
+px_view px_result_of(const CFI_cdesc_t *source, const CFI_cdesc_t *out);
 
 /* The arguments of a reduction. Without in, it works in place. */
 typedef struct px_operands {
     pexch_array array;
     pexch_type type;
+    size_t traits;
     const char *fault;
 } px_operands;
 
@@ -45,7 +75,9 @@ px_operands px_operands_of(const CFI_cdesc_t *in, const CFI_cdesc_t *out);
 
 /* Follows the C structure in each entry of a Fortran list. */
 typedef struct px_note {
-    size_t kind; /* unless 0, the same throughout a list: an element size, or a type plus 1 */
+    /* An element size, or a type plus 1 and its traits. Unless 0, the same throughout a list, but
+     * for the traits. */
+    size_t kind;
     const char *fault;
 } px_note;
 
@@ -61,6 +93,29 @@ typedef struct px_scratch {
     size_t bytes;
 } px_scratch;
 
+/* Grows the space, and keeps what it holds. */
+bool px_make_room(px_scratch *scratch, size_t bytes);
+
+typedef struct px_block {
+    px_shape shape; /* of its array of cells, the contiguous axis first */
+    bool is_empty;
+} px_block;
+
+/* One side of a plan. A plan that has no grid has one block a side, and no list. */
+typedef struct px_blocks {
+    px_block *list;
+    size_t count;
+} px_blocks;
+
+/* A halo uses only the first. */
+typedef enum px_side { PX_FROM, PX_TO } px_side;
+
+/* A fault that was put together at run time. */
+typedef struct px_sentence {
+    struct px_sentence *next;
+    char text[];
+} px_sentence;
+
 /* What a Fortran context, channel or plan points to. */
 typedef struct px_handle {
     pexch_context *context;
@@ -68,7 +123,8 @@ typedef struct px_handle {
     pexch_plan *plan;
     bool borrowed; /* the context belongs to C */
     size_t n_ranks;
-    size_t n_blocks;  /* of a grid plan */
+    px_blocks blocks[2]; /* of a plan, by side */
+    px_sentence *faults;
     size_t elem_size; /* of what a channel received last; 0 if that was no data */
     px_scratch lists[2];
     char text[]; /* the name, or a context's options */
@@ -84,13 +140,31 @@ const char *px_handle_text(const px_handle *handle);
 pexch_status px_handle_keep(pexch_status status, const char *fault, px_handle *made,
                             px_handle **out);
 
+/* A fault that lasts as long as the handle, for a request may report it after later calls. */
+__attribute__((format(printf, 2, 3))) const char *px_fault_keep(px_handle *handle,
+                                                                const char *format, ...);
+
 typedef struct px_list {
     const void *entries;
     size_t count;
 } px_list;
 
+size_t px_list_length(const CFI_cdesc_t *list);
+void *px_list_entry(const CFI_cdesc_t *list, size_t position);
+px_list px_list_refused(size_t count, px_note *common, const char *fault);
+
 /* Copies a list without its notes to the handle's scratch space 0 or 1. *common gathers them. */
 px_list px_list_of(px_handle *handle, int space, const CFI_cdesc_t *list, px_note *common);
+
+/* ---- Fields ---- */
+
+/* Remembers the shapes of blocks. order may be NULL. False if there is no memory. */
+bool px_blocks_keep(px_blocks *kept, const pexch_grid *grid, px_view blocks, const int *order);
+
+/* As px_list_of, for the fields of one side, which are checked against its blocks. The count is
+ * that for each block. name is the argument's. */
+px_list px_fields_of(px_handle *plan, px_side side, const char *name, const CFI_cdesc_t *fields,
+                     px_note *common);
 
 /* ---- Requests and errors ---- */
 

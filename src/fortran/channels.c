@@ -106,6 +106,11 @@ PX_EXPORT pexch_status pexch_fortran_reserve(px_handle **channel, int rank, size
     return px_finish(pexch_reserve(PX_GET(*channel, channel), rank, bytes, space), NULL, NULL);
 }
 
+PX_EXPORT pexch_status pexch_fortran_unreserve(px_handle **channel, int rank, size_t bytes)
+{
+    return px_finish(pexch_unreserve(PX_GET(*channel, channel), rank, bytes), NULL, NULL);
+}
+
 PX_EXPORT pexch_status pexch_fortran_flush(px_handle **channel, px_pending *pending)
 {
     pexch_status status = pexch_flush(PX_GET(*channel, channel), PX_PLACE(pending, request));

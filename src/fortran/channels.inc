@@ -2,7 +2,8 @@
 
 public :: pexch_exchange_buf, pexch_channel_create, pexch_channel_create_neighbors
 public :: pexch_channel_destroy, pexch_exchange, pexch_exchange_dense, pexch_exchange_sizes
-public :: pexch_append, pexch_reserve, pexch_flush, pexch_received_from, pexch_received_copy
+public :: pexch_append, pexch_reserve, pexch_unreserve, pexch_flush
+public :: pexch_received_from, pexch_received_copy
 
 ! intent(inout) only makes the compiler refuse an expression, whose value would be gone by the time
 ! that it is sent.
@@ -97,6 +98,14 @@ interface
         integer(c_int), value :: rank
         integer(c_size_t), value :: bytes
         type(c_ptr), intent(out) :: space
+    end function
+
+    integer(c_int) function pexch_unreserve(channel, rank, bytes) &
+            bind(C, name='pexch_fortran_unreserve')
+        import
+        type(pexch_channel), intent(in) :: channel
+        integer(c_int), value :: rank
+        integer(c_size_t), value :: bytes
     end function
 
     integer(c_int) function pexch_flush(channel, request) bind(C, name='pexch_fortran_flush')

@@ -3,7 +3,8 @@
 public :: pexch_merge, pexch_bcast, pexch_scatter, pexch_gather, pexch_allgather
 public :: pexch_allgather_changes, pexch_fan_in, pexch_send, pexch_recv, pexch_allreduce
 public :: pexch_reduce, pexch_allreduce_nested, pexch_reduce_nested, pexch_prefix_sum
-public :: pexch_sum_exact, pexch_barrier
+public :: pexch_allreduce_located, pexch_combiner, pexch_allreduce_with, pexch_sum_exact
+public :: pexch_barrier
 
 abstract interface
     integer(c_size_t) function pexch_merge(own, own_bytes, incoming, incoming_bytes, out, &
@@ -12,6 +13,12 @@ abstract interface
         type(c_ptr), value :: own, incoming, out, user
         integer(c_size_t), value :: own_bytes, incoming_bytes, capacity
     end function
+
+    subroutine pexch_combiner(left, right, out, count, user) bind(C)
+        import
+        type(c_ptr), value :: left, right, out, user
+        integer(c_size_t), value :: count
+    end subroutine
 end interface
 
 ! Without out, the array is reduced in place.
@@ -122,6 +129,30 @@ interface
         type(*), intent(in), target, asynchronous, optional :: in(..)
         type(*), intent(inout), target, asynchronous, optional :: out(..)
         integer(c_int), value :: op
+        type(pexch_request), intent(out), optional :: request
+    end function
+
+    integer(c_int) function pexch_allreduce_located(context, in, in_locations, out, out_locations, &
+                                                    op, request) &
+            bind(C, name='pexch_fortran_allreduce_located')
+        import
+        type(pexch_context), intent(in) :: context
+        type(*), intent(in), target, asynchronous, optional :: in(..)
+        integer(c_int64_t), intent(in), target, asynchronous, optional :: in_locations(..)
+        type(*), intent(inout), target, asynchronous :: out(..)
+        integer(c_int64_t), intent(inout), target, asynchronous :: out_locations(..)
+        integer(c_int), value :: op
+        type(pexch_request), intent(out), optional :: request
+    end function
+
+    integer(c_int) function pexch_allreduce_with(context, in, out, combine, user, request) &
+            bind(C, name='pexch_fortran_allreduce_with')
+        import
+        type(pexch_context), intent(in) :: context
+        type(*), intent(in), target, asynchronous, optional :: in(..)
+        type(*), intent(inout), target, asynchronous :: out(..)
+        procedure(pexch_combiner) :: combine
+        type(c_ptr), intent(in), optional :: user
         type(pexch_request), intent(out), optional :: request
     end function
 

@@ -1,7 +1,7 @@
 ! Contexts, requests and statistics. Part of module pexch.
 
 public :: pexch_context_create, pexch_context_destroy, pexch_context_reset_stats, pexch_wait
-public :: pexch_context_from_c, pexch_context_to_c
+public :: pexch_wait_any, pexch_context_from_c, pexch_context_to_c
 
 interface pexch_context_create
     integer(c_int) function create_from_integer(comm, options, context) &
@@ -43,6 +43,13 @@ interface
     integer(c_int) function pexch_wait(request) bind(C, name='pexch_fortran_wait')
         import
         type(pexch_request), intent(inout) :: request
+    end function
+
+    ! index counts from 1, and is 0 if no request was open.
+    integer(c_int) function pexch_wait_any(requests, index) bind(C, name='pexch_fortran_wait_any')
+        import
+        type(pexch_request), intent(inout) :: requests(:)
+        integer(c_int), intent(out) :: index
     end function
 
     integer(c_int) function c_test(request, done) bind(C, name='pexch_fortran_test')

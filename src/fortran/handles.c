@@ -44,6 +44,30 @@ PX_EXPORT pexch_status pexch_fortran_wait(px_pending *pending)
     return px_finish(pexch_wait(&pending->request), pending->fault, NULL);
 }
 
+PX_EXPORT pexch_status pexch_fortran_wait_any(const CFI_cdesc_t *list, int *index)
+{
+    const size_t count = px_list_length(list);
+    *index = 0;
+    pexch_request **requests = calloc(count + 1, sizeof(pexch_request *));
+    if (!requests) {
+        px_binding_refuse("pexch_wait_any: there is no memory for the list");
+        return PEXCH_ERR_MEMORY;
+    }
+    for (size_t k = 0; k < count; k++)
+        requests[k] = ((const px_pending *)px_list_entry(list, k))->request;
+    size_t position = count;
+    const pexch_status status = pexch_wait_any(requests, count, &position);
+    const char *fault = NULL;
+    if (position < count) {
+        px_pending *ended = px_list_entry(list, position);
+        ended->request = requests[position];
+        fault = ended->fault;
+        *index = (int)position + 1;
+    }
+    free(requests);
+    return px_finish(status, fault, NULL);
+}
+
 px_handle *px_handle_new(const px_handle *context, const CFI_cdesc_t *text)
 {
     const char *characters = text->base_addr;
@@ -55,6 +79,8 @@ px_handle *px_handle_new(const px_handle *context, const CFI_cdesc_t *text)
         memcpy(handle->text, characters, length);
     if (handle && context)
         handle->n_ranks = context->n_ranks;
+    if (handle)
+        handle->blocks[PX_FROM].count = handle->blocks[PX_TO].count = 1;
     return handle;
 }
 
@@ -75,6 +101,13 @@ static void destroy(px_handle **place)
         pexch_context_destroy(handle->context);
     free(handle->lists[0].data);
     free(handle->lists[1].data);
+    free(handle->blocks[PX_FROM].list);
+    free(handle->blocks[PX_TO].list);
+    while (handle->faults) {
+        px_sentence *first = handle->faults;
+        handle->faults = first->next;
+        free(first);
+    }
     free(handle);
     *place = NULL;
 }
@@ -104,17 +137,47 @@ pexch_status px_handle_keep(pexch_status status, const char *fault, px_handle *m
     return status;
 }
 
-static bool make_room(px_scratch *scratch, size_t bytes)
+/* A repeated mistake takes no more memory. */
+const char *px_fault_keep(px_handle *handle, const char *format, ...)
 {
-    if (bytes > scratch->bytes) {
-        free(scratch->data);
-        scratch->data = malloc(bytes);
-        scratch->bytes = scratch->data ? bytes : 0;
-    }
-    return bytes <= scratch->bytes;
+    char text[sizeof last_error];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    for (const px_sentence *known = handle->faults; known; known = known->next)
+        if (strcmp(known->text, text) == 0)
+            return known->text;
+    const size_t bytes = strlen(text) + 1;
+    px_sentence *made = malloc(sizeof *made + bytes);
+    if (!made)
+        return "there is no memory to describe the fault";
+    made->next = handle->faults;
+    handle->faults = made;
+    return memcpy(made->text, text, bytes);
 }
 
-static px_list refused_list(size_t count, px_note *common, const char *fault)
+bool px_make_room(px_scratch *scratch, size_t bytes)
+{
+    if (bytes <= scratch->bytes)
+        return true;
+    char *data = realloc(scratch->data, bytes);
+    if (data)
+        *scratch = (px_scratch){data, bytes};
+    return data;
+}
+
+size_t px_list_length(const CFI_cdesc_t *list)
+{
+    return list->base_addr && list->dim[0].extent > 0 ? (size_t)list->dim[0].extent : 0;
+}
+
+void *px_list_entry(const CFI_cdesc_t *list, size_t position)
+{
+    return (char *)list->base_addr + (CFI_index_t)position * list->dim[0].sm;
+}
+
+px_list px_list_refused(size_t count, px_note *common, const char *fault)
 {
     common->fault = fault;
     return (px_list){NULL, count};
@@ -122,22 +185,21 @@ static px_list refused_list(size_t count, px_note *common, const char *fault)
 
 px_list px_list_of(px_handle *handle, int space, const CFI_cdesc_t *list, px_note *common)
 {
-    size_t count = list->base_addr && list->dim[0].extent > 0 ? (size_t)list->dim[0].extent : 0;
+    size_t count = px_list_length(list);
     size_t plain_size = list->elem_len - sizeof(px_note);
     if (!handle)
         return (px_list){0};
-    if (!make_room(&handle->lists[space], count * plain_size))
-        return refused_list(count, common, "there is no memory for the list");
+    if (!px_make_room(&handle->lists[space], count * plain_size))
+        return px_list_refused(count, common, "there is no memory for the list");
     for (size_t k = 0; k < count; k++) {
-        const char *entry = (const char *)list->base_addr + (CFI_index_t)k * list->dim[0].sm;
+        const char *entry = px_list_entry(list, k);
         px_note note;
         memcpy(&note, entry + plain_size, sizeof note);
-        if (!common->kind)
-            common->kind = note.kind;
+        common->kind |= common->kind ? note.kind & PX_TRAITS : note.kind;
         if (!common->fault)
             common->fault = note.fault;
-        if (note.kind && note.kind != common->kind)
-            return refused_list(count, common, "the arrays of one call differ in type");
+        if (note.kind && (note.kind ^ common->kind) & ~PX_TRAITS)
+            return px_list_refused(count, common, "the arrays of one call differ in type");
         memcpy(handle->lists[space].data + k * plain_size, entry, plain_size);
     }
     return (px_list){handle->lists[space].data, count};

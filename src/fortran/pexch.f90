@@ -104,6 +104,19 @@ contains
         if (present(reason)) call copy_text(text, reason)
     end function
 
+    ! Axes count from 1, as subscripts do.
+    elemental integer(c_int) function PEXCH_FIELD_STAGGERED(axis) result(flag)
+        integer(c_int), intent(in) :: axis
+        flag = bad_flag
+        if (axis >= 1 .and. axis <= PEXCH_MAX_DIMS) flag = shiftl(1_c_int, 7 + axis)
+    end function
+
+    elemental integer(c_int) function PEXCH_FIELD_DEPTH(layers) result(flag)
+        integer(c_int), intent(in) :: layers
+        flag = bad_flag
+        if (layers >= 0 .and. layers <= 255) flag = shiftl(layers, 16)
+    end function
+
     integer(c_int) function create_ghosts_int32(context, name, n_owned, ghost_ids, plan)
         type(pexch_context), intent(in) :: context
         character(*), intent(in) :: name
@@ -138,6 +151,54 @@ contains
         type(pexch_block), intent(in), contiguous :: blocks(:)
         type(pexch_plan), intent(out) :: plan
         pexch_plan_create_grid = c_create_grid(context, name, grid, blocks, plan)
+    end function
+
+    integer(c_int) function pexch_plan_create_shared(context, name, ids, plan) result(status)
+        type(pexch_context), intent(in) :: context
+        character(*), intent(in) :: name
+        integer(c_int64_t), intent(in), contiguous :: ids(:)
+        type(pexch_plan), intent(out) :: plan
+        status = c_create_shared(context, name, ids, plan)
+    end function
+
+    integer(c_int) function pexch_grid_split_into(grid, parts, n_ranks, rank, block) result(status)
+        type(pexch_grid), intent(in) :: grid
+        integer(c_int), intent(in), contiguous :: parts(:)
+        integer(c_int), intent(in) :: n_ranks, rank
+        type(pexch_block), intent(out) :: block
+        status = c_split_into(grid, parts, n_ranks, rank, block)
+    end function
+
+    ! A copy in which a list that was left out is empty.
+    subroutine complete(layout, copy)
+        type(pexch_layout), intent(in) :: layout
+        type(pexch_layout), intent(out) :: copy
+        copy = layout
+        if (.not. allocated(copy%blocks)) allocate (copy%blocks(0))
+        if (.not. allocated(copy%order)) allocate (copy%order(0))
+    end subroutine
+
+    integer(c_int) function pexch_plan_create_transpose(context, name, grid, from, to, plan) &
+        result(status)
+        type(pexch_context), intent(in) :: context
+        character(*), intent(in) :: name
+        type(pexch_grid), intent(in) :: grid
+        type(pexch_layout), intent(in) :: from, to
+        type(pexch_plan), intent(out) :: plan
+        type(pexch_layout) :: old, new
+        call complete(from, old)
+        call complete(to, new)
+        status = c_create_transpose(context, name, grid, old%blocks, old%order, new%blocks, &
+                                    new%order, plan)
+    end function
+
+    integer(c_int) function pexch_plan_create_repartition(context, name, from_ids, to_ids, plan) &
+        result(status)
+        type(pexch_context), intent(in) :: context
+        character(*), intent(in) :: name
+        integer(c_int64_t), intent(in), contiguous :: from_ids(:), to_ids(:)
+        type(pexch_plan), intent(out) :: plan
+        status = c_create_repartition(context, name, from_ids, to_ids, plan)
     end function
 
     integer(c_int) function pexch_channel_create_neighbors(context, name, destinations, channel)

@@ -1,10 +1,16 @@
-! Halo plans. Part of module pexch.
+! Plans. Part of module pexch.
 
 public :: pexch_plan_create_ghosts, pexch_plan_create_ids, pexch_plan_create_lists
 public :: pexch_grid_split, pexch_plan_create_grid, pexch_plan_destroy, pexch_plan_update
-public :: pexch_plan_accumulate
+public :: pexch_plan_accumulate, pexch_plan_create_shared, pexch_plan_combine, pexch_grid_split_into
+public :: pexch_plan_create_transpose, pexch_plan_create_repartition, pexch_plan_forward
+public :: pexch_plan_backward, PEXCH_FIELD_STAGGERED, PEXCH_FIELD_DEPTH
 
-! Every components elements of data, 1 by default, make one index of the plan.
+! Stands for an axis or a depth that is out of range, and makes pexch_field refuse.
+integer(c_int), parameter :: bad_flag = 2**24
+
+! Every components elements of data, 1 by default, make one index of the plan. On a grid,
+! the shape of an array of several dimensions tells where its variables lie.
 interface pexch_field
     type(pexch_field) function new_field(data, components, flags) &
             bind(C, name='pexch_fortran_field')
@@ -95,6 +101,70 @@ interface
         type(pexch_plan), intent(in) :: plan
         type(pexch_field), intent(in) :: fields(:)
         integer(c_int), value :: op
+        type(pexch_request), intent(out), optional :: request
+    end function
+
+    integer(c_int) function c_create_shared(context, name, ids, plan) &
+            bind(C, name='pexch_fortran_plan_create_shared')
+        import
+        type(pexch_context), intent(in) :: context
+        character(*, c_char), intent(in) :: name
+        integer(c_int64_t), intent(in), contiguous :: ids(:)
+        type(pexch_plan), intent(out) :: plan
+    end function
+
+    integer(c_int) function pexch_plan_combine(plan, fields, op, request) &
+            bind(C, name='pexch_fortran_plan_combine')
+        import
+        type(pexch_plan), intent(in) :: plan
+        type(pexch_field), intent(in) :: fields(:)
+        integer(c_int), value :: op
+        type(pexch_request), intent(out), optional :: request
+    end function
+
+    integer(c_int) function c_split_into(grid, parts, n_ranks, rank, block) &
+            bind(C, name='pexch_fortran_grid_split_into')
+        import
+        type(pexch_grid), intent(in) :: grid
+        integer(c_int), intent(in), contiguous :: parts(:)
+        integer(c_int), value :: n_ranks, rank
+        type(pexch_block), intent(out) :: block
+    end function
+
+    integer(c_int) function c_create_transpose(context, name, grid, from, from_order, to, &
+                                               to_order, plan) &
+            bind(C, name='pexch_fortran_plan_create_transpose')
+        import
+        type(pexch_context), intent(in) :: context
+        character(*, c_char), intent(in) :: name
+        type(pexch_grid), intent(in) :: grid
+        type(pexch_block), intent(in) :: from(:), to(:)
+        integer(c_int), intent(in) :: from_order(:), to_order(:)
+        type(pexch_plan), intent(out) :: plan
+    end function
+
+    integer(c_int) function c_create_repartition(context, name, from_ids, to_ids, plan) &
+            bind(C, name='pexch_fortran_plan_create_repartition')
+        import
+        type(pexch_context), intent(in) :: context
+        character(*, c_char), intent(in) :: name
+        integer(c_int64_t), intent(in), contiguous :: from_ids(:), to_ids(:)
+        type(pexch_plan), intent(out) :: plan
+    end function
+
+    integer(c_int) function pexch_plan_forward(plan, from, to, request) &
+            bind(C, name='pexch_fortran_plan_forward')
+        import
+        type(pexch_plan), intent(in) :: plan
+        type(pexch_field), intent(in) :: from(:), to(:)
+        type(pexch_request), intent(out), optional :: request
+    end function
+
+    integer(c_int) function pexch_plan_backward(plan, to, from, request) &
+            bind(C, name='pexch_fortran_plan_backward')
+        import
+        type(pexch_plan), intent(in) :: plan
+        type(pexch_field), intent(in) :: to(:), from(:)
         type(pexch_request), intent(out), optional :: request
     end function
 end interface

@@ -1,11 +1,18 @@
 /* Reductions, whose count and type come from the arrays. */
 #include "binding.h"
 
+/* The library refuses bytes under any op. */
+static px_operands under(pexch_op op, px_operands given)
+{
+    const char *fault = px_op_fault(given.traits, op);
+    return fault ? (px_operands){given.array, PEXCH_BYTE, given.traits, fault} : given;
+}
+
 PX_EXPORT pexch_status pexch_fortran_allreduce(px_handle **context, const CFI_cdesc_t *in,
                                                const CFI_cdesc_t *out, pexch_op op,
                                                px_pending *pending)
 {
-    px_operands given = px_operands_of(in, out);
+    px_operands given = under(op, px_operands_of(in, out));
     pexch_status status =
         pexch_allreduce(PX_GET(*context, context), given.array.in, given.array.out,
                         given.array.count, given.type, op, PX_PLACE(pending, request));
@@ -16,17 +23,55 @@ PX_EXPORT pexch_status pexch_fortran_reduce(px_handle **context, int root, const
                                             const CFI_cdesc_t *out, pexch_op op,
                                             px_pending *pending)
 {
-    px_operands given = px_operands_of(in, out);
+    px_operands given = under(op, px_operands_of(in, out));
     pexch_status status =
         pexch_reduce(PX_GET(*context, context), root, given.array.in, given.array.out,
                      given.array.count, given.type, op, PX_PLACE(pending, request));
     return px_finish(status, given.fault, pending);
 }
 
-/* An empty list has no type of its own, and any will do. */
-static pexch_type type_of_list(px_note note)
+PX_EXPORT pexch_status pexch_fortran_allreduce_located(px_handle **context, const CFI_cdesc_t *in,
+                                                       const CFI_cdesc_t *in_locations,
+                                                       const CFI_cdesc_t *out,
+                                                       const CFI_cdesc_t *out_locations,
+                                                       pexch_op op, px_pending *pending)
 {
-    return note.kind ? (pexch_type)(note.kind - 1) : PEXCH_DOUBLE;
+    px_operands given = under(op, px_operands_of(in, out));
+    const px_operands at = px_operands_of(in_locations, out_locations);
+    if (!given.fault)
+        given.fault = at.fault;
+    if (!given.fault && given.traits & PX_COMPLEX)
+        given.fault = "complex numbers have no order";
+    if (!given.fault && at.array.count != given.array.count)
+        given.fault = "the values and their locations differ in size";
+    pexch_status status = pexch_allreduce_located(
+        PX_GET(*context, context), given.array.in, at.array.in, given.array.out, at.array.out,
+        given.array.count, given.fault ? PEXCH_BYTE : given.type, op, PX_PLACE(pending, request));
+    return px_finish(status, given.fault, pending);
+}
+
+PX_EXPORT pexch_status pexch_fortran_allreduce_with(px_handle **context, const CFI_cdesc_t *in,
+                                                    const CFI_cdesc_t *out, pexch_combiner *combine,
+                                                    void **user, px_pending *pending)
+{
+    const CFI_cdesc_t *source = in ? in : out;
+    px_view from = px_view_of(source);
+    const px_view to = px_result_of(source, out);
+    if (to.fault && !from.fault)
+        from = px_view_refused(from, to.fault);
+    pexch_status status = pexch_allreduce_with(PX_GET(*context, context), from.data, to.data,
+                                               from.count, from.elem_size, combine,
+                                               user ? *user : NULL, PX_PLACE(pending, request));
+    return px_finish(status, from.fault, pending);
+}
+
+/* An empty list has no type of its own, and any will do. */
+static px_operands operands_of_list(px_note note)
+{
+    const size_t kind = note.kind & ~PX_TRAITS;
+    return (px_operands){.type = kind ? (pexch_type)(kind - 1) : PEXCH_DOUBLE,
+                         .traits = note.kind & PX_TRAITS,
+                         .fault = note.fault};
 }
 
 PX_EXPORT pexch_status pexch_fortran_allreduce_nested(px_handle **context,
@@ -35,10 +80,11 @@ PX_EXPORT pexch_status pexch_fortran_allreduce_nested(px_handle **context,
 {
     px_note note = {0};
     px_list list = px_list_of(*context, 0, arrays, &note);
+    px_operands given = under(op, operands_of_list(note));
     pexch_status status =
-        pexch_allreduce_nested(PX_GET(*context, context), list.entries, list.count,
-                               type_of_list(note), op, PX_PLACE(pending, request));
-    return px_finish(status, note.fault, pending);
+        pexch_allreduce_nested(PX_GET(*context, context), list.entries, list.count, given.type, op,
+                               PX_PLACE(pending, request));
+    return px_finish(status, given.fault, pending);
 }
 
 PX_EXPORT pexch_status pexch_fortran_reduce_nested(px_handle **context, int root,
@@ -47,16 +93,17 @@ PX_EXPORT pexch_status pexch_fortran_reduce_nested(px_handle **context, int root
 {
     px_note note = {0};
     px_list list = px_list_of(*context, 0, arrays, &note);
+    px_operands given = under(op, operands_of_list(note));
     pexch_status status =
-        pexch_reduce_nested(PX_GET(*context, context), root, list.entries, list.count,
-                            type_of_list(note), op, PX_PLACE(pending, request));
-    return px_finish(status, note.fault, pending);
+        pexch_reduce_nested(PX_GET(*context, context), root, list.entries, list.count, given.type,
+                            op, PX_PLACE(pending, request));
+    return px_finish(status, given.fault, pending);
 }
 
 PX_EXPORT pexch_status pexch_fortran_prefix_sum(px_handle **context, const CFI_cdesc_t *in,
                                                 const CFI_cdesc_t *out, px_pending *pending)
 {
-    px_operands given = px_operands_of(in, out);
+    px_operands given = under(PEXCH_SUM, px_operands_of(in, out));
     pexch_status status =
         pexch_prefix_sum(PX_GET(*context, context), given.array.in, given.array.out,
                          given.array.count, given.type, PX_PLACE(pending, request));

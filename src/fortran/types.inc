@@ -1,14 +1,16 @@
 ! Constants and types, laid out as in pexch.h. Part of module pexch.
-! The private components of a list's entry are the px_note of binding.h.
+! The private components of a list's entry are the px_note of binding.h; a field's may hold its
+! array's shape instead.
 
 integer(c_int), parameter, public :: PEXCH_OK = 0, PEXCH_ERR_ARGUMENT = 1, PEXCH_ERR_CONFIG = 2, &
     PEXCH_ERR_MISMATCH = 3, PEXCH_ERR_STATE = 4, PEXCH_ERR_MEMORY = 5, PEXCH_ERR_TIMEOUT = 6, &
     PEXCH_ERR_MPI = 7
 integer(c_int), parameter, public :: PEXCH_BYTE = 0, PEXCH_INT32 = 1, PEXCH_INT64 = 2, &
-    PEXCH_UINT64 = 3, PEXCH_FLOAT = 4, PEXCH_DOUBLE = 5, PEXCH_LONG_DOUBLE = 6
-integer(c_int), parameter, public :: PEXCH_SUM = 0, PEXCH_MIN = 1, PEXCH_MAX = 2
+    PEXCH_UINT64 = 3, PEXCH_FLOAT = 4, PEXCH_DOUBLE = 5, PEXCH_LONG_DOUBLE = 6, PEXCH_BOOL = 7
+integer(c_int), parameter, public :: PEXCH_SUM = 0, PEXCH_MIN = 1, PEXCH_MAX = 2, PEXCH_PROD = 3, &
+    PEXCH_LAND = 4, PEXCH_LOR = 5
 integer(c_int), parameter, public :: PEXCH_ANY_RANK = -1
-integer(c_int), parameter, public :: PEXCH_FIELD_ORIENTED = 1
+integer(c_int), parameter, public :: PEXCH_FIELD_ORIENTED = 1, PEXCH_FIELD_PLANAR = 2
 integer(c_int), parameter, public :: PEXCH_MAX_DIMS = 6
 integer(c_int), parameter, public :: PEXCH_GRID_FACES_ONLY = 1
 
@@ -63,8 +65,7 @@ type, bind(C), public :: pexch_field
     type(c_ptr) :: data = c_null_ptr
     integer(c_int) :: type = PEXCH_BYTE, flags = 0
     integer(c_size_t) :: components = 0, stride = 0, length = 0
-    integer(c_size_t), private :: kind = 0
-    type(c_ptr), private :: fault = c_null_ptr
+    integer(c_size_t), private :: note(2) = 0
 end type
 
 type, bind(C), public :: pexch_index_list
@@ -85,6 +86,12 @@ end type
 type, bind(C), public :: pexch_block
     integer(c_int64_t) :: start(PEXCH_MAX_DIMS) = 0, extent(PEXCH_MAX_DIMS) = 0
     integer(c_int64_t) :: allocated(PEXCH_MAX_DIMS) = 0, origin(PEXCH_MAX_DIMS) = 0
+end type
+
+! Without blocks, a rank holds nothing. order lists the axes, from 1; without it they are in turn.
+type, public :: pexch_layout
+    type(pexch_block), allocatable :: blocks(:)
+    integer(c_int), allocatable :: order(:)
 end type
 
 ! A string rules out bind(C), so sequence fixes the layout.

@@ -18,5 +18,7 @@ fortran_test_includes = \
 	tests/fortran/member_calls.inc \
 	tests/fortran/members.inc \
 	tests/fortran/plans.inc \
-	tests/fortran/sections.inc
+	tests/fortran/redistribute.inc \
+	tests/fortran/sections.inc \
+	tests/fortran/shapes.inc
 EXTRA_DIST += $(fortran_test_includes)

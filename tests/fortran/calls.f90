@@ -61,6 +61,8 @@ contains
     include 'channels.inc'
     include 'collectives.inc'
     include 'plans.inc'
+    include 'shapes.inc'
+    include 'redistribute.inc'
     include 'sections.inc'
     include 'members.inc'
 
@@ -89,6 +91,7 @@ program calls
     call test_context_of_c()
     call test_exchange()
     call test_exchange_buf()
+    call test_wait_any()
     call test_dense_and_sizes()
     call test_streams()
     call test_neighbors_and_stats()
@@ -96,11 +99,23 @@ program calls
     call test_fan_in()
     call test_send_and_recv()
     call test_reductions()
+    call test_products_and_logicals()
+    call test_locations()
+    call test_combiner()
     call test_bad_reductions()
     call test_grid()
     call test_blocks()
+    call test_variables()
+    call test_reshaped_arrays()
+    call test_faces_and_depth()
+    call test_wrong_shapes()
+    call test_planes_by_index()
     call test_ids()
     call test_lists()
+    call test_transpose()
+    call test_transpose_to_one_rank()
+    call test_repartition()
+    call test_shared_ids()
     call test_refused_sections()
     call test_empty_sections()
     call test_strided_fields()

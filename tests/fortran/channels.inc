@@ -78,9 +78,11 @@ subroutine test_streams()
     integer(c_size_t) :: count
     logical :: moved
     call ok(pexch_append(channel, next, [rank, 7]))
-    call ok(pexch_reserve(channel, next, 4_c_size_t, space))
+    call ok(pexch_reserve(channel, next, 40_c_size_t, space))
     call c_f_pointer(space, in_place)
     in_place = -rank
+    call ok(pexch_unreserve(channel, next, 36_c_size_t))
+    call refused(pexch_unreserve(channel, next, 13_c_size_t), 'holds 12')
     call ok(pexch_flush(channel))
     call ok(pexch_any_sent(channel, moved))
     call ok(pexch_received_copy(channel, incoming, count))
@@ -114,4 +116,28 @@ subroutine test_neighbors_and_stats()
     call ok(pexch_channel_stats(ring, stats))
     call expect(stats%calls == 0 .and. stats%algorithms == '', 'statistics after a reset')
     call pexch_channel_destroy(ring)
+end subroutine
+
+subroutine test_wait_any()
+    type(pexch_request) :: requests(3)
+    integer, target, asynchronous :: got(3), mine(2), gaps(4)
+    integer :: position
+    got = -1
+    mine = [rank, 10*rank]
+    call ok(pexch_exchange_buf(context, [pexch_message ::], [pexch_slot(previous, got(3))], 1, &
+                               requests(1)))
+    call ok(pexch_exchange_buf(context, &
+                               [pexch_message(next, mine(1)), pexch_message(next, mine(2))], &
+                               [pexch_slot(previous, got(1)), pexch_slot(previous, got(2))], 2, &
+                               requests(3)))
+    call ok(pexch_wait_any(requests, position))
+    call expect(position == 3 .and. all(got == [previous, 10*previous, -1]), 'the first to end')
+    call ok(pexch_barrier(context))
+    call ok(pexch_exchange_buf(context, [pexch_message(next, mine(1))], [pexch_slot ::], 1))
+    call ok(pexch_wait_any(requests, position))
+    call expect(position == 1 .and. got(3) == previous, 'the second to end')
+    call ok(pexch_allreduce(context, out=gaps(::2), op=PEXCH_SUM, request=requests(2)))
+    call refused(pexch_wait_any(requests, position), 'not contiguous')
+    call ok(pexch_wait_any(requests, position))
+    call expect(position == 0, 'no open request')
 end subroutine

@@ -116,15 +116,83 @@ subroutine test_bad_reductions()
     integer, target :: whole(3)
     real, target :: reals(3)
     real(c_double) :: sums(2)
+    integer(c_int16_t) :: short
     logical :: flag
+    short = 1
     whole = 1
     reals = 1
     call refused(pexch_allreduce(context, whole, reals, PEXCH_SUM), 'differ in type')
     call refused(pexch_allreduce(context, [1, 2, 3, 4], whole, PEXCH_SUM), 'shorter')
-    call refused(pexch_allreduce(context, .true., flag, PEXCH_MAX), 'not real, complex')
+    call refused(pexch_allreduce(context, .true., flag, PEXCH_MAX), 'only PEXCH_LAND')
+    call refused(pexch_allreduce(context, out=short, op=PEXCH_MAX), 'not real, complex')
     call refused(pexch_reduce(context, 0, op=PEXCH_MAX), 'no array')
     call refused(pexch_allreduce_nested(context, [pexch_array(whole), pexch_array(reals)], &
                                         PEXCH_SUM), 'differ in type')
     call refused(pexch_sum_exact(context, [1d0, 2d0, 3d0], sums), 'must divide')
     call expect(all(whole == 1) .and. all(reals == 1), 'arrays left alone')
+end subroutine
+
+subroutine test_products_and_logicals()
+    logical, target :: flags(2), other
+    logical(c_bool) :: small(2)
+    complex :: z
+    integer :: factorial, r
+    call ok(pexch_allreduce(context, rank + 1, factorial, PEXCH_PROD))
+    call expect(factorial == product([(r, r=1, n_ranks)]), 'a product')
+    call ok(pexch_allreduce(context, [rank == 0, .false.], flags, PEXCH_LOR))
+    call expect(all(flags .eqv. [.true., .false.]), 'or')
+    small = [rank /= n_ranks - 1, .true.]
+    call ok(pexch_allreduce(context, out=small, op=PEXCH_LAND))
+    call expect(logical(small(2) .and. .not. small(1)), 'and')
+    other = rank /= 0
+    call ok(pexch_allreduce_nested(context, [pexch_array(flags), pexch_array(other)], PEXCH_LAND))
+    call expect(flags(1) .and. .not. other, 'a nested and')
+    z = 1
+    call refused(pexch_allreduce(context, out=z, op=PEXCH_PROD), 'complex')
+end subroutine
+
+subroutine test_locations()
+    real(c_double) :: least(2)
+    integer(c_int64_t) :: at(2)
+    complex :: z
+    call ok(pexch_allreduce_located(context, [real(c_double) :: -rank, 5], &
+                                    int([rank, 100 - rank], c_int64_t), least, at, PEXCH_MIN))
+    call expect(all(least == [1 - n_ranks, 5]), 'minima')
+    call expect(all(at == [n_ranks - 1, 101 - n_ranks]), 'their locations')
+    least(1) = -rank
+    at(1) = 7 + rank
+    call ok(pexch_allreduce_located(context, out=least(1), out_locations=at(1), op=PEXCH_MAX))
+    call expect(least(1) == 0 .and. at(1) == 7, 'a maximum in place')
+    call refused(pexch_allreduce_located(context, out=least, out_locations=at(1), op=PEXCH_MAX), &
+                 'differ in size')
+    z = 0
+    call refused(pexch_allreduce_located(context, out=z, out_locations=at(1), op=PEXCH_MAX), &
+                 'order')
+end subroutine
+
+! Adds up x, and keeps the id of the higher rank.
+subroutine join_particles(left, right, out, count, user) bind(C)
+    type(c_ptr), value :: left, right, out, user
+    integer(c_size_t), value :: count
+    type(particle), pointer :: a(:), b(:), c(:)
+    real(c_double), pointer :: toll
+    integer(c_size_t) :: k
+    call c_f_pointer(left, a, [count])
+    call c_f_pointer(right, b, [count])
+    call c_f_pointer(out, c, [count])
+    call c_f_pointer(user, toll)
+    do k = 1, count
+        c(k) = particle(a(k)%x + b(k)%x + toll, b(k)%id)
+    end do
+end subroutine
+
+subroutine test_combiner()
+    type(particle) :: joined(2)
+    real(c_double), target :: toll
+    toll = 100
+    call ok(pexch_allreduce_with(context, [particle(1, rank), particle(2, -rank)], joined, &
+                                 join_particles, c_loc(toll)))
+    call expect(all(joined%x == [1, 2]*n_ranks + 100*(n_ranks - 1)), 'a caller''s sum')
+    call expect(all(joined%id == [n_ranks - 1, 1 - n_ranks]), 'rank order')
+    call refused(pexch_allreduce_with(context, [1, 2], joined, join_particles), 'differ in type')
 end subroutine

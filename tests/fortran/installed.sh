@@ -42,22 +42,25 @@ $FC -fdefault-integer-8 wide.f90 $LDFLAGS $(package $static --cflags --libs pexc
 "$LAUNCH" 1 ./wide
 
 # Every name in the header must be in the module, and each constant must have its value.
+# Axes count from 1 in Fortran.
 header=$includedir/pexch.h
 names=$(grep -v '^ *\(/\?\*\|#\)' "$header" | grep -o 'pexch_[a-z0-9_]*' | sort -u |
     grep -Ev 'csr|^pexch_(status|type|op)$')
 constants=$(sed 's|/\*.*||; /^ *\*/d' "$header" | grep -o 'PEXCH_[A-Z0-9_]*' | sort -u |
-    grep -vx PEXCH_H)
+    grep -Evx 'PEXCH_(H|FIELD_STAGGERED|FIELD_DEPTH)')
 {
     printf 'use pexch, only: %s\n' $names $constants
-    printf "print '(i0)', %s\n" $constants
+    echo 'use pexch, only: PEXCH_FIELD_STAGGERED, PEXCH_FIELD_DEPTH'
+    printf "print '(i0)', %s\n" $constants 'PEXCH_FIELD_STAGGERED(3)' 'PEXCH_FIELD_DEPTH(5)'
     echo end
 } >names.f90
 {
     printf '#include <pexch.h>\n#include <stdio.h>\nint main(void) {\n'
-    printf 'printf("%%d\\n", (int)%s);\n' $constants
+    printf 'printf("%%d\\n", (int)%s);\n' $constants \
+        'PEXCH_FIELD_STAGGERED(2)' 'PEXCH_FIELD_DEPTH(5)'
     echo '}'
 } >names.c
-$FC names.f90 $(package --cflags pexch-fortran) -o names-fortran
+$FC names.f90 $LDFLAGS $(package $static --cflags --libs pexch-fortran) -o names-fortran
 $MPICC names.c $(package --cflags pexch) -o names-c
 [ "$(./names-fortran)" = "$(./names-c)" ] || fail "a constant differs from that of pexch.h"
 

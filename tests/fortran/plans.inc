@@ -103,6 +103,8 @@ subroutine test_lists()
                                      pexch_field(plain)]))
     call expect(all(flux(3:) == [-previous - 10, previous + 1]), 'an oriented field')
     call expect(all(plain(3:) == [previous + 10, previous + 1]), 'a plain field')
+    call ok(pexch_plan_forward(plan, [pexch_field(plain(:2))], [pexch_field(flux)]))
+    call expect(all(flux(3:) == [previous + 10, previous + 1]), 'forward on lists')
     call pexch_plan_destroy(plan)
     call refused(pexch_plan_create_lists(context, '', [pexch_index_list(next, from, flips(:1))], &
                                          [pexch_index_list(previous, to)], plan), 'flips and')

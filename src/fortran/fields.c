@@ -1,0 +1,239 @@
+/* Fields: an array's shape travels in its entry, and is checked when a plan runs.
+ *
+ * Each plane is passed on as a field of its own. The library's planar fields have one value at an
+ * index, which would leave out complex numbers, derived types and strided sections. */
+#include "binding.h"
+
+#include <stdlib.h>
+
+/* Takes the place of a note, as compiled programs rely on the size of type(pexch_field). */
+typedef struct packed_shape {
+    unsigned char head; /* the rank, and the bits below; 0 if this is a note */
+    /* The components and then the extents, 7 bits to a byte, whose eighth says that more follow. */
+    unsigned char digits[sizeof(px_note) - 1];
+} packed_shape;
+
+enum { RANK_BITS = 0x0f, IS_SHAPE = 0x10, IS_LOGICAL = 0x20, IS_COMPLEX = 0x40, MORE = 0x80 };
+
+typedef struct noted_field {
+    pexch_field plain;
+    union {
+        px_note note;
+        packed_shape shape;
+    };
+} noted_field;
+
+/* False if the digits do not fit, which takes many axes and more elements than any memory holds. */
+static bool pack_shape(const CFI_cdesc_t *array, size_t components, packed_shape *packed)
+{
+    size_t used = 0;
+    for (int axis = -1; axis < array->rank; axis++) {
+        size_t number = components;
+        if (axis >= 0)
+            number = array->base_addr && array->dim[axis].extent > 0
+                         ? (size_t)array->dim[axis].extent
+                         : 0;
+        do {
+            if (used == sizeof packed->digits)
+                return false;
+            packed->digits[used++] = (unsigned char)(number % MORE + (number >= MORE ? MORE : 0));
+            number /= MORE;
+        } while (number > 0);
+    }
+    return true;
+}
+
+static size_t next_number(const unsigned char **digits)
+{
+    size_t number = 0;
+    for (size_t weight = 1;; weight *= MORE) {
+        const size_t digit = *(*digits)++;
+        number += digit % MORE * weight;
+        if (digit < MORE)
+            return number;
+    }
+}
+
+/* False for a field whose members the caller has set, which is passed on as it is. */
+static bool describe(const noted_field *field, px_description *array)
+{
+    const unsigned char *digits = field->shape.digits;
+    if (!field->shape.head)
+        return false;
+    array->components = next_number(&digits);
+    array->shape.rank = field->shape.head & RANK_BITS;
+    for (int axis = 0; axis < array->shape.rank; axis++)
+        array->shape.extent[axis] = next_number(&digits);
+    array->planar = field->plain.flags & PEXCH_FIELD_PLANAR;
+    array->strided = field->plain.stride > 0;
+    return field->plain.length * array->components == px_shape_size(&array->shape) &&
+           field->plain.components % array->components == 0;
+}
+
+static const char *field_fault(px_layout found, px_element each, int components, unsigned flags)
+{
+    const size_t run = flags & PEXCH_FIELD_PLANAR ? 1 : (size_t)components;
+    if (found.fault)
+        return found.fault;
+    if (components < 1 || found.count % (size_t)components != 0)
+        return "components must be positive, and divide the size of the array";
+    if (found.spacing &&
+        (found.run != run || found.spacing < 0 || (size_t)found.spacing % each.value_size != 0))
+        return "the array is a section whose indices do not rise by one stride";
+    if (flags >= PEXCH_FIELD_DEPTH(256))
+        return "a staggered axis is 1 to 6, and a depth is at most 255";
+    if (each.traits & PX_LOGICAL && flags & PEXCH_FIELD_ORIENTED)
+        return "a logical array cannot be oriented";
+    return NULL;
+}
+
+/* A section with even spacing needs no copy: that is what a field's stride describes. */
+PX_EXPORT noted_field pexch_fortran_field(const CFI_cdesc_t *data, const int *components,
+                                          const int *flags)
+{
+    const px_layout found = px_layout_of(data);
+    const px_element each = px_element_of(data);
+    const int together = components ? *components : 1;
+    const unsigned bits = flags ? (unsigned)*flags : 0;
+    packed_shape shape = {.head = (unsigned char)(data->rank | IS_SHAPE |
+                                                  (each.traits & PX_LOGICAL ? IS_LOGICAL : 0) |
+                                                  (each.traits & PX_COMPLEX ? IS_COMPLEX : 0))};
+    const char *fault = field_fault(found, each, together, bits);
+    if (!fault && !pack_shape(data, (size_t)together, &shape))
+        fault = "the array has too many dimensions";
+    if (fault) /* no components, which is refused even where the plan moves nothing */
+        return (noted_field){.note.fault = fault};
+    /* A length of 0 is not checked, but NULL data is. */
+    return (noted_field){.plain = {.data = found.count ? data->base_addr : NULL,
+                                   .type = each.type,
+                                   .flags = bits,
+                                   .components = (size_t)together * each.values,
+                                   .stride = (size_t)found.spacing / each.value_size,
+                                   .length = found.count / (size_t)together},
+                         .shape = shape};
+}
+
+bool px_blocks_keep(px_blocks *kept, const pexch_grid *grid, px_view blocks, const int *order)
+{
+    *kept = (px_blocks){.count = blocks.count};
+    if (!blocks.data || blocks.count == 0 || grid->dims < 1 || grid->dims > PEXCH_MAX_DIMS)
+        return true; /* none, or the library refuses them */
+    kept->list = calloc(blocks.count, sizeof *kept->list);
+    for (size_t k = 0; kept->list && k < blocks.count; k++) {
+        const pexch_block *block = (const pexch_block *)blocks.data + k;
+        kept->list[k].shape.rank = grid->dims;
+        for (int place = 0; place < grid->dims; place++) {
+            const int axis = order ? order[place] : place;
+            const size_t ghosts = (size_t)grid->ghost_low[axis] + (size_t)grid->ghost_high[axis];
+            kept->list[k].shape.extent[place] = block->allocated[axis]
+                                                    ? (size_t)block->allocated[axis]
+                                                    : (size_t)block->extent[axis] + ghosts;
+            kept->list[k].is_empty |= block->extent[axis] == 0;
+        }
+    }
+    return kept->list;
+}
+
+/* One list of a call, as it is turned into the library's. */
+typedef struct field_list {
+    px_handle *plan;
+    px_side side;
+    const char *name;
+    px_note *common;
+    size_t count; /* of the library's fields so far */
+} field_list;
+
+static void refuse_shape(field_list *list, size_t position, const px_shape *given,
+                         const px_shape *wanted, px_match match)
+{
+    char shapes[2][128];
+    px_shape_print(given, shapes[0], sizeof shapes[0]);
+    px_shape_print(wanted, shapes[1], sizeof shapes[1]);
+    list->common->fault = px_fault_keep(
+        list->plan, "%s(%zu) has the shape %s, and its block's array has %s; %s", list->name,
+        position + 1, shapes[0], shapes[1],
+        match == PX_AMBIGUOUS ? "give components if the variables come first, or "
+                                "PEXCH_FIELD_PLANAR if they come last"
+                              : "faces need PEXCH_FIELD_STAGGERED, padding needs the block's "
+                                "allocated, and components must count the variables");
+}
+
+/* An empty block moves nothing, so any array will do for it. */
+static bool read_array(field_list *list, size_t position, const px_description *array,
+                       unsigned flags, const px_block *block, px_reading *reading)
+{
+    *reading = px_read_flat(array);
+    if (!block || array->shape.rank < 2)
+        return true;
+    px_shape wanted = block->shape;
+    for (int axis = 0; axis < wanted.rank; axis++)
+        wanted.extent[axis] += (flags & PEXCH_FIELD_STAGGERED(axis)) != 0;
+    const px_match match = px_read_block(array, &wanted, reading);
+    if (match == PX_MATCHES || block->is_empty)
+        return true;
+    refuse_shape(list, position, &array->shape, &wanted, match);
+    return false;
+}
+
+static bool add_planes(field_list *list, pexch_field first, size_t planes, size_t step)
+{
+    px_scratch *scratch = &list->plan->lists[list->side];
+    if (!px_make_room(scratch, (list->count + planes) * sizeof first)) {
+        list->common->fault = "there is no memory for the list";
+        return false;
+    }
+    for (size_t plane = 0; plane < planes; plane++) {
+        pexch_field *field = (pexch_field *)(void *)scratch->data + list->count++;
+        *field = first;
+        if (first.data)
+            field->data = (char *)first.data + plane * step;
+    }
+    return true;
+}
+
+static bool add_field(field_list *list, size_t position, const noted_field *field,
+                      const px_block *block)
+{
+    pexch_field plane = field->plain;
+    px_description array;
+    px_reading reading;
+    if (!field->shape.head && !list->common->fault)
+        list->common->fault = field->note.fault;
+    list->common->kind |= (field->shape.head & IS_LOGICAL ? PX_LOGICAL : 0) |
+                          (field->shape.head & IS_COMPLEX ? PX_COMPLEX : 0);
+    if (!describe(field, &array))
+        return add_planes(list, plane, 1, 0);
+    if (!read_array(list, position, &array, plane.flags, block, &reading))
+        return false;
+    plane.flags &= ~PEXCH_FIELD_PLANAR;
+    plane.components = plane.components / array.components * reading.together;
+    plane.length = reading.length;
+    const size_t stride = plane.stride ? plane.stride : plane.components;
+    return add_planes(list, plane, reading.planes,
+                      reading.length * stride * px_value_size(plane.type));
+}
+
+px_list px_fields_of(px_handle *plan, px_side side, const char *name, const CFI_cdesc_t *fields,
+                     px_note *common)
+{
+    static const char uneven[] = "every block needs the same number of fields and variables";
+    if (!plan)
+        return (px_list){0};
+    const px_blocks *blocks = &plan->blocks[side];
+    const size_t count = px_list_length(fields), n_blocks = blocks->count ? blocks->count : 1;
+    if (count % n_blocks != 0)
+        return px_list_refused(1, common, uneven);
+    field_list list = {plan, side, name, common, 0};
+    size_t each = 0;
+    for (size_t block = 0, position = 0; block < n_blocks; block++) {
+        for (size_t k = 0; k < count / n_blocks; k++, position++)
+            if (!add_field(&list, position, px_list_entry(fields, position),
+                           blocks->list ? &blocks->list[block] : NULL))
+                return (px_list){NULL, 1};
+        if (block == 0)
+            each = list.count;
+        if (list.count != (block + 1) * each)
+            return px_list_refused(1, common, uneven);
+    }
+    return (px_list){plan->lists[side].data, each};
+}
