@@ -51,6 +51,7 @@ include src/packaging/Makefile.inc
 include doc/Makefile.inc
 include doc/examples/cavity/Makefile.inc
 include doc/examples/fortran/Makefile.inc
+include doc/examples/taylor-green/Makefile.inc
 include tests/Makefile.inc
 include tests/exchange/Makefile.inc
 include tests/plan/Makefile.inc
@@ -58,6 +59,7 @@ include tests/collective/Makefile.inc
 include tests/guest/Makefile.inc
 include tests/fortran/Makefile.inc
 include tests/cavity/Makefile.inc
+include tests/taylor-green/Makefile.inc
 include tests/tools/Makefile.inc
 include tests/bench/Makefile.inc
 include tests/fuzz/Makefile.inc

@@ -53,6 +53,9 @@ AC_SEARCH_LIBS([dlopen], [dl])
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 PEXCH_PETSC
+# Only an example uses FFTW.
+PKG_CHECK_MODULES([FFTW], [fftw3], [have_fftw=yes], [have_fftw=no])
+AM_CONDITIONAL([HAVE_FFTW], [test "$have_fftw" = yes])
 
 # A program linked through pkg-config should start without LD_LIBRARY_PATH. /usr needs no help.
 AS_IF([test "$prefix" != /usr], [PC_RPATH='-Wl,-rpath,${libdir}'])
@@ -73,5 +76,6 @@ AC_MSG_NOTICE([pexch $PACKAGE_VERSION is configured:
   OpenMP     ${enable_openmp:-yes}
   Fortran    $FC
   Check      $have_check
+  FFTW       $have_fftw
   PETSc      $with_petsc
   prefix     $prefix])

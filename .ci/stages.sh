@@ -5,7 +5,7 @@ stages=(format warnings tidy check counts abi model sim sanitizers openmpi stati
 
 packages=(
     autoconf automake libtool make pkg-config gcc g++ gfortran cmake git python3
-    mpich libmpich-dev uthash-dev check locales
+    mpich libmpich-dev uthash-dev check locales libfftw3-dev
     clang clang-format clang-tidy libomp-dev shellcheck abigail-tools
     libsimgrid-dev spin valgrind openmpi-bin libopenmpi-dev libpetsc-real-dev
 )
