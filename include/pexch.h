@@ -87,6 +87,11 @@ pexch_status pexch_context_create(MPI_Comm comm, const char *options, pexch_cont
  * the same time as another thread's, or before MPI_Init from a session: those must be destroyed. */
 void pexch_context_destroy(pexch_context *context);
 
+/* Collective, and the context's last such call. Does the waiting of pexch_context_destroy, for a
+ * caller that cannot block there. Once it has completed, destroying waits for no other rank, unless
+ * there are statistics or a trace to write. */
+pexch_status pexch_context_drain(pexch_context *context, pexch_request **request);
+
 /* One row of the table of settings. */
 typedef struct pexch_setting {
     const char *name;          /* as in options: "max_comms_size" */

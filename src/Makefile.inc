@@ -14,6 +14,8 @@ libpexch_la_SOURCES += \
 	src/base/inline.h \
 	src/base/nodes.c \
 	src/base/nodes.h \
+	src/base/output.c \
+	src/base/output.h \
 	src/base/pool.c \
 	src/base/pool.h \
 	src/base/settings.c \
@@ -83,8 +85,6 @@ libpexch_la_SOURCES += \
 	src/context/finalize.h \
 	src/context/handle.c \
 	src/context/handle.h \
-	src/context/output.c \
-	src/context/output.h \
 	src/context/stats.c \
 	src/context/stats.h \
 	src/context/trace.c \

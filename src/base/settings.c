@@ -14,7 +14,17 @@ extern char **environ; /* POSIX leaves this declaration to the program. */
 const char *const px_algorithm_names[PX_ALGORITHM_COUNT] = {
     "auto", "alltoall", "nbx", "direct", "sparse", "repeat", "crystal", "aggregate", "neighbors"};
 
-typedef enum kind { SIZE, CHUNK_SIZE, INTEGER, COUNT, SECONDS, CHOICE, PATH, ON_OR_PATH } kind;
+typedef enum kind {
+    SIZE,
+    CHUNK_SIZE,
+    INTEGER,
+    COUNT,
+    SECONDS,
+    CHOICE,
+    CALLS,
+    PATH,
+    ON_OR_PATH
+} kind;
 
 typedef struct row {
     const char *name;
@@ -68,7 +78,17 @@ static const row table[PX_SETTING_COUNT] = {
      "Record the channels' exchanges in this .pattern file."},
     {FIELD(yield), "PEXCH_YIELD", CHOICE, "auto", NULL, "auto|on|off",
      "Whether a waiting rank gives up its core after every idle poll. With auto it does if the "
-     "job's ranks share cores, and else only in long waits."}};
+     "job's ranks share cores, and else only in long waits."},
+    {FIELD(record), "PEXCH_RECORD", CHOICE, "on", NULL, "on|trace|off",
+     "Whether PEXCH_STATS and PEXCH_TRACE apply to a context, or only the trace. A library passes "
+     "record=off for "
+     "a context that its users need not see."},
+    {FIELD(take_over), "PEXCH_TAKE_OVER", CALLS, "all", NULL,
+     "all|none|allgather|allreduce|alltoall|alltoallv|barrier",
+     "The MPI calls that pexch-run may take over, with commas between."},
+    {FIELD(take_over_when), "PEXCH_TAKE_OVER_WHEN", CHOICE, "faster", NULL, "faster|always",
+     "Whether pexch-run takes a call over only where pexch is faster, or from a communicator's "
+     "first call, at every size, and between nodes."}};
 
 static const char *const expectations[] = {
     [SIZE] = "a size such as 65536, 64k or 1MiB",
@@ -77,6 +97,7 @@ static const char *const expectations[] = {
     [COUNT] = "a whole number from 0",
     [SECONDS] = "a number of seconds from 0, a time such as 500ms, 5min or 1h30m, or off",
     [CHOICE] = "one of ",
+    [CALLS] = "a list of ",
     [PATH] = "off, stdout, stderr or a file name shorter than 1024 bytes",
     [ON_OR_PATH] = "on, off, stdout, stderr or a file name shorter than 1024 bytes"};
 
@@ -134,6 +155,37 @@ static bool read_choice(const char *choices, px_span text, int *position, char *
     return *position >= 0;
 }
 
+/* A bit for each word of the choices, which start with all and none. A word may have MPI_ before
+ * it. */
+static bool read_calls(const char *choices, px_span text, int *calls, char *shown)
+{
+    enum { ALL, NONE };
+    *calls = 0;
+    for (size_t at = 0, end = 0; at < text.length; at = end + 1) {
+        for (end = at; end < text.length && !strchr(",;:+| \t", text.start[end]);)
+            end++;
+        const size_t skipped = end - at > 4 && strncasecmp(text.start + at, "MPI_", 4) == 0 ? 4 : 0;
+        const px_span word = {text.start + at + skipped, end - at - skipped};
+        const int position = px_means_off(word)                    ? NONE
+                             : px_read_choice(word, "off|on") == 1 ? ALL
+                                                                   : px_read_choice(word, choices);
+        if (position < 0 && word.length > 0)
+            return false;
+        *calls |= word.length > 0 ? 1 << position : 0;
+    }
+    if (*calls & 1 << NONE && *calls != 1 << NONE)
+        return false;
+    *calls = *calls & 1 << ALL ? 1 << ALL : *calls;
+    *shown = '\0';
+    for (int position = 0; *calls >> position; position++) {
+        const px_span word = px_choice_at(choices, position);
+        if (*calls >> position & 1)
+            px_text_append(shown, PX_NUMBER_BYTES, "%s%.*s", *shown ? "," : "", (int)word.length,
+                           word.start);
+    }
+    return *calls != 0;
+}
+
 static bool read_path(kind kind, px_span text, char *path)
 {
     static const char words[] = "off|on|stdout|stderr";
@@ -173,6 +225,8 @@ static bool read_value(px_settings *settings, const row *row, px_span text)
         return read_seconds(text, value, shown);
     case CHOICE:
         return read_choice(row->choices, text, value, shown);
+    case CALLS:
+        return read_calls(row->choices, text, value, shown);
     default:
         return read_path(row->kind, text, value);
     }
@@ -266,6 +320,10 @@ pexch_status px_settings_parse(px_settings *settings, const char *options, px_er
             assign(settings, row, row->variable, px_span_trimmed(text, strlen(text)), error);
     }
     px_c_locale_leave(own);
+    if (settings->record != PX_RECORD_ON)
+        settings->stats[0] = '\0';
+    if (settings->record == PX_RECORD_OFF)
+        settings->trace[0] = '\0';
     return error->status;
 }
 

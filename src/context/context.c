@@ -1,7 +1,7 @@
 /* A context's beginning and end. */
+#include "base/output.h"
 #include "context/assemble.h"
 #include "context/call.h"
-#include "context/output.h"
 #include "context/stats.h"
 #include "context/trace.h"
 #include "progress/wait.h"
@@ -24,19 +24,37 @@ bool pexch_context_setting(const pexch_context *context, size_t index, pexch_set
 
 /* ---- The end ---- */
 
+static void note_drained(pexch_request *request)
+{
+    px_context_of(request)->is_drained = !px_failed(request);
+}
+
+static pexch_status start_drain(px_call *call)
+{
+    pexch_request *request = px_call_begin_unlisted(call, sizeof *request);
+    if (!request)
+        return call->status;
+    /* Under one name, so that a rank which drains meets one that destroys. */
+    request->call = "pexch_context_destroy";
+    px_call_collective(request);
+    px_call_on_finish(request, note_drained);
+    return px_call_run(call, request, px_drain);
+}
+
+pexch_status pexch_context_drain(pexch_context *context, pexch_request **request)
+{
+    return start_drain(&(px_call){.name = __func__, .context = context, .request = request});
+}
+
 /* Answers whatever the others still call with a mismatch, until they too have come to the end. */
 static void drain(pexch_context *context)
 {
-    for (bool warned = false; !px_engine_broken(&context->engine); warned = true) {
-        px_call call = {.name = "pexch_context_destroy", .context = context};
-        pexch_request *request = px_call_begin_unlisted(&call, sizeof *request);
-        if (request)
-            px_call_collective(request);
-        if (request && px_call_run(&call, request, px_drain) == PEXCH_OK)
-            return;
-        if (!warned)
+    for (bool warned = false; !context->is_drained && !px_engine_broken(&context->engine);
+         warned = true)
+        if (start_drain(&(px_call){.name = "pexch_context_destroy", .context = context}) !=
+                PEXCH_OK &&
+            !warned)
             px_warn("%s", pexch_last_error());
-    }
 }
 
 static void finish_communicating(pexch_context *context)

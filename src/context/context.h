@@ -17,6 +17,7 @@ struct pexch_context {
     size_t holders;  /* the user, handles and open requests: any of them may be the last to end */
     bool closed;     /* it communicates no more */
     bool active;     /* it has ranks, and is not closed */
+    bool is_drained; /* every rank has come to its end */
     bool swaps;      /* calls may try px_try_swap */
     bool mpi_writes; /* MPI may still use its memory, which is therefore never freed */
     MPI_Comm host;   /* the ranks that could share memory, while it is being made */

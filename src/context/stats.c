@@ -1,9 +1,10 @@
 #include "context/stats.h"
 
 #include "base/c_locale.h"
+#include "base/output.h"
 #include "context/collect.h"
-#include "context/output.h"
 
+#include <errno.h>
 #include <inttypes.h>
 
 enum { TITLE_BYTES = 256 };
@@ -31,10 +32,9 @@ static bool is_wanted(const pexch_context *context)
 void px_stats_open(pexch_context *context, px_error *error)
 {
     const char *path = context->engine.settings.stats;
-    if (is_wanted(context) && context->engine.rank == 0)
-        context->stats_file = strcmp(path, "on") == 0
-                                  ? stderr
-                                  : px_output_open(path, "pexch statistics", "PEXCH_STATS", error);
+    if (is_wanted(context) && context->engine.rank == 0 &&
+        !(context->stats_file = px_output_open(path, "pexch statistics")))
+        px_error_set(error, PEXCH_ERR_CONFIG, PX_UNWRITABLE, "PEXCH_STATS", path, strerror(errno));
 }
 
 static px_account *account_for(pexch_context *context, const char *title)

@@ -1,7 +1,7 @@
 #include "context/trace.h"
 
+#include "base/output.h"
 #include "context/collect.h"
-#include "context/output.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -22,10 +22,12 @@ void px_trace_open(pexch_context *context, px_error *error)
 {
     if (!px_tracing(context) || context->engine.rank != 0)
         return;
-    context->trace_file = px_output_open(context->engine.settings.trace,
-                                         "exchanges recorded by pexch", "PEXCH_TRACE", error);
+    const char *path = context->engine.settings.trace;
+    context->trace_file = px_output_open(path, "exchanges recorded by pexch");
     if (context->trace_file)
         fprintf(context->trace_file, "ranks %d\n", context->engine.size);
+    else
+        px_error_set(error, PEXCH_ERR_CONFIG, PX_UNWRITABLE, "PEXCH_TRACE", path, strerror(errno));
 }
 
 /* glibc's tmpfile ignores TMPDIR. It still serves where that folder is missing, as it often is on

@@ -1,7 +1,7 @@
 ! Contexts, requests and statistics. Part of module pexch.
 
 public :: pexch_context_create, pexch_context_destroy, pexch_context_reset_stats, pexch_wait
-public :: pexch_wait_any, pexch_context_from_c, pexch_context_to_c
+public :: pexch_context_drain, pexch_wait_any, pexch_context_from_c, pexch_context_to_c
 
 interface pexch_context_create
     integer(c_int) function create_from_integer(comm, options, context) &
@@ -38,6 +38,13 @@ interface
             bind(C, name='pexch_fortran_context_reset_stats')
         import
         type(pexch_context), intent(in) :: context
+    end function
+
+    integer(c_int) function pexch_context_drain(context, request) &
+            bind(C, name='pexch_fortran_context_drain')
+        import
+        type(pexch_context), intent(in) :: context
+        type(pexch_request), intent(out), optional :: request
     end function
 
     integer(c_int) function pexch_wait(request) bind(C, name='pexch_fortran_wait')

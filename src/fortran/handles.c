@@ -257,6 +257,13 @@ PX_EXPORT bool pexch_fortran_context_setting(px_handle **context, int index, pex
     return pexch_context_setting(PX_GET(*context, context), (size_t)index, setting);
 }
 
+PX_EXPORT pexch_status pexch_fortran_context_drain(px_handle **context, px_pending *pending)
+{
+    pexch_status status =
+        pexch_context_drain(PX_GET(*context, context), PX_PLACE(pending, request));
+    return px_finish(status, NULL, pending);
+}
+
 PX_EXPORT pexch_status pexch_fortran_context_reset_stats(px_handle **context)
 {
     return px_finish(pexch_context_reset_stats(PX_GET(*context, context)), NULL, NULL);

@@ -264,6 +264,26 @@ END_TEST
 
 static pexch_status status_before_init;
 
+/* Rank 0 destroys its context between two barriers, while the others still have theirs. */
+START_TEST(a_drained_context_is_destroyed_alone)
+{
+    pexch_context *context = test_context("%s", test_links[_i]);
+    pexch_request *request;
+    ASSERT_OK(pexch_barrier(context, NULL));
+    if (test_rank == 0)
+        ASSERT_OK(pexch_context_drain(context, &request));
+    test_barrier();
+    if (test_rank != 0)
+        ASSERT_OK(pexch_context_drain(context, &request));
+    ASSERT_OK(pexch_wait(&request));
+    if (test_rank == 0)
+        pexch_context_destroy(context);
+    test_barrier();
+    if (test_rank != 0)
+        pexch_context_destroy(context);
+}
+END_TEST
+
 START_TEST(a_context_needs_mpi)
 {
     ck_assert_int_eq(status_before_init, PEXCH_ERR_STATE);
@@ -281,6 +301,7 @@ int main(int argc, char **argv)
     test_add_loop(appending_during_a_flush_fills_the_next, 2);
     test_add_loop(a_stream_grows_by_small_pieces, 2);
     test_add_loop(handles_end_in_any_order, 2);
+    test_add_loop(a_drained_context_is_destroyed_alone, TEST_N_LINKS);
     test_add(nothing_strays_into_the_next_context);
     test_add(ranks_are_those_of_the_communicator);
     test_add(an_intercommunicator_is_refused);

@@ -20,7 +20,10 @@ static const char *const defaults[][2] = {{"max_comms_size", "8MiB"},
                                           {"check", "off"},
                                           {"stats", ""},
                                           {"trace", ""},
-                                          {"yield", "auto"}};
+                                          {"yield", "auto"},
+                                          {"record", "on"},
+                                          {"take_over", "all"},
+                                          {"take_over_when", "faster"}};
 
 static pexch_setting find(const pexch_context *context, const char *name)
 {
@@ -102,6 +105,10 @@ START_TEST(values_are_read_as_people_type_them)
         {"aggregate=no", "aggregate", "off"},
         {"yield=Yes", "yield", "on"},
         {"yield=0", "yield", "off"},
+        {"take_over=MPI_Barrier + mpi_allreduce;", "take_over", "allreduce,barrier"},
+        {"take_over=Off", "take_over", "none"},
+        {"take_over=barrier yes", "take_over", "all"},
+        {"stats=on,record=off", "stats", ""},
         {"timeout=2.5", "timeout", "2.5"},
         {"timeout=\t30 s", "timeout", "30"},
         {"timeout=5m", "timeout", "300"},
@@ -164,6 +171,8 @@ START_TEST(malformed_options_are_named)
         {"timeout=1e999", "timeout", "1e999"},
         {"max_comms_size=0.0001k", "max_comms_size", "0.0001k"},
         {"max_in_flight=off", "max_in_flight", "off"},
+        {"take_over=barrier bcast", "bcast", "alltoallv"},
+        {"take_over=none barrier", "take_over", "none barrier"},
         {"trace=yes", "trace", "yes"},
         {"check=maybe", "check", "maybe"},
         {"algoritm=nbx", "algoritm", "algorithm"},

@@ -24,6 +24,7 @@ subroutine test_settings()
     call expect(.not. pexch_context_setting(own, -1, setting), 'no setting at -1')
     call ok(pexch_allreduce(own, rank + 1, total, PEXCH_SUM))
     call expect(total == rank + 1, 'a sum over MPI_COMM_SELF')
+    call ok(pexch_context_drain(own))
     call pexch_context_destroy(own)
 
     call expect(pexch_context_create(MPI_COMM_SELF, 'algorithm=magic', own) == PEXCH_ERR_CONFIG, &

@@ -1,9 +1,9 @@
-#include "context/output.h"
-
-#include "base/settings.h"
+#include "base/output.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -44,7 +44,7 @@ static int open_numbered(const char *path, int number)
     const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
     const char *dot = strrchr(name, '.');
     const char *extension = dot && dot > name ? dot : path + strlen(path);
-    char numbered[PX_PATH_BYTES + 16];
+    char numbered[PATH_MAX];
     snprintf(numbered, sizeof numbered, "%.*s.%d%s", (int)(extension - path), path, number,
              extension);
     return open(number > 1 ? numbered : path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
@@ -75,12 +75,12 @@ static bool leads_to(const char *path, FILE *stream)
            named.st_dev == opened.st_dev && named.st_ino == opened.st_ino;
 }
 
-FILE *px_output_open(const char *path, const char *title, const char *variable, px_error *error)
+FILE *px_output_open(const char *path, const char *title)
 {
     /* Opening the program's log a second time would empty it, and then write over it. */
     if (strcmp(path, "-") == 0 || strcmp(path, "stdout") == 0 || leads_to(path, stdout))
         return stdout;
-    if (strcmp(path, "stderr") == 0 || leads_to(path, stderr))
+    if (strcmp(path, "stderr") == 0 || strcmp(path, "on") == 0 || leads_to(path, stderr))
         return stderr;
 
     const int descriptor = claim(path);
@@ -90,12 +90,12 @@ FILE *px_output_open(const char *path, const char *title, const char *variable, 
         flock(descriptor, LOCK_UN);
         return file;
     }
-    px_error_set(error, PEXCH_ERR_CONFIG, "%s names \"%.300s\", which cannot be written: %s",
-                 variable, path, strerror(errno));
+    const int cause = errno;
     if (file)
         fclose(file);
     else if (descriptor >= 0)
         close(descriptor);
+    errno = cause;
     return NULL;
 }
 
@@ -105,5 +105,5 @@ void px_output_close(FILE *file, const char *path)
         return;
     const bool failed = ferror(file);
     if ((file == stdout ? fflush(file) : fclose(file)) != 0 || failed)
-        px_warn("\"%s\" could not be written in full: %s", path, strerror(errno));
+        fprintf(stderr, "pexch: \"%s\" could not be written in full: %s\n", path, strerror(errno));
 }
