@@ -584,8 +584,14 @@ pexch_status pexch_channel_stats(const pexch_channel *channel, pexch_stats *stat
 /* Local. Reads a plan's figures. */
 pexch_status pexch_plan_stats(const pexch_plan *plan, pexch_stats *stats);
 
-/* Local. Zeroes the figures of all the context's channels and plans, as after a warm-up. */
+/* Local. Zeroes the figures of the context's calls, channels and plans, as after a warm-up. */
 pexch_status pexch_context_reset_stats(pexch_context *context);
+
+/* Local. Adds to the trace, if there is one, messages that this rank sent by other means, as its
+ * part of a round of known sizes. Counts are in bytes, and data is ignored. everywhere says that
+ * every rank records this round, perhaps with no sends, which keeps their later rounds aligned. */
+pexch_status pexch_context_record(pexch_context *context, const char *name,
+                                  const pexch_message *sends, size_t n_sends, bool everywhere);
 
 #ifdef __GNUC__
 #pragma GCC visibility pop

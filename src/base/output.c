@@ -11,7 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
-static const char stamp_label[] = ", begun at Unix time in microseconds ";
+static const char stamp_label[] = "Unix time in microseconds ";
 
 static long long microseconds_now(void)
 {
@@ -32,7 +32,7 @@ __attribute__((constructor)) static void note_loading(void)
 
 static bool is_of_this_run(int file)
 {
-    char line[128] = "";
+    char line[256] = "";
     if (pread(file, line, sizeof line - 1, 0) < 0)
         return false;
     const char *stamp = strstr(line, stamp_label);
@@ -75,6 +75,19 @@ static bool leads_to(const char *path, FILE *stream)
            named.st_dev == opened.st_dev && named.st_ino == opened.st_ino;
 }
 
+/* The date is for people, and the number after it for is_of_this_run. */
+static bool write_title(FILE *file, const char *title)
+{
+    const long long now = microseconds_now();
+    const time_t seconds = (time_t)(now / 1000000);
+    struct tm parts;
+    char date[32] = "";
+    if (gmtime_r(&seconds, &parts))
+        strftime(date, sizeof date, "%Y-%m-%d %H:%M:%S", &parts);
+    return fprintf(file, "# %s, begun %s UTC (%s%lld)\n", title, date, stamp_label, now) > 0 &&
+           fflush(file) == 0;
+}
+
 FILE *px_output_open(const char *path, const char *title)
 {
     /* Opening the program's log a second time would empty it, and then write over it. */
@@ -85,8 +98,7 @@ FILE *px_output_open(const char *path, const char *title)
 
     const int descriptor = claim(path);
     FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "w");
-    if (file && fprintf(file, "# %s%s%lld\n", title, stamp_label, microseconds_now()) > 0 &&
-        fflush(file) == 0) {
+    if (file && write_title(file, title)) {
         flock(descriptor, LOCK_UN);
         return file;
     }

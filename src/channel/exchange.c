@@ -49,15 +49,26 @@ PX_ASIDE static void check_destinations(px_round *round)
             px_fail(&round->request, PEXCH_ERR_ARGUMENT, PX_UNDECLARED, round->sends[i].rank);
 }
 
+PX_COLD static void trace(const px_round *round)
+{
+    const pexch_channel *channel = px_channel_of(&round->request);
+    pexch_context *context = channel->handle.context;
+    if (!px_tracing(context) || round->sizes_only || !channel->handle.kind->noun)
+        return;
+    px_trace_round(context, channel->history.neighbors_only ? PX_TRACE_NEIGHBORS : PX_TRACE_CHANNEL,
+                   channel->handle.name, true);
+    for (size_t i = 0; i < round->n_sends && !px_failed(&round->request); i++)
+        px_trace_send(context, round->sends[i].rank, round->sends[i].bytes);
+}
+
 /* All that comes before the round's first stage, apart from its key and signature. */
 PX_INLINE void prepare(pexch_channel *channel, px_round *round, const px_outgoing *sends,
                        size_t n_sends)
 {
-    pexch_context *context = channel->handle.context;
     if (channel->history.neighbors_only)
         check_destinations(round);
-    if (PX_UNLIKELY(px_tracing(context)) && !round->sizes_only && channel->handle.kind->noun)
-        px_trace_round(context, round->sends, px_failed(&round->request) ? 0 : n_sends);
+    if (PX_UNLIKELY(channel->handle.context->is_observed))
+        trace(round);
     px_round_prepare(round, &channel->history);
     px_channel_make_room(channel, sends, n_sends);
 }

@@ -18,7 +18,9 @@ bool px_setup_init(px_setup *setup, pexch_context *context, const char *call, co
 bool px_setup_open_channel(px_setup *setup)
 {
     setup->channel = px_channel_open(setup->context, setup->call);
-    if (!setup->channel)
+    if (setup->channel)
+        setup->context->n_setups++;
+    else
         setup->status = px_error_report(&setup->context->engine.failure, setup->call, setup->label);
     return setup->channel != NULL;
 }
@@ -31,6 +33,7 @@ bool px_setup_begin(px_setup *setup, pexch_context *context, const char *call, c
 pexch_status px_setup_end(px_setup *setup)
 {
     if (setup->channel) {
+        setup->context->n_setups--;
         pexch_channel_destroy(setup->channel);
         px_pool_trim(&setup->context->engine.pool);
     }

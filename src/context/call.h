@@ -11,11 +11,8 @@
 #ifndef PX_CONTEXT_CALL_H
 #define PX_CONTEXT_CALL_H
 
-#include "context/handle.h"
+#include "context/stats.h"
 #include "transfer/swap.h"
-
-/* Some rank has more for px_collect. */
-enum { PX_FLAG_MORE = PX_TRANSFER_FLAGS_END, PX_CONTEXT_FLAGS_END = PX_FLAG_MORE << 1 };
 
 typedef struct px_call {
     const char *name;
@@ -75,7 +72,7 @@ PX_INLINE void *px_call_begin(px_call *call, size_t size)
         call->status = px_error_report(&context->engine.failure, name, NULL);
         return NULL;
     }
-    request->counters = handle ? &handle->counters : &context->own_calls;
+    request->counters = handle ? &handle->counters : &context->unlisted;
     request->counters->calls++;
     if (handle) {
         px_frame_of(request)->handle = handle;
@@ -87,7 +84,8 @@ PX_INLINE void *px_call_begin(px_call *call, size_t size)
         context->peers.links.holds_back = context->engine.settings.check;
     else
         request->blocks = true;
-    px_enter_phase(request, PX_POST);
+    if (PX_UNLIKELY(context->is_observed))
+        px_stats_begin_call(request, handle);
     return request;
 }
 
@@ -129,13 +127,11 @@ PX_INLINE bool px_call_may_swap(const pexch_context *context, pexch_request *con
 PX_INLINE px_swap_state px_call_try_swap(pexch_context *context, uint64_t signature,
                                          px_contribution contribution)
 {
-    const px_swap swap = {px_key(PX_KEY_CALL, context->calls + 1), signature, &context->own_calls,
+    const px_swap swap = {px_key(PX_KEY_CALL, context->calls + 1), signature, &context->unlisted,
                           contribution};
     const px_swap_state state = px_try_swap(&context->engine, &swap);
-    if (PX_LIKELY(state == PX_SWAPPED)) {
+    if (PX_LIKELY(state == PX_SWAPPED))
         context->calls++;
-        context->own_calls.calls++;
-    }
     return state;
 }
 

@@ -5,14 +5,12 @@
 typedef struct collection {
     pexch_request request;
     px_outgoing send;
-    bool *more;
     px_buffer **buffers;
 } collection;
 
 static void move(pexch_request *request)
 {
     collection *op = (collection *)request;
-    *op->more = request->flags & PX_FLAG_MORE;
     for (int rank = 0; request->engine->rank == 0 && rank < request->engine->size; rank++)
         px_receive(request, 0, &(px_incoming){.rank = rank, .bytes = PX_ANY_SIZE});
     px_send(request, 0, &op->send);
@@ -23,8 +21,7 @@ static void keep(pexch_request *request)
     *((collection *)request)->buffers = px_take_arrived(request);
 }
 
-bool px_collect(pexch_context *context, const void *data, size_t bytes, bool *more,
-                px_buffer **buffers)
+bool px_collect(pexch_context *context, const void *data, size_t bytes, px_buffer **buffers)
 {
     *buffers = NULL;
     px_call call = {.name = "pexch_context_destroy", .context = context};
@@ -32,9 +29,7 @@ bool px_collect(pexch_context *context, const void *data, size_t bytes, bool *mo
     if (!op)
         return false;
     op->send = (px_outgoing){.rank = 0, .flags = PX_RAW, .data = data, .bytes = bytes};
-    op->more = more;
     op->buffers = buffers;
-    op->request.flags = *more ? PX_FLAG_MORE : 0;
     px_call_on_finish(&op->request, keep);
     px_call_collective(&op->request);
     /* The consensus also keeps the others from running ahead of rank 0's writing. */

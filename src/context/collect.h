@@ -5,8 +5,7 @@
 #include "context/context.h"
 
 /* Collective and blocking. On rank 0, *buffers gets a list of what each rank gave, to release.
- * *more becomes whether it was true on any rank. Returns whether all went well. */
-bool px_collect(pexch_context *context, const void *data, size_t bytes, bool *more,
-                px_buffer **buffers);
+ * Returns whether all went well. */
+bool px_collect(pexch_context *context, const void *data, size_t bytes, px_buffer **buffers);
 
 #endif

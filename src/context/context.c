@@ -209,6 +209,7 @@ static void connect(pexch_context *context, MPI_Comm comm, px_error *error)
     engine->careful = engine->settings.check;
     context->active = true;
     engine->stopwatch.enabled = engine->settings.stats[0] != '\0';
+    context->is_observed = engine->stopwatch.enabled || px_tracing(context);
     context->swaps = px_consensus_is_one_swap(engine) && !engine->stopwatch.enabled;
     if (PX_MPI(engine, MPI_Comm_free, &context->host) && mpi_has_started())
         px_finalizer_add(&context->finalizer);

@@ -14,23 +14,24 @@ struct pexch_context {
     uint64_t calls;          /* collective ones so far, which is the same number on every rank */
     const char *hashed_name; /* of the latest collective call, since most come in runs */
     uint64_t name_hash;
-    size_t holders;  /* the user, handles and open requests: any of them may be the last to end */
-    bool closed;     /* it communicates no more */
-    bool active;     /* it has ranks, and is not closed */
-    bool is_drained; /* every rank has come to its end */
-    bool swaps;      /* calls may try px_try_swap */
-    bool mpi_writes; /* MPI may still use its memory, which is therefore never freed */
-    MPI_Comm host;   /* the ranks that could share memory, while it is being made */
+    size_t holders;   /* the user, handles and open requests: any of them may be the last to end */
+    bool closed;      /* it communicates no more */
+    bool active;      /* it has ranks, and is not closed */
+    bool is_drained;  /* every rank has come to its end */
+    bool swaps;       /* calls may try px_try_swap */
+    bool is_observed; /* it keeps statistics or a trace */
+    bool mpi_writes;  /* MPI may still use its memory, which is therefore never freed */
+    MPI_Comm host;    /* the ranks that could share memory, while it is being made */
     px_finalizer finalizer;
     struct px_handle *handles;
-    px_counters own_calls; /* of the operations that belong to no channel or plan */
-    px_counters unlisted;  /* of the library's own, which no table shows */
+    px_counters unlisted; /* of the operations that no table shows */
 
     /* For PEXCH_STATS and PEXCH_TRACE. Only rank 0 has the files. */
     FILE *stats_file, *trace_file;
     struct px_account *accounts;
-    FILE *spool; /* this rank's share of the trace */
-    uint64_t traced_rounds;
+    FILE *spool;             /* this rank's share of the trace */
+    uint64_t trace_position; /* of its latest round; see trace.h */
+    unsigned n_setups;       /* create calls under way, whose reductions are not the user's */
 };
 
 static inline pexch_context *px_context_of(const pexch_request *request)

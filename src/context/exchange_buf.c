@@ -1,6 +1,6 @@
 /* pexch_exchange_buf: the transfer layer's exchange, as a public call. */
 #include "context/arguments.h"
-#include "context/call.h"
+#include "context/trace.h"
 
 PX_ASIDE static void exchange_several(pexch_request *request, px_outgoing *sends, size_t n_sends,
                                       px_incoming *recvs, size_t n_recvs)
@@ -22,6 +22,9 @@ pexch_status pexch_exchange_buf(pexch_context *context, const pexch_message *sen
     pexch_request *exchange = px_call_begin(&call, sizeof *exchange);
     if (!exchange)
         return call.status;
+    /* Directly after px_call_begin, so that one test serves both. */
+    if (PX_UNLIKELY(context->is_observed))
+        px_trace_known(context, __func__, sends, n_sends, elem_size);
     exchange->key = px_key(PX_KEY_TAG, px_check_tag(exchange, tag) ? (uint64_t)tag : PX_ANY_NUMBER);
     px_check_elem_size(exchange, elem_size);
     px_outgoing *outgoing = px_copy_sends(exchange, sends, &n_sends, PX_TO_SLOT);

@@ -55,11 +55,18 @@ static px_account *account_for(pexch_context *context, const char *title)
     return NULL;
 }
 
-static void book(pexch_context *context, const char *title, const px_counters *counters)
+void px_stats_begin_call(pexch_request *request, const px_handle *handle)
 {
-    px_account *account = account_for(context, title);
-    if (account)
-        px_counters_add(&account->sum.counters, counters);
+    pexch_context *context = px_context_of(request);
+    if (!is_wanted(context))
+        return;
+    px_account *account =
+        handle || context->n_setups > 0 ? NULL : account_for(context, request->call);
+    if (account) {
+        request->counters = &account->sum.counters;
+        request->counters->calls++;
+    }
+    px_enter_phase(request, PX_POST);
 }
 
 void px_stats_book(const px_handle *handle)
@@ -74,7 +81,9 @@ void px_stats_book(const px_handle *handle)
     for (char *letter = title; *letter; letter++)
         if ((unsigned char)*letter < ' ' || *letter == '\x7f')
             *letter = '?';
-    book(handle->context, title, &handle->counters);
+    px_account *account = account_for(handle->context, title);
+    if (account)
+        px_counters_add(&account->sum.counters, &handle->counters);
 }
 
 static void merge(pexch_context *context, const entry *of_rank)
@@ -115,19 +124,18 @@ static void print(FILE *file, const px_account *account)
                 sum->seconds[phase] / account->n_ranks, account->most[phase]);
 }
 
-/* Moves this rank's accounts into an array. */
+/* Moves this rank's accounts into an array, apart from those without a call. */
 static entry *close_accounts(pexch_context *context, size_t *count)
 {
     for (const px_handle *handle = context->handles; handle; handle = handle->next)
         px_stats_book(handle);
-    if (context->own_calls.calls > 0)
-        book(context, "calls on the context itself", &context->own_calls);
     entry *entries =
         px_engine_take(&context->engine, HASH_COUNT(context->accounts) * sizeof *entries);
     *count = 0;
     for (const px_account *account = context->accounts; entries && account;
          account = account->hh.next)
-        entries[(*count)++] = account->sum;
+        if (account->sum.counters.calls > 0)
+            entries[(*count)++] = account->sum;
     HASH_CLEAR(hh, context->accounts);
     return entries;
 }
@@ -144,8 +152,7 @@ void px_stats_write(pexch_context *context)
     size_t count = 0;
     const entry *entries = close_accounts(context, &count);
     px_buffer *buffers = NULL;
-    bool more = false;
-    if (!px_collect(context, entries, count * sizeof *entries, &more, &buffers)) {
+    if (!px_collect(context, entries, count * sizeof *entries, &buffers)) {
         if (context->stats_file)
             px_warn("there are no statistics, as the context is broken");
         return;
@@ -161,7 +168,8 @@ void px_stats_write(pexch_context *context)
                 context->engine.size, context->engine.size == 1 ? "" : "s");
     locale_t own = px_c_locale_enter();
     for (const px_account *account = context->accounts; account; account = account->hh.next)
-        print(context->stats_file, account);
+        if (account->n_ranks > 0) /* else px_collect has just opened it */
+            print(context->stats_file, account);
     px_c_locale_leave(own);
     HASH_CLEAR(hh, context->accounts);
 }
@@ -170,7 +178,6 @@ pexch_status pexch_context_reset_stats(pexch_context *context)
 {
     if (!context)
         return px_refuse(__func__, PEXCH_ERR_ARGUMENT, "the context is NULL");
-    context->own_calls = (px_counters){0};
     for (px_handle *handle = context->handles; handle; handle = handle->next)
         handle->counters = (px_counters){0};
     for (px_account *account = context->accounts; account; account = account->hh.next)

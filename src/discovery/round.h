@@ -8,7 +8,7 @@
 /* What a rank says of its own sends. Every algorithm but nbx leaves each rank with the same
  * bitwise or of them, so each reads "on some rank". */
 enum px_round_flag {
-    PX_FLAG_SENT = PX_CONTEXT_FLAGS_END,
+    PX_FLAG_SENT = PX_TRANSFER_FLAGS_END,
     PX_FLAG_SPARSE = PX_FLAG_SENT << 1, /* it sends to fewer than half of the ranks */
     PX_FLAG_LARGE = PX_FLAG_SENT << 2,  /* its messages are not small on average */
     PX_FLAG_MOVED = PX_FLAG_SENT << 3,  /* its destinations are not the remembered ones */

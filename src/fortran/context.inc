@@ -2,6 +2,7 @@
 
 public :: pexch_context_create, pexch_context_destroy, pexch_context_reset_stats, pexch_wait
 public :: pexch_context_drain, pexch_wait_any, pexch_context_from_c, pexch_context_to_c
+public :: pexch_context_record
 
 interface pexch_context_create
     integer(c_int) function create_from_integer(comm, options, context) &
@@ -38,6 +39,15 @@ interface
             bind(C, name='pexch_fortran_context_reset_stats')
         import
         type(pexch_context), intent(in) :: context
+    end function
+
+    integer(c_int) function c_record(context, name, sends, everywhere) &
+            bind(C, name='pexch_fortran_context_record')
+        import
+        type(pexch_context), intent(in) :: context
+        character(*, c_char), intent(in) :: name
+        type(pexch_message), intent(in) :: sends(:)
+        logical(c_bool), value :: everywhere
     end function
 
     integer(c_int) function pexch_context_drain(context, request) &

@@ -269,6 +269,27 @@ PX_EXPORT pexch_status pexch_fortran_context_reset_stats(px_handle **context)
     return px_finish(pexch_context_reset_stats(PX_GET(*context, context)), NULL, NULL);
 }
 
+PX_EXPORT pexch_status pexch_fortran_context_record(px_handle **context, const CFI_cdesc_t *name,
+                                                    const CFI_cdesc_t *sends, bool everywhere)
+{
+    px_handle *named = px_handle_new(NULL, name);
+    if (!named) {
+        px_binding_refuse("pexch_context_record: there is no memory for the name");
+        return PEXCH_ERR_MEMORY;
+    }
+    px_note note = {0};
+    const px_list list = px_list_of(*context, 0, sends, &note);
+    pexch_message *messages = (pexch_message *)list.entries;
+    for (size_t k = 0; messages && k < list.count; k++)
+        messages[k].count *= note.kind;
+    /* The count of an array that cannot be used is not its size, so the list is refused. */
+    const pexch_status status =
+        pexch_context_record(PX_GET(*context, context), px_handle_text(named),
+                             note.fault ? NULL : messages, list.count, everywhere);
+    free(named);
+    return px_finish(status, note.fault, NULL);
+}
+
 /* Of a channel or a plan, with the string padded by blanks. */
 PX_EXPORT pexch_status pexch_fortran_stats(const px_handle *handle, pexch_stats *stats)
 {

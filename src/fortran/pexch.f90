@@ -72,6 +72,14 @@ contains
         done = answer
     end function
 
+    integer(c_int) function pexch_context_record(context, name, sends, everywhere) result(status)
+        type(pexch_context), intent(in) :: context
+        character(*, c_char), intent(in) :: name
+        type(pexch_message), intent(in) :: sends(:)
+        logical, intent(in) :: everywhere
+        status = c_record(context, name, sends, logical(everywhere, c_bool))
+    end function
+
     ! Returns the number of messages, and gives the list that size.
     integer function pexch_received(channel, messages) result(count)
         type(pexch_channel), intent(in) :: channel

@@ -42,6 +42,7 @@ PX_ASIDE static void size_messages_by_field(const px_run *self)
                     plan->longest_message = *bytes;
             }
     }
+    px_run_trace(self);
 }
 
 static px_side side_of(const px_run *self, run_job job)

@@ -1,5 +1,7 @@
 #include "plan/run.h"
 
+#include "context/trace.h"
+
 #include <stdlib.h>
 
 static void free_moves(px_moves *moves)
@@ -74,6 +76,18 @@ void px_plan_size_messages(pexch_plan *plan, size_t entry_bytes)
             plan->longest_message = bytes > plan->longest_message ? bytes : plan->longest_message;
         }
     }
+}
+
+void px_run_trace(const px_run *run)
+{
+    pexch_plan *plan = px_plan_of(run);
+    pexch_context *context = plan->handle.context;
+    if (!px_tracing(context))
+        return;
+    plan->sized_for = SIZE_MAX;
+    px_trace_round(context, PX_TRACE_PLAN, plan->handle.name, true);
+    for (size_t i = 0; i < plan->n_neighbors && !px_failed(&run->request); i++)
+        px_trace_send(context, plan->neighbors[i].rank, plan->neighbors[i].bytes[run->from]);
 }
 
 void px_run_refuse_purpose(px_run *run)

@@ -64,12 +64,18 @@ PX_INLINE void *px_run_begin(px_call *call, size_t size, unsigned purposes, px_s
     return run;
 }
 
+/* Records a run whose neighbours' bytes are set, if there is a trace. It then forgets what they
+ * were sized for, so that every run comes this way and an untraced one needs no test of its own. */
+void px_run_trace(const px_run *run);
+
 /* Sets each neighbour's bytes, for fields that all move the plan's own entries. */
 PX_INLINE void px_run_size_messages(const px_run *run)
 {
     pexch_plan *plan = px_plan_of(run);
-    if (plan->sized_for != run->fields.entry_bytes)
+    if (plan->sized_for != run->fields.entry_bytes) {
         px_plan_size_messages(plan, run->fields.entry_bytes);
+        px_run_trace(run);
+    }
 }
 
 /* A signature shows only that two ranks differ. Under PEXCH_CHECK, claims take its place and show

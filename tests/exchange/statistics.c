@@ -154,6 +154,34 @@ START_TEST(rank_0_prints_a_table)
 }
 END_TEST
 
+/* Making a plan takes reductions too, which are not the user's. */
+START_TEST(only_what_was_called_is_listed)
+{
+    pexch_context *context = test_context("stats=on");
+    pexch_channel *idle = traffic_channel(context, "idle");
+    pexch_plan *unused;
+    double sum = 1;
+    ASSERT_OK(pexch_barrier(context, NULL));
+    ASSERT_OK(pexch_context_reset_stats(context));
+    ASSERT_OK(pexch_plan_create_ghosts(context, "unused", 1, NULL, 0, &unused));
+    for (int i = 0; i < 3; i++)
+        ASSERT_OK(pexch_allreduce(context, &sum, &sum, 1, PEXCH_DOUBLE, PEXCH_SUM, NULL));
+    if (test_rank == 2)
+        ASSERT_OK(pexch_exchange_buf(context, NULL, 0, NULL, 0, 1, 0, NULL));
+    pexch_plan_destroy(unused);
+    files_capture_begin();
+    pexch_context_destroy(context);
+    char *text = files_capture_end();
+    pexch_channel_destroy(idle);
+    if (test_rank == 0)
+        ASSERT(strstr(text, "\npexch_allreduce: 3 calls\n") &&
+                   strstr(text, "\npexch_exchange_buf: 1 call\n") &&
+                   files_count(text, "unpack") == 2,
+               "the tables are:\n%s", text);
+    free(text);
+}
+END_TEST
+
 START_TEST(the_table_goes_to_a_file)
 {
     files_enter_folder();
@@ -179,6 +207,7 @@ int main(int argc, char **argv)
     test_add_loop(mpi_messages_are_those_that_mpi_sees, TRAFFIC_N_ALGORITHMS);
     test_add(waiting_is_charged_to_waiting);
     test_add(rank_0_prints_a_table);
+    test_add(only_what_was_called_is_listed);
     test_add(the_table_goes_to_a_file);
     return test_main(argc, argv, "3");
 }

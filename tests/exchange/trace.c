@@ -29,6 +29,14 @@ static uint64_t recorded(const px_pattern *pattern, size_t round, int source, in
     return 0;
 }
 
+static void assert_named(const px_pattern *pattern, size_t round, px_pattern_kind kind,
+                         const char *text)
+{
+    const px_pattern_name *name = &pattern->names[pattern->round_name[round]];
+    ASSERT(name->kind == kind && strcmp(name->text, text) == 0, "round %zu is %s \"%s\"", round,
+           px_pattern_kinds[name->kind], name->text);
+}
+
 /* Long enough to pass through any buffer several times. Two channels are in flight at once. */
 START_TEST(every_round_is_recorded)
 {
@@ -54,6 +62,7 @@ START_TEST(every_round_is_recorded)
     px_pattern pattern = load("Run.pattern", test_size, n_rounds);
     for (int i = 0; i < n_rounds; i++) {
         const traffic_round *round = &script.rounds[i % script.n_rounds];
+        assert_named(&pattern, i, PX_KIND_CHANNEL, i % 2 ? "b\nc" : "a");
         for (int rank = 0; rank < test_size; rank++)
             ASSERT(recorded(&pattern, i, test_rank, rank) ==
                        round->sent.counts[rank] * round->elem_size,
@@ -112,7 +121,165 @@ START_TEST(messages_to_one_neighbor_are_added_up)
     test_barrier();
     px_pattern pattern = load("run.pattern", test_size, 1);
     ck_assert_uint_eq(recorded(&pattern, 0, test_rank, next), 5);
+    assert_named(&pattern, 0, PX_KIND_NEIGHBORS, "");
     px_pattern_free(&pattern);
+    files_leave_folder();
+}
+END_TEST
+
+/* Each rank owns four entries, and has ghosts of the next rank's first two. */
+START_TEST(plans_are_recorded_but_not_their_making)
+{
+    files_enter_folder();
+    pexch_context *context = test_context("trace=run.pattern,check=%s", _i ? "on" : "off");
+    const int next = traffic_next(), previous = (test_rank + test_size - 1) % test_size;
+    const int64_t own = test_rank, ahead = next, ghosts[] = {4 * ahead, 4 * ahead + 1};
+    pexch_plan *halo, *shared, *moving;
+    ASSERT_OK(pexch_plan_create_ghosts(context, "halo of p", 4, ghosts, 2, &halo));
+    ASSERT_OK(pexch_plan_create_shared(context, "nodes", (int64_t[]){own, ahead}, 2, &shared));
+    ASSERT_OK(pexch_plan_create_repartition(context, NULL, &own, 1, &ahead, 1, &moving));
+    double p[18] = {0}, q[1];
+    const pexch_field scalar = {.data = p, .type = PEXCH_DOUBLE, .components = 1};
+    const pexch_field vector = {.data = p, .type = PEXCH_DOUBLE, .components = 3};
+    const pexch_field other = {.data = q, .type = PEXCH_DOUBLE, .components = 1};
+    ASSERT_OK(pexch_plan_update(halo, &scalar, 1, NULL));
+    ASSERT_OK(pexch_plan_update(halo, &scalar, 1, NULL));
+    ASSERT_OK(pexch_plan_accumulate(halo, &vector, 1, PEXCH_SUM, NULL));
+    ASSERT_OK(pexch_plan_combine(shared, &scalar, 1, PEXCH_SUM, NULL));
+    ASSERT_OK(pexch_plan_forward(moving, &scalar, &other, 1, NULL));
+    ASSERT_OK(pexch_plan_backward(moving, &other, &scalar, 1, NULL));
+    pexch_plan_destroy(halo);
+    pexch_plan_destroy(shared);
+    pexch_plan_destroy(moving);
+    pexch_context_destroy(context);
+    test_barrier();
+
+    static const struct {
+        const char *name;
+        uint64_t to_previous, to_next;
+    } rounds[] = {{"halo of p", 16, 0}, {"halo of p", 16, 0}, {"halo of p", 0, 48},
+                  {"nodes", 8, 8},      {"", 8, 0},           {"", 0, 8}};
+    px_pattern pattern = load("run.pattern", test_size, TEST_COUNT(rounds));
+    for (int i = 0; i < TEST_COUNT(rounds); i++) {
+        assert_named(&pattern, i, PX_KIND_PLAN, rounds[i].name);
+        ck_assert_uint_eq(recorded(&pattern, i, test_rank, previous), rounds[i].to_previous);
+        ck_assert_uint_eq(recorded(&pattern, i, test_rank, next), rounds[i].to_next);
+    }
+    px_pattern_free(&pattern);
+    files_leave_folder();
+}
+END_TEST
+
+/* Rank 2 stays out of the first three calls, one of which is empty. */
+START_TEST(calls_of_some_ranks_leave_the_rest_aligned)
+{
+    files_enter_folder();
+    pexch_context *context = test_context("trace=run.pattern");
+    const int other = 1 - test_rank;
+    int32_t out[3] = {0}, in[3];
+    for (size_t count = 0; test_rank < 2 && count < 3; count++)
+        ASSERT_OK(pexch_exchange_buf(context, &(pexch_message){other, out, count}, 1,
+                                     &(pexch_slot){other, in, count}, 1, sizeof *in, 0, NULL));
+    const pexch_message sends[] = {{0, NULL, 5}, {1, NULL, 7}, {0, NULL, 6}, {99, NULL, 0}};
+    ASSERT_OK(pexch_context_record(context, "nothing", NULL, 0, true));
+    ASSERT_OK(pexch_context_record(context, "MPI_Alltoallv", sends, 4, true));
+    pexch_context_destroy(context);
+    test_barrier();
+
+    px_pattern pattern = load("run.pattern", test_size, 3);
+    ck_assert_uint_eq(pattern.n_messages, 4 + 2 * test_size);
+    for (size_t i = 0; i < 2; i++) {
+        assert_named(&pattern, i, PX_KIND_KNOWN, "pexch_exchange_buf");
+        ck_assert_uint_eq(recorded(&pattern, i, 1, 0), 4 * (i + 1));
+    }
+    assert_named(&pattern, 2, PX_KIND_KNOWN, "MPI_Alltoallv");
+    ck_assert_uint_eq(recorded(&pattern, 2, test_rank, 0), 11);
+    ck_assert_uint_eq(recorded(&pattern, 2, test_rank, 1), 7);
+    px_pattern_free(&pattern);
+    files_leave_folder();
+}
+END_TEST
+
+/* The ranks disagree on the number of rounds, their names, and which of them are everywhere. */
+START_TEST(nothing_is_lost_where_ranks_differ)
+{
+    static const char *const names[] = {"MPI_Send", "MPI_Isend"};
+    files_enter_folder();
+    pexch_context *context = test_context("trace=run.pattern,%s", test_links[_i]);
+    const size_t n_calls = 3000 + 4000 * (size_t)test_rank, period = 2500 + (size_t)test_rank;
+    for (size_t i = 1; i <= n_calls; i++)
+        ASSERT_OK(pexch_context_record(context, names[i % 3 == (size_t)test_rank],
+                                       &(pexch_message){0, NULL, i}, 1, i % period == 0));
+    pexch_context_destroy(context);
+    test_barrier();
+
+    px_pattern pattern;
+    px_problem problem = {""};
+    ASSERT(px_pattern_load(&pattern, "run.pattern", &problem), "%s", problem.text);
+    size_t n_found = 0;
+    for (size_t round = 0; round < pattern.n_rounds; round++) {
+        const uint64_t bytes = recorded(&pattern, round, test_rank, 0);
+        if (bytes > 0) {
+            ASSERT(bytes == ++n_found, "call %zu is missing", n_found);
+            assert_named(&pattern, round, PX_KIND_KNOWN, names[bytes % 3 == (size_t)test_rank]);
+        }
+    }
+    ck_assert_uint_eq(n_found, n_calls);
+    px_pattern_free(&pattern);
+    files_leave_folder();
+}
+END_TEST
+
+START_TEST(any_name_survives)
+{
+    char bytes[256] = "", longest[1001] = "", too_long[2002] = "x", cut[1003];
+    for (int i = 0; i < 255; i++)
+        bytes[i] = (char)(i + 1);
+    memset(longest, '#', sizeof longest - 1);
+    for (size_t at = 1; at + 2 < sizeof too_long; at += 2)
+        snprintf(too_long + at, 3, "\xc3\xa9");
+    snprintf(cut, sizeof cut, "%.999s...", too_long);
+    const char *names[] = {
+        bytes, " a  b ", "\\x41 # no comment", "a\xc2\xa0", longest, "sixteen letters!", too_long};
+    files_enter_folder();
+    pexch_context *context = test_context("trace=run.pattern");
+    for (int i = 0; i < TEST_COUNT(names); i++)
+        ASSERT_OK(pexch_context_record(context, names[i], &(pexch_message){0, NULL, 1}, 1, true));
+    pexch_context_destroy(context);
+    test_barrier();
+    px_pattern pattern = load("run.pattern", test_size, TEST_COUNT(names));
+    for (int i = 0; i < TEST_COUNT(names); i++)
+        assert_named(&pattern, i, PX_KIND_KNOWN, names[i] == too_long ? cut : names[i]);
+    px_pattern_free(&pattern);
+    files_leave_folder();
+}
+END_TEST
+
+/* With or without a trace. The rounds that rank 0 has refused do not shift its last one. */
+START_TEST(bad_records_are_refused)
+{
+    files_enter_folder();
+    pexch_context *context = test_context("%s", _i ? "trace=run.pattern" : "");
+    const pexch_message sends[] = {{0, NULL, 1}, {-1, NULL, 1}, {0, NULL, SIZE_MAX}};
+    ASSERT_ERROR(pexch_context_record(NULL, "x", sends, 1, true), PEXCH_ERR_ARGUMENT, "NULL");
+    if (test_rank == 0) {
+        ASSERT_ERROR(pexch_context_record(context, "x", NULL, 1, true), PEXCH_ERR_ARGUMENT,
+                     "sends is NULL");
+        ASSERT_ERROR(pexch_context_record(context, "x", sends, 2, true), PEXCH_ERR_ARGUMENT,
+                     "destination -1");
+        ASSERT_ERROR(pexch_context_record(context, "x", sends + 2, 1, true), PEXCH_ERR_ARGUMENT,
+                     "more than memory");
+    }
+    for (int i = 0; test_rank > 0 && i < 3; i++)
+        ASSERT_OK(pexch_context_record(context, "x", NULL, 0, true));
+    ASSERT_OK(pexch_context_record(context, NULL, sends, 1, true));
+    pexch_context_destroy(context);
+    test_barrier();
+    if (_i) {
+        px_pattern pattern = load("run.pattern", test_size, 1);
+        ck_assert_uint_eq(pattern.n_messages, test_size);
+        px_pattern_free(&pattern);
+    }
     files_leave_folder();
 }
 END_TEST
@@ -173,6 +340,11 @@ int main(int argc, char **argv)
     test_add_loop(every_round_is_recorded, 3);
     test_add(contexts_do_not_overwrite_each_other);
     test_add(messages_to_one_neighbor_are_added_up);
+    test_add_loop(plans_are_recorded_but_not_their_making, 2);
+    test_add(calls_of_some_ranks_leave_the_rest_aligned);
+    test_add_loop(nothing_is_lost_where_ranks_differ, 3);
+    test_add(any_name_survives);
+    test_add_loop(bad_records_are_refused, 2);
     test_add(an_unwritable_file_fails_at_creation);
     test_add(a_file_that_fills_up_gets_one_warning);
     test_add_loop(the_spool_lies_in_tmpdir, 2);

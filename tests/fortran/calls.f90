@@ -87,6 +87,7 @@ program calls
     call ok(pexch_channel_create(context, 'shared', channel))
 
     call test_settings()
+    call test_record()
     call test_missing_handles()
     call test_context_of_c()
     call test_exchange()

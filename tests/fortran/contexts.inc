@@ -36,6 +36,23 @@ subroutine test_settings()
     call pexch_context_destroy(own)
 end subroutine
 
+subroutine test_record()
+    type(pexch_context) :: own
+    real(c_double), target :: x(6)
+    character(40) :: path, lines(5)
+    integer :: unit
+    if (rank /= 0) return
+    write (path, '(a, i0, a)') 'fortran-', n_ranks, '.pattern'
+    call ok(pexch_context_create(MPI_COMM_SELF, 'trace='//path, own))
+    call refused(pexch_context_record(own, 'gaps', [pexch_message(0, x(::2))], .false.), 'Fortran')
+    call ok(pexch_context_record(own, 'by hand ', [pexch_message(0, x)], .true.))
+    call pexch_context_destroy(own)
+    open (newunit=unit, file=path, status='old')
+    read (unit, '(a)') lines
+    close (unit, status='delete')
+    call expect(lines(4) == 'round known by hand' .and. lines(5) == '0 0 48', 'the recorded round')
+end subroutine
+
 subroutine test_missing_handles()
     type(pexch_context) :: no_context
     type(pexch_channel) :: no_channel

@@ -133,6 +133,7 @@ void run_every_call(MPI_Comm comm, const char *options, void (*after)(const char
     }
     run_plans(context);
     DO(ASSERT_ERROR(pexch_grid_split(NULL, 1, 0, NULL), PEXCH_ERR_ARGUMENT, "grid"));
+    OK(pexch_context_record(context, "own", &(pexch_message){0, NULL, 8}, 1, true));
     OK(pexch_context_reset_stats(context));
     OK(pexch_barrier(context, NULL));
     DO(pexch_context_destroy(context));

@@ -5,6 +5,17 @@
 #include <string.h>
 #include <strings.h>
 
+#define HASH_NONFATAL_OOM 1
+#include <uthash.h>
+
+const char *const px_pattern_kinds[PX_KIND_COUNT] = {"channel", "neighbors", "plan", "known"};
+
+/* Finds a name's index by its text. */
+typedef struct known_name {
+    uint32_t index;
+    UT_hash_handle hh;
+} known_name;
+
 /* A message of the round being read, with its line for blame. */
 typedef struct entry {
     px_pattern_message message;
@@ -16,7 +27,9 @@ typedef struct reader {
     px_lines *lines;
     entry *entries;
     size_t n_entries;
-    size_t entry_room, message_room, round_room;
+    size_t entry_room, message_room, round_room, round_name_room, name_room;
+    int64_t version; /* 0 if the file gives none */
+    known_name *known[PX_KIND_COUNT];
 } reader;
 
 static int compare_pairs(const px_pattern_message *a, const px_pattern_message *b)
@@ -82,13 +95,120 @@ static bool read_ranks(reader *self)
     return true;
 }
 
+static bool read_version(reader *self)
+{
+    if (self->version > 0 || self->pattern->n_ranks > 0)
+        return px_lines_fail(self->lines, "\"version\" comes once, before \"ranks\"");
+    if (!px_lines_integer(self->lines, "the version", 1, INT32_MAX, &self->version))
+        return false;
+    return self->version <= PX_PATTERN_VERSION ||
+           px_lines_fail(self->lines,
+                         "the file has version %d of the format, but this pexch reads only up to "
+                         "version %d; use a newer pexch",
+                         (int)self->version, PX_PATTERN_VERSION);
+}
+
+/* Turns each \xNN into its byte, in place. */
+static bool unescape(px_lines *lines, char *text)
+{
+    char *to = text;
+    for (const char *from = text; *from; from++) {
+        long byte = (unsigned char)*from;
+        if (byte == '\\') {
+            const bool sound = tolower((unsigned char)from[1]) == 'x' &&
+                               isxdigit((unsigned char)from[2]) && isxdigit((unsigned char)from[3]);
+            byte = sound ? strtol((char[]){from[2], from[3], '\0'}, NULL, 16) : 0;
+            if (byte == 0)
+                return px_lines_fail(lines,
+                                     "a backslash in a name starts \\x01 to \\xff, not \"%.4s\"; "
+                                     "write \\x5c for the backslash itself",
+                                     from);
+            from += 3;
+        }
+        *to++ = (char)byte;
+    }
+    *to = '\0';
+    return true;
+}
+
+/* NULL after a failure. */
+static const known_name *find_name(reader *self, px_pattern_kind kind, const char *text)
+{
+    px_pattern *pattern = self->pattern;
+    known_name *known = NULL;
+    HASH_FIND_STR(self->known[kind], text, known);
+    if (known)
+        return known;
+    px_pattern_name *names = px_lines_grow(self->lines, pattern->names, &self->name_room,
+                                           pattern->n_names, sizeof *names);
+    if (!names)
+        return NULL;
+    pattern->names = names;
+    char *copy = strdup(text);
+    known = copy ? calloc(1, sizeof *known) : NULL;
+    if (known)
+        HASH_ADD_KEYPTR(hh, self->known[kind], copy, (unsigned)strlen(copy), known);
+    if (!known || !known->hh.tbl) {
+        free(known);
+        free(copy);
+        px_lines_fail(self->lines, "there is not enough memory for this file");
+        return NULL;
+    }
+    known->index = (uint32_t)pattern->n_names;
+    names[pattern->n_names++] = (px_pattern_name){kind, copy};
+    return known;
+}
+
+static void forget_names(reader *self)
+{
+    for (int kind = 0; kind < PX_KIND_COUNT; kind++) {
+        known_name *known = self->known[kind];
+        HASH_CLEAR(hh, self->known[kind]);
+        for (known_name *next = NULL; known; known = next) {
+            next = known->hh.next;
+            free(known);
+        }
+    }
+}
+
+/* What follows "round". NULL after a failure. */
+static const known_name *read_name(reader *self)
+{
+    px_lines *lines = self->lines;
+    if (*lines->rest == '\0')
+        return find_name(self, PX_KIND_CHANNEL, "");
+    if (self->version < 2) {
+        px_lines_fail(lines,
+                      "unexpected \"%.40s\" at the end of the line; a round has a kind and a name "
+                      "only in a file that starts with \"version 2\"",
+                      lines->rest);
+        return NULL;
+    }
+    const char *word = px_lines_word(lines);
+    char *text = lines->rest;
+    lines->rest += strlen(text);
+    for (px_pattern_kind kind = 0; kind < PX_KIND_COUNT; kind++)
+        if (strcasecmp(word, px_pattern_kinds[kind]) == 0)
+            return unescape(lines, text) ? find_name(self, kind, text) : NULL;
+    px_lines_fail(lines, "a round's kind is channel, neighbors, plan or known, not \"%.40s\"",
+                  word);
+    return NULL;
+}
+
 static bool read_round(reader *self)
 {
     if (self->pattern->n_rounds == PX_PATTERN_MOST_ROUNDS)
         return px_lines_fail(self->lines, "a file holds at most %d rounds", PX_PATTERN_MOST_ROUNDS);
-    if (!close_round(self))
+    px_pattern *pattern = self->pattern;
+    const known_name *name = close_round(self) ? read_name(self) : NULL;
+    uint32_t *indices =
+        name ? px_lines_grow(self->lines, pattern->round_name, &self->round_name_room,
+                             pattern->n_rounds, sizeof *indices)
+             : NULL;
+    if (!indices)
         return false;
-    self->pattern->n_rounds++;
+    pattern->round_name = indices;
+    indices[pattern->n_rounds++] = name->index;
     return true;
 }
 
@@ -132,6 +252,8 @@ static bool read_statement(reader *self)
     const char *word = px_lines_word(lines);
     if (strcasecmp(word, "ranks") == 0)
         return has_ranks ? px_lines_fail(lines, "\"ranks\" is given twice") : read_ranks(self);
+    if (strcasecmp(word, "version") == 0)
+        return read_version(self);
     if (!has_ranks)
         return px_lines_fail(lines, "a pattern starts with \"ranks N\", not \"%.40s\"", word);
     if (strcasecmp(word, "round") == 0)
@@ -157,6 +279,9 @@ static bool read_line(reader *self)
             keep_comment(self->pattern, comment);
         return true;
     }
+    /* The blanks before a comment are not part of a name. */
+    while (comment && isspace((unsigned char)comment[-1]))
+        comment--;
     if (comment)
         *comment = '\0';
     return read_statement(self) && px_lines_finish(self->lines);
@@ -173,6 +298,7 @@ bool px_pattern_read(px_pattern *pattern, px_lines *lines)
         px_lines_fail(lines, "the file ends without a line \"ranks N\"");
     bool ok = !lines->failed && close_round(&self);
     free(self.entries);
+    forget_names(&self);
     if (!ok)
         px_pattern_free(pattern);
     return ok;
@@ -189,6 +315,10 @@ bool px_pattern_load(px_pattern *pattern, const char *path, px_problem *problem)
 
 void px_pattern_free(px_pattern *pattern)
 {
+    for (size_t i = 0; i < pattern->n_names; i++)
+        free(pattern->names[i].text);
+    free(pattern->names);
+    free(pattern->round_name);
     free(pattern->round_start);
     free(pattern->messages);
     *pattern = (px_pattern){0};
