@@ -72,10 +72,11 @@ static const row table[PX_SETTING_COUNT] = {
      "Nonblocking calls other than plans are held back until the next test or wait, and sends "
      "above 1 KiB wait for their receive: what can deadlock between nodes then does so on one."},
     {FIELD(stats), "PEXCH_STATS", ON_OR_PATH, "", NULL, "",
-     "When the context ends, write a table per channel and plan: to standard error if on, or to "
-     "this file."},
+     "When the context ends, write a table for each channel, plan and call on the context that "
+     "was used: to standard error if on, or to this file."},
     {FIELD(trace), "PEXCH_TRACE", PATH, "", NULL, "",
-     "Record the channels' exchanges in this .pattern file."},
+     "Record who sends how much to whom in this .pattern file: each round of a channel, a plan or "
+     "pexch_exchange_buf, with its name."},
     {FIELD(yield), "PEXCH_YIELD", CHOICE, "auto", NULL, "auto|on|off",
      "Whether a waiting rank gives up its core after every idle poll. With auto it does if the "
      "job's ranks share cores, and else only in long waits."},

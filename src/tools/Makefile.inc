@@ -38,6 +38,8 @@ pexch_bench_SOURCES = \
 	src/tools/bench/candidates.c \
 	src/tools/bench/candidates.h \
 	src/tools/bench/exchange.c \
+	src/tools/bench/handles.c \
+	src/tools/bench/handles.h \
 	src/tools/bench/main.c \
 	src/tools/bench/payload.c \
 	src/tools/bench/payload.h \

@@ -26,5 +26,7 @@ grep -q '^channel "flow output": 1 call$' err || fail "the table is: $(cat err)"
 # shellcheck disable=SC2086 # Several options.
 (export PEXCH_STATS=table PEXCH_TRACE=run.pattern && cavity 2 $small)
 grep -q '^plan "halo": [0-9]* calls$' table || fail "the table is: $(cat table)"
-"$top_builddir/pexch-report" run.pattern | grep -q 'Ranks</dt><dd>2<' || fail "no report"
+runs=$(sed -n 's/^plan "halo": \([0-9]*\) calls$/\1/p' table)
+[ "$(grep -cx 'round plan halo' run.pattern)" = "$runs" ] || fail "the trace lacks runs of the halo"
+"$top_builddir/pexch-report" run.pattern | grep -q '^<figure>.*>halo<' || fail "no map of the halo"
 "$LAUNCH" 2 "$top_builddir/pexch-bench" replay --quick --no-plain run.pattern

@@ -33,6 +33,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     REQUIRE(pattern.round_start[pattern.n_rounds] == pattern.n_messages);
     for (size_t r = 0; r < pattern.n_rounds; r++)
         check_round(&pattern, pattern.round_start[r], pattern.round_start[r + 1]);
+    /* Each name first occurs after those before it. */
+    size_t n_seen = 0;
+    for (size_t r = 0; r < pattern.n_rounds; r++) {
+        REQUIRE(pattern.round_name[r] <= n_seen);
+        n_seen += pattern.round_name[r] == n_seen;
+    }
+    REQUIRE(n_seen == pattern.n_names);
+    for (size_t i = 0; i < pattern.n_names; i++)
+        REQUIRE(pattern.names[i].kind < PX_KIND_COUNT && pattern.names[i].text);
     px_pattern_free(&pattern);
     return 0;
 }

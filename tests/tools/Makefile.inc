@@ -6,7 +6,7 @@ tools_scripts = tests/tools/commands.sh tests/tools/report.sh tests/tools/bench.
 	tests/tools/locales.sh tests/tools/streams.sh
 TESTS += tests/tools/reading tests/tools/measuring $(tools_scripts)
 EXTRA_DIST += $(tools_scripts) tests/tools/common.sh tests/tools/frozen.pattern \
-	tests/tools/recorded-1.0.pattern
+	tests/tools/recorded-1.0.pattern tests/tools/recorded-2.pattern
 
 tests_tools_reading_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_tools_reading_LDADD = libpxtools.la $(TEST_LDADD)

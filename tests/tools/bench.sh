@@ -47,6 +47,34 @@ has out 'Every byte arrived'
 matches 1 out '^Rounds +50$'
 matches 0 out 'Alltoall,|target'
 
+# The trace of a replay shows what it played.
+kinds=$abs_top_srcdir/tests/tools/recorded-2.pattern
+run 0 env PEXCH_TRACE=played "$LAUNCH" 3 pexch-bench replay --quick --json "$kinds"
+has out '"channel_rounds": 1,' '"neighbors_rounds": 1,' '"plan_rounds": 3,' '"known_rounds": 1,'
+rounds() { awk '/^round/ { print $2 } /^[0-9]/' "$1"; }
+rounds "$kinds" >expected
+rounds played | head -n "$(wc -l <expected)" | diff expected -
+
+# On the rigged clock, plain MPI takes one call for a message of known size. Such rounds have no
+# discovery to tune.
+printf 'version 2\nranks 2\nround plan\n0 1 70000\nround known\n0 1 8\n1 1 8\n' >halo
+run 0 "$LAUNCH" 2 rigged-bench replay --quick halo
+matches 1 out '^Irecv, Isend +200[0-9]\.'
+matches 0 out 'Alltoall|in place'
+run 1 env RIGGED_DAMAGE=isend "$LAUNCH" 2 rigged-bench replay --quick halo
+has err 'round 1: wrong data in the 70000 bytes from rank 0 to rank 1'
+run 0 "$LAUNCH" 2 rigged-bench tune --quick halo
+matches 1 out '^shm=off'
+matches 0 out '^(algorithm|aggregate)='
+
+# More names and patterns than there are handles. The last round fits the first plan.
+awk 'BEGIN { print "version 2\nranks 2"
+    for (i = 1; i <= 260; i++)
+        print "round neighbors " i "\n" i % 2, 0, i "\nround plan\n0 1 1\n1 0 " i
+    print "round plan\n0 1 24\n1 0 24" }' >many
+run 0 "$LAUNCH" 2 pexch-bench replay --quick --no-plain many
+has out 'so 4 of their rounds are played as known' 'Every byte arrived'
+
 # The launchers add lines of their own to a failure, so only the tool's are counted.
 refuses() {
     wanted=$1 cause=$2
@@ -61,6 +89,7 @@ printf 'ranks 2\n' >empty
 refuses 1 'bad: line 3: the number of bytes' replay --json bad
 refuses 1 'needs 3 ranks, and this job has 2' tune "$frozen"
 refuses 1 'empty holds no round' replay empty
+refuses 1 'needs rounds of an any-to-any channel' replay --algorithms halo
 refuses 2 '--sizes must be a list' exchange --sizes 8,x
 refuses 2 'scatter or sum_exact, not "scan"' collectives --only scan
 refuses 2 'unknown command "replai"' replai small

@@ -41,6 +41,30 @@ START_TEST(every_spelling_gives_the_same_pattern)
 }
 END_TEST
 
+START_TEST(rounds_have_kinds_and_names)
+{
+    static const char text[] =
+        "Version 2\nranks 1\nround\nround plan halo of p\nround known halo of p\n"
+        "ROUND\tPlan  halo of p \t# again\r\nround channel\n"
+        "round neighbors \\x23\\X5C\\x20\n";
+    static const uint32_t indices[] = {0, 1, 2, 1, 0, 3};
+    static const px_pattern_name names[] = {{PX_KIND_CHANNEL, ""},
+                                            {PX_KIND_PLAN, "halo of p"},
+                                            {PX_KIND_KNOWN, "halo of p"},
+                                            {PX_KIND_NEIGHBORS, "#\\ "}};
+    px_problem problem = {""};
+    px_pattern pattern;
+    ASSERT(read_text(&pattern, text, &problem), "%s", problem.text);
+    ck_assert(pattern.n_rounds == TEST_COUNT(indices) && pattern.n_names == TEST_COUNT(names));
+    ck_assert_mem_eq(pattern.round_name, indices, sizeof indices);
+    for (int i = 0; i < TEST_COUNT(names); i++) {
+        ck_assert_int_eq(pattern.names[i].kind, names[i].kind);
+        ck_assert_str_eq(pattern.names[i].text, names[i].text);
+    }
+    px_pattern_free(&pattern);
+}
+END_TEST
+
 START_TEST(a_comment_may_be_of_any_length)
 {
     static char text[4 * PX_LINE_BYTES];
@@ -65,6 +89,14 @@ static const struct {
     {"ranks 2\n\nranks 2\n", "f: line 3: \"ranks\" is given twice"},
     {"ranks 2\r\n0 1 8\r\n", "f: line 2: a message comes before"},
     {"ranks 2\nround 1\n", "f: line 2: unexpected \"1\""},
+    {"ranks 2\nround plan p\n", "only in a file that starts with \"version 2\""},
+    {"version 3\nnew words\n", "f: line 1: the file has version 3"},
+    {"ranks 2\nversion 2\n", "f: line 2: \"version\" comes once, before"},
+    {"version 2\nranks 2\nround halo\n",
+     "f: line 3: a round's kind is channel, neighbors, plan or known, not \"halo\""},
+    {"version 2\nranks 2\nround plan a\\b\n", "f: line 3: a backslash in a name"},
+    {"version 2\nranks 2\nround plan \\x4", "f: line 3: a backslash in a name"},
+    {"version 2\nranks 2\nround plan \\x00\n", "f: line 3: a backslash in a name"},
     {"ranks 2\nrund\n", "f: line 2: expected \"round\""},
     {"ranks 2\nround\n2 1 8\n", "f: line 3: the source rank must be a whole number from 0 to 1"},
     {"ranks 2\nround\n0 -1 8\n", "f: line 3: the destination rank must be"},
@@ -116,6 +148,7 @@ int main(int argc, char **argv)
 {
     test_add_loop(every_spelling_gives_the_same_pattern, TEST_COUNT(spellings));
     test_add_loop(a_bad_file_is_blamed_by_line, TEST_COUNT(bad_files));
+    test_add(rounds_have_kinds_and_names);
     test_add(a_comment_may_be_of_any_length);
     test_add(sizes_take_units);
     return test_main(argc, argv, "1");

@@ -20,7 +20,32 @@ cmp first.html second.html
 # bytes to rank 0.
 run 0 pexch-report "$abs_top_srcdir/tests/tools/recorded-1.0.pattern"
 has out 'Ranks</dt><dd>3<' 'Rounds</dt><dd>3<' 'Messages</dt><dd>6<' 'Empty rounds</dt><dd>1<' \
-    'rank 0 &rarr; rank 1: 800 B in 1 message<' 'rank 2 &rarr; rank 0: 2.35 KiB in 2 messages'
+    'rank 0 &rarr; rank 1: 800 B in 1 message<' 'rank 2 &rarr; rank 0: 2.35 KiB in 2 messages' \
+    '>Recorded by pexch on 26 December 2026 at 11:53:42 UTC<'
+matches 0 out 'by name|Unix'
+
+# Recorded in version 2. Rank r of 3 sent r + 1 bytes to rank 0 on a channel; updated two ghosts of
+# the next rank with 1 and with 3 doubles, and accumulated 1; swapped 800 bytes with rank 1 - r, if
+# there is one; and sent 10 (r + 1) bytes to the next rank on a neighbour channel.
+run 0 pexch-report "$abs_top_srcdir/tests/tools/recorded-2.pattern"
+has out '>Recorded by pexch on 26 December 2026 at 20:'
+sed -n "s/^<tr><td class='left name'>//p" out | sed 's/<[^>]*>/ /g; s/  */ /g; s/ $//' >rows
+diff - rows <<'END'
+ pexch_exchange_buf known 1 2 800 B 1.56 KiB 83.9%
+ halo of p plan 3 9 26 B 240 B 12.6%
+ no name neighbors 1 3 20 B 60 B 3.1%
+ &#60;b&#62;drops&#60;/b&#62; #1\x0a channel 1 3 2 B 6 B 0.3%
+END
+matches 4 out '^<figure>'
+sed -n '/^<figure>.*halo of p/,/<.figure>/p' out >map
+has map 'rank 1 &rarr; rank 0: 64 B in 2 messages' 'rank 0 &rarr; rank 1: 16 B in 1 message<'
+matches 6 map '&rarr;'
+
+awk 'BEGIN { print "version 2\nranks 2"; for (i = 1; i <= 5000; i++) print "round known n" i "\n0 1 " i }' >many
+run 0 pexch-report many
+matches 24 out '^<figure>'
+matches 2 out '<bdi>n4977<'
+has out '<em>4,976 more</em><td><td>4,976<'
 
 large=$data/motorbike-halo-1024.pattern
 run 0 pexch-report - <"$large"

@@ -58,6 +58,9 @@ static bool make_ring(px_script *script, px_bench *bench, size_t bytes)
     px_pattern ring = {.n_ranks = bench->n_ranks,
                        .n_rounds = 1,
                        .n_messages = n_ranks,
+                       .n_names = 1,
+                       .names = &(px_pattern_name){.kind = PX_KIND_CHANNEL},
+                       .round_name = (uint32_t[]){0},
                        .round_start = (size_t[]){0, n_ranks},
                        .messages = px_bench_allocate(n_ranks, sizeof *ring.messages)};
     for (int rank = 0; rank < bench->n_ranks; rank++)

@@ -177,18 +177,53 @@ static void nbx_with_payload(px_plain *plain, const px_script_round *round)
     reach_consensus(plain, n_requests, tag, take_payload);
 }
 
+static void play_unknown_sizes(way *self, const px_script_round *round)
+{
+    px_plain *plain = self->plain;
+    plain->n_arrivals = 0;
+    plain->inbox_used = 0;
+    self->exchange(plain, round);
+    for (const arrival *got = plain->arrivals; got < plain->arrivals + plain->n_arrivals; got++)
+        px_play_read(&self->play, got->source, got->data, (size_t)got->bytes);
+}
+
+static void play_known_sizes(way *self, const px_script_round *round)
+{
+    px_plain *plain = self->plain;
+    const int me = plain->script->rank;
+    void *own_place = NULL;
+    int n_requests = 0;
+    for (size_t i = 0; i < round->n_arrivals; i++) {
+        const pexch_slot *recv = &round->recvs[i];
+        if (recv->rank == me)
+            own_place = recv->data;
+        else
+            MPI_Irecv(recv->data, (int)recv->count, MPI_BYTE, recv->rank, PAYLOAD_TAG, plain->comm,
+                      &plain->requests[n_requests++]);
+    }
+    for (size_t i = 0; i < round->n_sends; i++) {
+        const pexch_message *send = &round->sends[i];
+        if (send->rank == me && own_place)
+            memcpy(own_place, send->data, send->count);
+        else
+            MPI_Isend(send->data, (int)send->count, MPI_BYTE, send->rank, PAYLOAD_TAG, plain->comm,
+                      &plain->requests[n_requests++]);
+    }
+    if (n_requests > 0)
+        MPI_Waitall(n_requests, plain->requests, plain->statuses);
+    px_play_read_recvs(&self->play);
+}
+
 static void run(void *state, size_t repeats)
 {
     way *self = state;
-    px_plain *plain = self->plain;
-    for (size_t i = 0; i < repeats * plain->script->n_rounds; i++) {
+    for (size_t i = 0; i < repeats * self->plain->script->n_rounds; i++) {
         const px_script_round *round = px_play_begin_round(&self->play);
         px_play_write_outbox(&self->play);
-        plain->n_arrivals = 0;
-        plain->inbox_used = 0;
-        self->exchange(plain, round);
-        for (const arrival *got = plain->arrivals; got < plain->arrivals + plain->n_arrivals; got++)
-            px_play_read(&self->play, got->source, got->data, (size_t)got->bytes);
+        if (px_sizes_are_known(round))
+            play_known_sizes(self, round);
+        else
+            play_unknown_sizes(self, round);
         px_play_end_round(&self->play);
     }
 }
@@ -206,7 +241,7 @@ static px_plain *allocate(MPI_Comm comm, const px_script *script)
         .recv_offsets = px_bench_allocate(n_ranks, sizeof(int)),
         .requests = px_bench_allocate(2 * n_ranks, sizeof(MPI_Request)),
         .statuses = px_bench_allocate(2 * n_ranks, sizeof(MPI_Status)),
-        .inbox = px_bench_allocate(script->inbox_bytes, 1),
+        .inbox = px_bench_allocate(px_script_has_channels(script) ? script->inbox_bytes : 0, 1),
         .arrivals = px_bench_allocate(n_ranks, sizeof(arrival)),
     };
     return plain;
@@ -232,6 +267,8 @@ px_plain *px_plain_start(px_bench *bench, const px_script *script,
         *self = ways[i];
         self->plain = plain;
         self->play.script = script;
+        if (!px_script_has_channels(script))
+            self->play.name = "Irecv, Isend";
         variants[i] = (px_variant){.name = self->play.name, .run = run, .state = self};
     }
     return plain;

@@ -8,10 +8,14 @@
 typedef struct px_player {
     px_play play;
     char name[96];
-    pexch_context *own_context;
-    pexch_channel *channel;
+    pexch_context *context;
+    bool owns_context;
+    /* By the index of a round's handle. The neighbour channels follow the others. */
+    pexch_channel **channels;
+    pexch_plan **plans;
+    size_t n_channels, n_plans;
     bool in_place;          /* by pexch_reserve and pexch_flush, not pexch_exchange */
-    pexch_stats first_play; /* this rank's figures for its first time through the script */
+    pexch_stats first_play; /* of this rank's handles, in its first time through the script */
 } px_player;
 
 /* Collective. The player must stay where it is until it is ended. */

@@ -45,12 +45,18 @@ static bool line_up(lineup *all, px_bench *bench, pexch_context *context, const 
     if (px_argument(&bench->arguments, "algorithms") &&
         !px_candidates_add(&forced, bench, context, "algorithm", NULL))
         return px_problem_set(&bench->problem, "--algorithms needs PEXCH_ALGORITHM to be unset");
-    all->n_variants = all->n_players = FIRST_FORCED + forced.count;
+    if (forced.count > 0 && script->n_rounds_of[PX_KIND_CHANNEL] == 0)
+        return px_problem_set(
+            &bench->problem,
+            "--algorithms needs rounds of an any-to-any channel, and there are none");
+    /* Only a channel can be written in place. */
+    all->n_players = px_script_has_channels(script) ? FIRST_FORCED + forced.count : 1;
+    all->n_variants = all->n_players;
     if (!px_argument(&bench->arguments, "no-plain")) {
         all->plain = px_plain_start(bench, script, all->variants + all->n_players);
         if (!all->plain)
             return false;
-        all->n_variants += PX_PLAIN_WAYS;
+        all->n_variants += px_plain_count_ways(script);
     }
     for (size_t i = 0; i < all->n_players; i++)
         all->variants[i] = i < FIRST_FORCED
@@ -62,7 +68,8 @@ static bool line_up(lineup *all, px_bench *bench, pexch_context *context, const 
 
 static double fastest_plain_seconds(const lineup *all)
 {
-    return all->plain ? px_fastest(all->variants + all->n_players, PX_PLAIN_WAYS)->seconds : NAN;
+    const size_t n_ways = all->n_variants - all->n_players;
+    return all->plain ? px_fastest(all->variants + all->n_players, n_ways)->seconds : NAN;
 }
 
 static void print_times(px_sheet *sheet, const lineup *all, size_t n_rounds)
@@ -139,7 +146,12 @@ static bool replay(px_bench *bench, pexch_context *context, const px_script *scr
     px_script_describe(script, bench);
     px_benchmark(bench, "Replaying", all.variants, all.n_variants);
     print_times(&bench->sheet, &all, script->n_rounds);
-    print_links(bench, &all);
+    /* pexch_exchange_buf has no handle, and so no figures to read. */
+    const size_t n_known = script->n_rounds_of[PX_KIND_KNOWN];
+    if (n_known < script->n_rounds)
+        print_links(bench, &all);
+    if (n_known < script->n_rounds && n_known > 0)
+        px_sheet_note(&bench->sheet, "These counts leave out the known rounds.");
     print_verdict(&bench->sheet, &all, find_target(bench, context));
     for (size_t i = 0; i < all.n_players; i++)
         px_player_end(&all.players[i]);

@@ -1,5 +1,6 @@
 #include "tools/bench/script.h"
 
+#include "tools/bench/handles.h"
 #include "tools/bench/payload.h"
 
 #include <stdlib.h>
@@ -17,7 +18,7 @@ static uint64_t payload_seed(const px_play *play, uint64_t key)
     return key + play->serial * UINT64_C(0xD6E8FEB86659FD93);
 }
 
-/* Fills in all of round r but its sends. */
+/* Fills in the counts of round r. */
 static void survey_round(px_script *script, const px_pattern *pattern, size_t r)
 {
     px_script_round *round = &script->rounds[r];
@@ -43,32 +44,73 @@ static void survey_round(px_script *script, const px_pattern *pattern, size_t r)
         script->inbox_bytes = received;
 }
 
-static void list_sends(px_script *script, const px_pattern *pattern)
+/* A plan's messages are parts of one array, without gaps. */
+static size_t room_in(const px_script_round *round, size_t bytes)
+{
+    return round->kind == PX_KIND_PLAN ? bytes : px_script_room(bytes);
+}
+
+static void list_messages(px_script *script, const px_pattern *pattern)
 {
     size_t n_sends = 0;
-    for (size_t r = 0; r < script->n_rounds; r++)
-        n_sends += script->rounds[r].n_sends;
-    pexch_message *send = script->sends = px_bench_allocate(n_sends, sizeof *send);
-    script->outbox = px_bench_allocate(script->outbox_bytes, 1);
+    size_t n_recvs = 0;
     for (size_t r = 0; r < script->n_rounds; r++) {
-        script->rounds[r].sends = send;
+        n_sends += script->rounds[r].n_sends;
+        n_recvs += px_sizes_are_known(&script->rounds[r]) ? script->rounds[r].n_arrivals : 0;
+    }
+    pexch_message *send = script->sends = px_bench_allocate(n_sends, sizeof *send);
+    pexch_slot *recv = script->recvs = px_bench_allocate(n_recvs, sizeof *recv);
+    script->outbox =
+        px_bench_allocate(script->outbox_bytes + (n_recvs > 0 ? script->inbox_bytes : 0), 1);
+    for (size_t r = 0; r < script->n_rounds; r++) {
+        px_script_round *round = &script->rounds[r];
+        const size_t first = pattern->round_start[r];
+        const size_t end = pattern->round_start[r + 1];
         char *space = script->outbox;
-        for (size_t i = pattern->round_start[r]; i < pattern->round_start[r + 1]; i++) {
+        round->sends = send;
+        round->recvs = recv;
+        for (size_t i = first; i < end; i++) {
             const px_pattern_message *message = &pattern->messages[i];
             if (message->source == script->rank) {
                 *send++ = (pexch_message){message->destination, space, message->bytes};
-                space += px_script_room(message->bytes);
+                space += room_in(round, message->bytes);
+            }
+        }
+        for (size_t i = first; i < end && px_sizes_are_known(round); i++) {
+            const px_pattern_message *message = &pattern->messages[i];
+            if (message->destination == script->rank) {
+                *recv++ = (pexch_slot){message->source, space, message->bytes};
+                space += room_in(round, message->bytes);
             }
         }
     }
 }
 
+/* Roughly, for the index lists of the largest plan while it is being made. */
+static uint64_t bytes_for_plans(const px_script *script, const px_pattern *pattern)
+{
+    enum { BYTES_PER_ENTRY = 48 };
+    uint64_t most = 0;
+    for (size_t k = 0; k < script->n_handles[PX_KIND_PLAN]; k++) {
+        const size_t r = script->first_round_of_plan[k];
+        uint64_t n_entries = 0;
+        for (size_t i = pattern->round_start[r]; i < pattern->round_start[r + 1]; i++) {
+            const px_pattern_message *message = &pattern->messages[i];
+            if (message->source == script->rank || message->destination == script->rank)
+                n_entries += message->bytes / script->rounds[r].entry_bytes;
+        }
+        most = n_entries > most ? n_entries : most;
+    }
+    return most < UINT64_MAX / 2 / BYTES_PER_ENTRY ? most * BYTES_PER_ENTRY : UINT64_MAX / 2;
+}
+
 /* A line of a few characters can ask for more than the machine has. Both buffers count twice, as
  * pexch keeps its own beside those of the plain ways. */
-static bool fits_memory(const px_script *script, px_bench *bench)
+static bool fits_memory(const px_script *script, const px_pattern *pattern, px_bench *bench)
 {
     uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-    uint64_t needed = 2 * (script->outbox_bytes + script->inbox_bytes);
+    uint64_t needed =
+        2 * (script->outbox_bytes + script->inbox_bytes) + bytes_for_plans(script, pattern);
     return needed <= memory ||
            px_problem_set(&bench->problem, "rank %d needs %s for its messages, and its node has %s",
                           bench->rank, px_format_bytes(needed).text, px_format_bytes(memory).text);
@@ -84,11 +126,12 @@ bool px_script_make(px_script *script, px_bench *bench, const px_pattern *patter
     };
     for (size_t r = 0; r < script->n_rounds; r++)
         survey_round(script, pattern, r);
-    if (!px_bench_all(bench, fits_memory(script, bench))) {
+    px_assign_handles(script, pattern);
+    if (!px_bench_all(bench, fits_memory(script, pattern, bench))) {
         px_script_free(script);
         return false;
     }
-    list_sends(script, pattern);
+    list_messages(script, pattern);
     return true;
 }
 
@@ -109,6 +152,20 @@ static bool read_pattern(px_pattern *pattern, px_bench *bench)
     return pattern->n_rounds > 0 || px_problem_set(&bench->problem, "%s holds no round", path);
 }
 
+/* The other ranks need the kinds, but no text. */
+static void share_names(px_pattern *pattern, const px_bench *bench)
+{
+    px_bench_share(bench, &pattern->n_names, sizeof pattern->n_names);
+    if (bench->rank != 0) {
+        pattern->round_name = px_bench_allocate(pattern->n_rounds, sizeof *pattern->round_name);
+        pattern->names = px_bench_allocate(pattern->n_names, sizeof *pattern->names);
+    }
+    px_bench_share(bench, pattern->round_name, pattern->n_rounds * sizeof *pattern->round_name);
+    px_bench_share(bench, pattern->names, pattern->n_names * sizeof *pattern->names);
+    for (size_t i = 0; bench->rank != 0 && i < pattern->n_names; i++)
+        pattern->names[i].text = NULL;
+}
+
 /* Only rank 0 reads, as only it has standard input, and perhaps the file. */
 static void share_pattern(px_pattern *pattern, const px_bench *bench)
 {
@@ -120,6 +177,7 @@ static void share_pattern(px_pattern *pattern, const px_bench *bench)
     if (bench->rank != 0)
         pattern->messages = px_bench_allocate(pattern->n_messages, sizeof *pattern->messages);
     px_bench_share(bench, pattern->messages, pattern->n_messages * sizeof *pattern->messages);
+    share_names(pattern, bench);
 }
 
 static bool load(px_script *script, px_bench *bench)
@@ -151,19 +209,40 @@ bool px_script_run(px_bench *bench, bool (*command)(px_bench *bench, pexch_conte
     return ok;
 }
 
+static void describe_kinds(const px_script *script, px_sheet *sheet)
+{
+    static const px_column facts[PX_KIND_COUNT] = {{"channel_rounds", " channel", 0},
+                                                   {"neighbors_rounds", " neighbors", 0},
+                                                   {"plan_rounds", " plan", 0},
+                                                   {"known_rounds", " known", 0}};
+    for (int kind = 0; kind < PX_KIND_COUNT; kind++) {
+        const size_t count = script->n_rounds_of[kind];
+        px_sheet_integer(
+            px_sheet_fact(sheet, facts[kind].key, count > 0 ? facts[kind].heading : NULL), count);
+    }
+}
+
 void px_script_describe(const px_script *script, px_bench *bench)
 {
     px_sheet *sheet = &bench->sheet;
     px_sheet_text(px_sheet_fact(sheet, "file", "File"), bench->arguments.operand);
     px_sheet_integer(px_sheet_fact(sheet, "rounds", "Rounds"), script->n_rounds);
+    if (script->n_rounds_of[PX_KIND_CHANNEL] < script->n_rounds)
+        describe_kinds(script, sheet);
     px_sheet_integer(px_sheet_fact(sheet, "messages", "Messages"), script->total_messages);
     px_sheet_bytes(px_sheet_fact(sheet, "bytes", "Volume"), script->total_bytes);
+    if (script->n_rounds_without_plan > 0)
+        px_sheet_note(
+            sheet,
+            "The plans have more than %d patterns, so %zu of their rounds are played as known.",
+            PX_MOST_HANDLES, script->n_rounds_without_plan);
 }
 
 void px_script_free(px_script *script)
 {
     free(script->rounds);
     free(script->sends);
+    free(script->recvs);
     free(script->outbox);
     *script = (px_script){0};
 }
@@ -201,6 +280,16 @@ void px_play_read(px_play *play, int source, const void *data, size_t bytes)
     if (!px_payload_holds(data, bytes, payload_seed(play, key)))
         px_bench_abort("%s: round %td: wrong data in the %zu bytes from rank %d to rank %d",
                        play->name, play->round - script->rounds + 1, bytes, source, script->rank);
+}
+
+void px_play_read_recvs(px_play *play)
+{
+    for (size_t i = 0; i < play->round->n_arrivals; i++) {
+        const pexch_slot *recv = &play->round->recvs[i];
+        px_play_read(play, recv->rank, recv->data, recv->count);
+        /* All variants receive here, and none may pass on what another has delivered. */
+        *(unsigned char *)recv->data ^= 1U;
+    }
 }
 
 void px_play_end_round(const px_play *play)

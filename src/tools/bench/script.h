@@ -1,14 +1,20 @@
 /* One rank's part in a pattern, laid out so that playing it costs next to nothing, and the judge
- * of what a variant delivers. What arrives is known only to the judge. */
+ * of what a variant delivers. In the rounds of channels, only the judge knows what arrives. */
 #ifndef PX_TOOLS_SCRIPT_H
 #define PX_TOOLS_SCRIPT_H
 
 #include "tools/bench/bench.h"
 #include "tools/common/pattern.h"
 
+enum { PX_MOST_HANDLES = 256 }; /* of each kind */
+
 typedef struct px_script_round {
+    px_pattern_kind kind;
+    unsigned handle;            /* among those of its kind */
     const pexch_message *sends; /* by rank; counts are bytes, and data points into the outbox */
+    const pexch_slot *recvs;    /* likewise, behind the sends; only if the sizes are known */
     size_t n_sends, n_arrivals;
+    size_t entry_bytes;       /* of a plan's round */
     uint64_t arrivals_digest; /* of their sources and sizes */
 } px_script_round;
 
@@ -17,10 +23,24 @@ typedef struct px_script {
     size_t n_rounds;
     px_script_round *rounds;
     pexch_message *sends;
+    pexch_slot *recvs;
     char *outbox;
     size_t outbox_bytes, inbox_bytes;     /* for the largest round, in px_script_room units */
     uint64_t total_messages, total_bytes; /* of all ranks */
+    size_t n_rounds_of[PX_KIND_COUNT], n_handles[PX_KIND_COUNT];
+    size_t first_round_of_plan[PX_MOST_HANDLES];
+    size_t n_rounds_without_plan; /* for lack of handles; they count as known */
 } px_script;
+
+static inline bool px_sizes_are_known(const px_script_round *round)
+{
+    return round->kind == PX_KIND_PLAN || round->kind == PX_KIND_KNOWN;
+}
+
+static inline bool px_script_has_channels(const px_script *script)
+{
+    return script->n_rounds_of[PX_KIND_CHANNEL] + script->n_rounds_of[PX_KIND_NEIGHBORS] > 0;
+}
 
 /* The room for a message in a buffer that holds several: whole cache lines. */
 static inline size_t px_script_room(size_t bytes)
@@ -59,6 +79,7 @@ void px_play_write_outbox(const px_play *play);
 
 /* These end the job if a byte is wrong, or a message is missing or unexpected. */
 void px_play_read(px_play *play, int source, const void *data, size_t bytes);
+void px_play_read_recvs(px_play *play); /* all of a round of known sizes */
 void px_play_end_round(const px_play *play);
 
 #endif

@@ -14,10 +14,14 @@
 /* NULL stands for every word that the setting takes. */
 static const struct {
     const char *name, *values;
-} tunables[] = {{"algorithm", NULL},           {"aggregate", NULL},
-                {"send_order", NULL},          {"shm", NULL},
-                {"shm_size", "512MiB"},        {"max_comms_size", "64KiB|1MiB|0"},
-                {"max_in_flight", "4MiB|1GiB"}};
+    bool is_for_discovery; /* which only any-to-any channels need */
+} tunables[] = {{"algorithm", NULL, true},
+                {"aggregate", NULL, true},
+                {"send_order", NULL, false},
+                {"shm", NULL, false},
+                {"shm_size", "512MiB", false},
+                {"max_comms_size", "64KiB|1MiB|0", false},
+                {"max_in_flight", "4MiB|1GiB", false}};
 
 /* A smaller gain is not worth a line in a job script. */
 static const double least_speedup = 1.05;
@@ -156,7 +160,8 @@ static bool tune(px_bench *bench, pexch_context *context, const px_script *scrip
 {
     px_candidates candidates = {0};
     for (size_t i = 0; i < sizeof tunables / sizeof *tunables; i++)
-        px_candidates_add(&candidates, bench, context, tunables[i].name, tunables[i].values);
+        if (!tunables[i].is_for_discovery || script->n_rounds_of[PX_KIND_CHANNEL] > 0)
+            px_candidates_add(&candidates, bench, context, tunables[i].name, tunables[i].values);
     px_bench_introduce(bench, context);
     px_script_describe(script, bench);
     tuning self = {.bench = bench, .script = script, .speedup = 1};

@@ -14,7 +14,9 @@ typedef struct range_text {
 } range_text;
 
 enum { WIDEST_RATIO = 10000 };
-enum { PICTURE_WIDTH = 900, MOST_LABELS = 16, MOST_LABELLED_CELLS = 10, LEGEND_STEPS = 64 };
+enum { PICTURE_WIDTH = 900, MOST_LABELS = 16, LEGEND_STEPS = 64 };
+enum { MAP_SIDE = 640, SMALL_MAP_SIDE = 256, SMALL_PICTURE_WIDTH = 440 };
+enum { RANK_LABEL_WIDTH = 32, CELL_LABEL_WIDTH = 64 }; /* the room that they need */
 
 px_short_text px_format_count(uint64_t count)
 {
@@ -42,9 +44,10 @@ static range_text format_range(const char *noun, size_t first, size_t group, siz
     return result;
 }
 
-static frame begin_picture(FILE *out, const char *description, double width, double height)
+static frame begin_picture(FILE *out, const char *description, int picture_width, double width,
+                           double height)
 {
-    fprintf(out, "<svg viewBox='0 0 %d %.0f' role='img' aria-label='%s'>\n", PICTURE_WIDTH,
+    fprintf(out, "<svg viewBox='0 0 %d %.0f' role='img' aria-label='%s'>\n", picture_width,
             height + 72, description);
     return (frame){out, 76, 24, width, height};
 }
@@ -94,15 +97,13 @@ typedef struct scale {
     bool is_cut; /* some cells lie below it */
 } scale;
 
-static scale find_scale(const px_summary *summary)
+static scale find_scale(const px_map *map)
 {
     scale range = {INFINITY, 0, false};
-    for (int row = 0; row < summary->map_side; row++) {
-        for (int column = 0; column < summary->map_side; column++) {
-            double bytes = (double)summary->map[row][column].bytes;
-            if (bytes > 0)
-                range = (scale){fmin(range.least, bytes), fmax(range.most, bytes), false};
-        }
+    for (int i = 0; i < map->side * map->side; i++) {
+        double bytes = (double)map->cells[i].bytes;
+        if (bytes > 0)
+            range = (scale){fmin(range.least, bytes), fmax(range.most, bytes), false};
     }
     /* Cells that are nearly equal should look so, and a stray byte should not make all look so. */
     range.least = fmin(range.least, fmax(range.most / 4, 0.5));
@@ -114,8 +115,8 @@ static scale find_scale(const px_summary *summary)
 
 static void draw_legend(const frame *area, scale range)
 {
-    double x = area->width + 36;
-    double height = 280;
+    double x = area->width + fmin(36, area->width / 16);
+    double height = fmin(280, area->height - 78);
     label(area, "start strong", x, 8, "bytes in all");
     for (int i = 0; i < LEGEND_STEPS; i++) {
         begin_box(area, x, 28 + height * i / LEGEND_STEPS, 18, height / LEGEND_STEPS + 1);
@@ -133,14 +134,14 @@ static void draw_legend(const frame *area, scale range)
     label(area, "start", x + 26, height + 69, "nothing");
 }
 
-static void draw_map_axes(const frame *area, const px_summary *summary, double cell)
+static void draw_map_axes(const frame *area, const px_map *map, double cell)
 {
     int stride = 1;
-    while (stride * MOST_LABELS < summary->map_side * (summary->ranks_per_cell > 512 ? 2 : 1))
+    while (stride * cell < RANK_LABEL_WIDTH * (map->n_ranks > 10000 ? 2 : 1))
         stride *= 2;
-    for (int i = 0; i < summary->map_side; i += stride) {
+    for (int i = 0; i < map->side; i += stride) {
         px_short_text rank;
-        snprintf(rank.text, sizeof rank.text, "%d", i * summary->ranks_per_cell);
+        snprintf(rank.text, sizeof rank.text, "%d", i * map->ranks_per_cell);
         label(area, "end", -8, (i + 0.5) * cell, rank.text);
         label(area, "middle", (i + 0.5) * cell, area->height + 14, rank.text);
         plain_box(area, "grid", 0, i * cell, area->width, 1);
@@ -150,20 +151,21 @@ static void draw_map_axes(const frame *area, const px_summary *summary, double c
     label(area, "middle strong", area->width / 2, area->height + 36, "destination");
 }
 
-void px_draw_map(FILE *out, const px_pattern *pattern, const px_summary *summary)
+void px_draw_map(FILE *out, const px_map *map, bool is_small)
 {
-    double side = fmin(640, 190 * fmax(summary->map_side, 2));
-    double cell = side / summary->map_side;
-    size_t group = (size_t)summary->ranks_per_cell;
-    size_t last = (size_t)pattern->n_ranks - 1;
-    scale range = find_scale(summary);
-    frame area = begin_picture(out, "Heat map of bytes by source and destination", side, side);
+    double side = is_small ? SMALL_MAP_SIDE : fmin(MAP_SIDE, 190 * fmax(map->side, 2));
+    double cell = side / map->side;
+    size_t group = (size_t)map->ranks_per_cell;
+    size_t last = (size_t)map->n_ranks - 1;
+    scale range = find_scale(map);
+    frame area = begin_picture(out, "Heat map of bytes by source and destination",
+                               is_small ? SMALL_PICTURE_WIDTH : PICTURE_WIDTH, side, side);
     plain_box(&area, "ground", 0, 0, side, side);
-    draw_map_axes(&area, summary, cell);
-    for (int i = 0; i < summary->map_side * summary->map_side; i++) {
-        int row = i / summary->map_side;
-        int column = i % summary->map_side;
-        px_traffic traffic = summary->map[row][column];
+    draw_map_axes(&area, map, cell);
+    for (int i = 0; i < map->side * map->side; i++) {
+        int row = i / map->side;
+        int column = i % map->side;
+        px_traffic traffic = map->cells[i];
         if (traffic.messages == 0)
             continue;
         double heat =
@@ -175,7 +177,7 @@ void px_draw_map(FILE *out, const px_pattern *pattern, const px_summary *summary
         begin_box(&area, column * cell, row * cell, cell, cell);
         print_fill(out, heat);
         end_box_with_tip(&area, pair, traffic);
-        if (summary->map_side <= MOST_LABELLED_CELLS)
+        if (cell >= CELL_LABEL_WIDTH)
             label(&area, heat > 0.42 ? "middle on-dark" : "middle on-light", (column + 0.5) * cell,
                   (row + 0.5) * cell, px_format_bytes(traffic.bytes).text);
     }
@@ -241,7 +243,8 @@ void px_draw_sizes(FILE *out, const px_summary *summary)
         first++;
     while (summary->sizes[end - 1].messages == 0)
         end--;
-    frame area = begin_picture(out, "Shares of messages and bytes by message size", 790, 200);
+    frame area =
+        begin_picture(out, "Shares of messages and bytes by message size", PICTURE_WIDTH, 790, 200);
     double top = draw_percent_axis(&area, summary);
     double slot = fmin(area.width / (end - first), 160);
     int stride = 1 + (end - first - 1) / MOST_LABELS;
@@ -279,7 +282,7 @@ static double draw_bytes_axis(const frame *area, const px_summary *summary)
 
 void px_draw_rounds(FILE *out, const px_pattern *pattern, const px_summary *summary)
 {
-    frame area = begin_picture(out, "Bytes by round", 790, 200);
+    frame area = begin_picture(out, "Bytes by round", PICTURE_WIDTH, 790, 200);
     double top = draw_bytes_axis(&area, summary);
     double slot = fmin(area.width / (double)summary->n_bars, 80);
     double gap = slot > 10 ? slot / 5 : 0;

@@ -5,7 +5,8 @@
 #include "tools/common/sheet.h"
 #include "tools/report/summary.h"
 
-void px_draw_map(FILE *out, const px_pattern *pattern, const px_summary *summary);
+/* Two small maps fit side by side. */
+void px_draw_map(FILE *out, const px_map *map, bool is_small);
 void px_draw_sizes(FILE *out, const px_summary *summary);
 void px_draw_rounds(FILE *out, const px_pattern *pattern, const px_summary *summary);
 

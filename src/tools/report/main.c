@@ -3,7 +3,6 @@
 #include "tools/report/page.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -39,7 +38,7 @@ static bool report(const char *path, const char *page, px_problem *problem)
     px_summary *summary = px_summarize(&pattern);
     bool ok = summary ? write_report(path, page, &pattern, summary, problem)
                       : px_problem_set(problem, "there is not enough memory for %s", path);
-    free(summary);
+    px_summary_free(summary);
     px_pattern_free(&pattern);
     return ok;
 }

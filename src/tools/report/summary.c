@@ -47,14 +47,72 @@ static size_t divide_up(size_t count, size_t divisor)
     return (count + divisor - 1) / divisor;
 }
 
-static void fill_bins(px_summary *summary, const px_pattern *pattern)
+static bool open_map(px_map *map, int n_ranks, int most_side)
 {
     /* A power of two, as the ranks of a node mostly are. */
     int group = 1;
-    while (group * PX_MAP_SIDE < pattern->n_ranks)
+    while (group * most_side < n_ranks)
         group *= 2;
-    summary->ranks_per_cell = group;
-    summary->map_side = (pattern->n_ranks + group - 1) / group;
+    const int side = (n_ranks + group - 1) / group;
+    *map = (px_map){n_ranks, group, side, calloc((size_t)side * (size_t)side, sizeof(px_traffic))};
+    return map->cells != NULL;
+}
+
+static void add_to_map(const px_map *map, const px_pattern_message *message)
+{
+    const int row = message->source / map->ranks_per_cell;
+    const int column = message->destination / map->ranks_per_cell;
+    add(&map->cells[row * map->side + column], (px_traffic){1, message->bytes});
+}
+
+static int heaviest_name_first(const void *first, const void *second)
+{
+    const px_name_traffic *a = first;
+    const px_name_traffic *b = second;
+    int order = compare_numbers(b->traffic.bytes, a->traffic.bytes);
+    return order != 0 ? order : (a->name > b->name) - (a->name < b->name);
+}
+
+static bool list_names(px_summary *summary, const px_pattern *pattern)
+{
+    px_name_traffic *names = calloc(pattern->n_names + 1, sizeof *names);
+    if (!names)
+        return false;
+    for (size_t r = 0; r < pattern->n_rounds; r++) {
+        px_name_traffic *sum = &names[pattern->round_name[r]];
+        sum->name = &pattern->names[pattern->round_name[r]];
+        sum->n_rounds++;
+        for (size_t i = pattern->round_start[r]; i < pattern->round_start[r + 1]; i++)
+            add(&sum->traffic, (px_traffic){1, pattern->messages[i].bytes});
+    }
+    qsort(names, pattern->n_names, sizeof *names, heaviest_name_first);
+    for (size_t i = 0; i < pattern->n_names; i++) {
+        if (i < PX_LISTED_NAMES) {
+            summary->names[summary->n_listed_names++] = names[i];
+        } else {
+            summary->other_names.n_rounds += names[i].n_rounds;
+            add(&summary->other_names.traffic, names[i].traffic);
+        }
+    }
+    free(names);
+    return true;
+}
+
+static bool map_names(px_summary *summary, const px_pattern *pattern)
+{
+    for (size_t k = 0; k < summary->n_listed_names; k++) {
+        if (!open_map(&summary->name_maps[k], pattern->n_ranks, PX_NAME_MAP_SIDE))
+            return false;
+        for (size_t r = 0; r < pattern->n_rounds; r++)
+            if (&pattern->names[pattern->round_name[r]] == summary->names[k].name)
+                for (size_t i = pattern->round_start[r]; i < pattern->round_start[r + 1]; i++)
+                    add_to_map(&summary->name_maps[k], &pattern->messages[i]);
+    }
+    return true;
+}
+
+static void fill_bins(px_summary *summary, const px_pattern *pattern)
+{
     summary->rounds_per_bar =
         pattern->n_rounds > 0 ? divide_up(pattern->n_rounds, PX_MOST_BARS) : 1;
     summary->n_bars = divide_up(pattern->n_rounds, summary->rounds_per_bar);
@@ -65,7 +123,7 @@ static void fill_bins(px_summary *summary, const px_pattern *pattern)
             const px_pattern_message *message = &pattern->messages[i];
             px_traffic one = {1, message->bytes};
             add(&summary->total, one);
-            add(&summary->map[message->source / group][message->destination / group], one);
+            add_to_map(&summary->map, message);
             add(&summary->sizes[63 - __builtin_clzll(message->bytes)], one);
             add(&summary->bars[r / summary->rounds_per_bar], one);
         }
@@ -144,10 +202,22 @@ static bool list_pairs_and_ranks(px_summary *summary, const px_pattern *pattern)
 px_summary *px_summarize(const px_pattern *pattern)
 {
     px_summary *summary = calloc(1, sizeof *summary);
-    if (!summary || !list_pairs_and_ranks(summary, pattern)) {
-        free(summary);
+    if (!summary || !list_pairs_and_ranks(summary, pattern) ||
+        !open_map(&summary->map, pattern->n_ranks, PX_MAP_SIDE) || !list_names(summary, pattern) ||
+        !map_names(summary, pattern)) {
+        px_summary_free(summary);
         return NULL;
     }
     fill_bins(summary, pattern);
     return summary;
+}
+
+void px_summary_free(px_summary *summary)
+{
+    if (!summary)
+        return;
+    free(summary->map.cells);
+    for (size_t k = 0; k < PX_LISTED_NAMES; k++)
+        free(summary->name_maps[k].cells);
+    free(summary);
 }
