@@ -12,6 +12,7 @@ libpexch_la_LDFLAGS = -version-info $(LIBRARY_VERSION) -no-undefined $(NODELETE_
 libpexch_la_LIBADD = $(CANCEL_OFAST)
 
 bin_PROGRAMS =
+bin_SCRIPTS =
 noinst_PROGRAMS =
 noinst_LTLIBRARIES =
 noinst_HEADERS =
@@ -36,6 +37,7 @@ SH_LOG_COMPILER = $(LOG_COMPILER)
 AM_TESTS_ENVIRONMENT = \
     export MPIEXEC='$(MPIEXEC)' MPIEXEC_FLAGS='$(MPIEXEC_FLAGS)' MPI_NAME='$(MPI_NAME)' \
         MPICC='$(MPICC)' MPICXX='$(MPICXX)' MPIFC='$(MPIFC)' MAKE='$(MAKE)' \
+        LDFLAGS='$(LDFLAGS)' \
         HAVE_SHARED_MEMORY='$(have_shared_memory)' \
         abs_top_srcdir='$(abs_top_srcdir)' abs_top_builddir='$(abs_top_builddir)' \
         top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)';
@@ -45,6 +47,7 @@ include src/collective/Makefile.inc
 include src/plan/Makefile.inc
 include src/csr/Makefile.inc
 include src/fortran/Makefile.inc
+include src/dropin/Makefile.inc
 include src/tools/Makefile.inc
 include src/tools/bench/Makefile.inc
 include src/packaging/Makefile.inc
@@ -58,6 +61,7 @@ include tests/plan/Makefile.inc
 include tests/collective/Makefile.inc
 include tests/guest/Makefile.inc
 include tests/fortran/Makefile.inc
+include tests/dropin/Makefile.inc
 include tests/cavity/Makefile.inc
 include tests/taylor-green/Makefile.inc
 include tests/tools/Makefile.inc

@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([pexch], [1.0.0])
+AC_INIT([pexch], [1.1.0])
 AC_CONFIG_SRCDIR([include/pexch.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
@@ -7,7 +7,7 @@ AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
 # current:revision:age of the shared libraries, apart from the release number. See doc/building.md.
-AC_SUBST([LIBRARY_VERSION], [1:0:0])
+AC_SUBST([LIBRARY_VERSION], [2:0:1])
 
 : "${CFLAGS=-O2 -g}"
 : "${AR_FLAGS=cr}"
@@ -50,6 +50,12 @@ LDFLAGS=$pexch_ldflags
 AC_SEARCH_LIBS([pthread_mutex_lock], [pthread])
 AC_SEARCH_LIBS([dlopen], [dl])
 
+# The drop-in is preloaded, and looks at what else is loaded.
+have_dropin=no
+AS_IF([test "$enable_shared" = yes && test "$enable_linux_features" != no],
+      [AC_CHECK_FUNC([dl_iterate_phdr], [have_dropin=yes])])
+AM_CONDITIONAL([HAVE_DROPIN], [test "$have_dropin" = yes])
+
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 PEXCH_PETSC
@@ -75,6 +81,7 @@ AC_MSG_NOTICE([pexch $PACKAGE_VERSION is configured:
   /dev/shm   $have_shared_memory
   OpenMP     ${enable_openmp:-yes}
   Fortran    $FC
+  pexch-run  $have_dropin
   Check      $have_check
   FFTW       $have_fftw
   PETSc      $with_petsc

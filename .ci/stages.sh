@@ -1,13 +1,14 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # .ci/run sets work, and reads the two lists.
 # The stages of .ci/run. Each starts at the top of the checkout, and ends at its first failure.
 
-stages=(format warnings tidy check counts abi model sim sanitizers openmpi static portable dist)
+stages=(format warnings tidy check counts abi model sim sanitizers openmpi openfoam static portable dist)
 
 packages=(
     autoconf automake libtool make pkg-config gcc g++ gfortran cmake git python3
     mpich libmpich-dev uthash-dev check locales libfftw3-dev
     clang clang-format clang-tidy libomp-dev shellcheck abigail-tools
     libsimgrid-dev spin valgrind openmpi-bin libopenmpi-dev libpetsc-real-dev
+    libfftw3-mpi-dev openfoam openfoam-examples
 )
 
 jobs=$(nproc)
@@ -130,9 +131,19 @@ stage_sanitizers() {
     TEST_QUICK=1 build_and_check
 }
 
-stage_openmpi() {
+enter_openmpi_copy() {
     enter_copy openmpi --disable-static --with-petsc MPICC=mpicc.openmpi CFLAGS=-O1
+}
+
+stage_openmpi() {
+    enter_openmpi_copy
     TEST_QUICK=1 build_and_check
+}
+
+# Debian's OpenFOAM is built on Open MPI.
+stage_openfoam() {
+    enter_openmpi_copy
+    make -s -j"$jobs" check-openfoam CASES=cavity
 }
 
 stage_static() {

@@ -21,7 +21,8 @@ EXTRA_DIST += $(packaging_tests) \
 staged = $(abs_top_builddir)/tests/packaging/staged
 check_DATA += tests/packaging/staged/settings
 CLEAN_DIRECTORIES += tests/packaging/staged
-tests/packaging/staged/settings: $(lib_LTLIBRARIES) $(bin_PROGRAMS) $(pkgconfig_DATA) $(cmake_DATA)
+tests/packaging/staged/settings: $(lib_LTLIBRARIES) $(bin_PROGRAMS) $(bin_SCRIPTS) \
+	$(pkgconfig_DATA) $(cmake_DATA)
 	$(AM_V_GEN)rm -rf '$(staged)' && $(MKDIR_P) '$(staged)' && \
 	{ $(MAKE) $(AM_MAKEFLAGS) install DESTDIR='$(staged)' >'$(staged)/install.log' 2>&1 || \
 	  { cat '$(staged)/install.log'; exit 1; }; } && \

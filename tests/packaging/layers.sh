@@ -9,7 +9,7 @@ BEGIN {
     n = split("base progress link transfer context discovery channel collective plan csr", names)
     for (i = 1; i <= n; i++)
         layer[names[i]] = i
-    client["fortran"] = client["tools"] = 1
+    client["dropin"] = client["fortran"] = client["tools"] = 1
 }
 
 function refuse(why) {
@@ -32,6 +32,8 @@ FNR == 1 {
     else if (used == own || !(used in layer || used in client))
         next
     else if (own == "tools" && $0 ~ /"base\/values.h"/) # options read sizes as settings do
+        allowed++
+    else if (own == "dropin" && $0 ~ /"base\/(output|c_locale).h"/) # one kind of output file
         allowed++
     else if (own in client)
         refuse(own "/ may use the public header only")

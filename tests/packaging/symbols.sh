@@ -18,6 +18,15 @@ if [ -f "$libdir/libpexch.so" ]; then
     names -D --undefined-only "$libdir/libpexch.so" >>called
 fi
 
+if [ -f "$libdir/libpexch-mpi.so" ]; then
+    names -D --defined-only "$libdir/libpexch-mpi.so" >dropin
+    grep -qx MPI_Allreduce dropin || fail "the drop-in lacks MPI_Allreduce"
+    ! grep -Ev '^(MPI|mpi)_' dropin || fail "the drop-in exports more than MPI's calls"
+    LD_LIBRARY_PATH=$libdir ASAN_OPTIONS=verify_asan_link_order=0 "$bindir/pexch-run" \
+        grep -q "$scratch/.*libpexch-mpi" /proc/self/maps ||
+        fail "the installed pexch-run does not preload the library beside it"
+fi
+
 if [ -f "$libdir/libpexch.a" ]; then
     # A name with a dot is the compiler's, and cannot clash with the user's.
     names -g --defined-only "$libdir/libpexch.a" | grep -vF . >defined

@@ -19,6 +19,7 @@ pexch_bench_SOURCES += \
 	src/tools/bench/cube.h \
 	src/tools/bench/cube_directions.c \
 	src/tools/bench/cube_expert.c \
+	src/tools/bench/dropin.c \
 	src/tools/bench/elements.c \
 	src/tools/bench/elements.h \
 	src/tools/bench/elements_expert.c \

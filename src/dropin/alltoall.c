@@ -1,0 +1,167 @@
+/* MPI_Alltoall, MPI_Alltoallv and MPI_Allgather as one exchange of known sizes.
+ *
+ * Ranks may use different types for the same bytes. So a type with gaps is no reason to pass a call
+ * on: its rank packs it, and still takes part. */
+#include "dropin/collectives.h"
+#include "dropin/comms.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MOST_FASTER_BYTES = 1 << 30,
+    /* With more ranks MPI combines short blocks, and so sends far fewer messages than pairs. */
+    MOST_RANKS_FOR_SHORT_BLOCKS = 16,
+    LONGEST_SHORT_BLOCK = 256
+};
+
+typedef struct side {
+    const px_blocks *blocks;
+    px_type_shape shape;
+    MPI_Count shift;    /* added to each displacement */
+    size_t total_bytes; /* of all blocks */
+    bool is_staged;     /* its blocks pass through a packed copy */
+} side;
+
+static inline size_t bytes_of(const side *self, int rank)
+{
+    return (size_t)(px_block_count(self->blocks, rank) * self->shape.size);
+}
+
+static inline char *block_of(const side *self, int rank)
+{
+    const MPI_Count displacement = px_block_displacement(self->blocks, rank) + self->shift;
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the buffer may be MPI_BOTTOM, which is NULL */
+    return (char *)((uintptr_t)self->blocks->buffer +
+                    (uintptr_t)(displacement * self->shape.extent));
+}
+
+/* False if MPI will refuse the arguments. */
+static inline bool describe(side *self, const px_blocks *blocks, int n_ranks)
+{
+    *self = (side){.blocks = blocks};
+    if (blocks->type == MPI_DATATYPE_NULL || blocks->buffer == MPI_IN_PLACE)
+        return false;
+    self->shape = px_shape_of(blocks->type);
+    self->is_staged = !self->shape.is_dense;
+    for (int rank = 0; rank < n_ranks; rank++) {
+        if (px_block_count(blocks, rank) < 0)
+            return false;
+        self->total_bytes += bytes_of(self, rank);
+    }
+    return blocks->buffer || self->total_bytes == 0 || !self->shape.is_dense;
+}
+
+/* Lists the blocks by rank, and packs those to send if they are staged. */
+static int list_blocks(const px_comm *state, const side *out, const side *in, char *staged,
+                       bool has_one_block)
+{
+    int result = MPI_SUCCESS;
+    for (int rank = 0; rank < state->size && result == MPI_SUCCESS; rank++) {
+        pexch_message *send = &state->sends[rank];
+        *send = (pexch_message){rank, block_of(out, rank), bytes_of(out, rank)};
+        if (has_one_block && rank > 0) {
+            send->data = state->sends[0].data;
+        } else if (out->is_staged) {
+            result = px_pack(send->data, px_block_count(out->blocks, rank), out->blocks->type,
+                             out->shape, staged, state->comm);
+            send->data = staged;
+            staged += send->count;
+        }
+        state->recvs[rank] =
+            (pexch_slot){rank, in->is_staged ? staged : block_of(in, rank), bytes_of(in, rank)};
+        staged += in->is_staged ? state->recvs[rank].count : 0;
+    }
+    return result;
+}
+
+static int exchange(px_comm *state, px_mpi_call call)
+{
+    pexch_message *own = &state->sends[state->rank];
+    pexch_slot *slot = &state->recvs[state->rank];
+    /* Unequal sizes are left for pexch to report. */
+    const pexch_slot kept = *slot;
+    size_t count = (size_t)state->size;
+    if (own->count == slot->count) {
+        if (own->count > 0 && own->data != slot->data)
+            memcpy(slot->data, own->data, own->count);
+        *own = state->sends[--count];
+        *slot = state->recvs[count];
+    }
+    px_inside = true;
+    const pexch_status status =
+        pexch_exchange_buf(state->context, state->sends, count, state->recvs, count, 1, 0, NULL);
+    px_inside = false;
+    *slot = kept;
+    return status == PEXCH_OK ? MPI_SUCCESS : px_comm_raise(state, call, status);
+}
+
+static int run(px_comm *state, px_mpi_call call, const side *out, const side *in)
+{
+    const bool has_one_block = call == PX_CALL_Allgather;
+    const size_t staged_bytes = (!out->is_staged ? 0
+                                 : has_one_block ? bytes_of(out, 0)
+                                                 : out->total_bytes) +
+                                (in->is_staged ? in->total_bytes : 0);
+    char few[1024];
+    char *staged = staged_bytes <= sizeof few ? few : malloc(staged_bytes);
+    if (!staged) {
+        PMPI_Comm_call_errhandler(state->comm, MPI_ERR_NO_MEM);
+        return MPI_ERR_NO_MEM;
+    }
+    int result = list_blocks(state, out, in, staged, has_one_block);
+    if (result == MPI_SUCCESS)
+        result = exchange(state, call);
+    for (int rank = 0; in->is_staged && rank < state->size && result == MPI_SUCCESS; rank++)
+        result =
+            px_unpack(state->recvs[rank].data, block_of(in, rank), px_block_count(in->blocks, rank),
+                      in->blocks->type, in->shape, state->comm);
+    if (staged != few)
+        free(staged);
+    return result;
+}
+
+/* Only the blocks of a regular collective have a size that all ranks know. */
+static px_verdict judge_size(const px_comm *state, px_mpi_call call, size_t bytes)
+{
+    if (call == PX_CALL_Alltoallv)
+        return PX_TAKEN_OVER;
+    if (bytes == 0)
+        return PX_EMPTY;
+    const bool mpi_combines = state->size > MOST_RANKS_FOR_SHORT_BLOCKS &&
+                              (bytes <= LONGEST_SHORT_BLOCK || call == PX_CALL_Allgather);
+    return px_job.takes_always || (bytes <= MOST_FASTER_BYTES && !mpi_combines) ? PX_TAKEN_OVER
+                                                                                : PX_OTHER_SIZE;
+}
+
+px_verdict px_alltoall(px_mpi_call call, const px_blocks *sent, const px_blocks *received,
+                       MPI_Comm comm, int *result)
+{
+    px_verdict verdict;
+    px_comm *state = px_comm_for(call, comm, &verdict);
+    if (!state)
+        return verdict;
+    side out, in;
+    if (!describe(&in, received, state->size))
+        return PX_BAD_ARGUMENT;
+    px_blocks own_block;
+    if (sent->buffer != MPI_IN_PLACE) {
+        if (!describe(&out, sent, state->size))
+            return PX_BAD_ARGUMENT;
+        out.is_staged |= sent->buffer == received->buffer;
+    } else if (call == PX_CALL_Allgather) {
+        own_block = (px_blocks){
+            .buffer = received->buffer, .type = received->type, .count = received->count};
+        out = in;
+        out.blocks = &own_block;
+        out.shift = state->rank * received->count;
+    } else {
+        out = in;
+        out.is_staged = true;
+    }
+    if ((verdict = judge_size(state, call, bytes_of(&in, 0))) != PX_TAKEN_OVER ||
+        (verdict = px_comm_count_call(state)) != PX_TAKEN_OVER)
+        return verdict;
+    *result = run(state, call, &out, &in);
+    return PX_TAKEN_OVER;
+}

@@ -1,0 +1,51 @@
+/* One side of an all-to-all: a block of some MPI type for each rank. */
+#ifndef PX_DROPIN_BLOCKS_H
+#define PX_DROPIN_BLOCKS_H
+
+#include "dropin/calls.h"
+
+/* The most elements that MPI lets one buffer be both sent from and received into. */
+#ifdef OPEN_MPI
+enum { PX_MOST_ALIASED = 1 };
+#else
+enum { PX_MOST_ALIASED = 0 };
+#endif
+
+/* Counts and displacements are in elements, and come from one of three pairs of members. */
+typedef struct px_blocks {
+    const void *buffer;
+    MPI_Datatype type;
+    MPI_Count count, step; /* a step of 0 gives all ranks the same block */
+    const int *counts, *displacements;
+    const MPI_Count *large_counts;
+    const MPI_Aint *large_displacements;
+} px_blocks;
+
+static inline MPI_Count px_block_count(const px_blocks *blocks, int rank)
+{
+    return blocks->counts         ? blocks->counts[rank]
+           : blocks->large_counts ? blocks->large_counts[rank]
+                                  : blocks->count;
+}
+
+static inline MPI_Count px_block_displacement(const px_blocks *blocks, int rank)
+{
+    return blocks->displacements         ? blocks->displacements[rank]
+           : blocks->large_displacements ? blocks->large_displacements[rank]
+                                         : rank * blocks->step;
+}
+
+typedef struct px_type_shape {
+    MPI_Count size, extent;
+    bool is_dense; /* its bytes lie in memory as they do in a message */
+} px_type_shape;
+
+px_type_shape px_shape_of(MPI_Datatype type);
+
+/* Both return MPI's code, and have raised any error on comm. */
+int px_pack(const void *data, MPI_Count count, MPI_Datatype type, px_type_shape shape, void *packed,
+            MPI_Comm comm);
+int px_unpack(const void *packed, void *data, MPI_Count count, MPI_Datatype type,
+              px_type_shape shape, MPI_Comm comm);
+
+#endif

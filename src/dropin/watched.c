@@ -1,0 +1,29 @@
+/* The C forms of the calls that are only watched. With nothing to watch, each is a jump. */
+#include "dropin/watch.h"
+
+#define INT(value) (value)
+#define TYPE(type) (type)
+#define COMM(comm) (comm)
+#define REQUEST(requests, index) (requests)[index]
+
+#define WATCHED(name, fortran_name, note, ...)                                                     \
+    __attribute__((noinline)) static int watch_##name(PX_EACH(PX_PARAMETER, __VA_ARGS__))          \
+    {                                                                                              \
+        const px_mpi_call call = PX_CALL_##name;                                                   \
+        const uint64_t start = px_nanoseconds();                                                   \
+        const int result = px_next.name(PX_EACH(PX_ARGUMENT, __VA_ARGS__));                        \
+        px_note_call(call, PX_ONLY_WATCHED, start);                                                \
+        if (result == MPI_SUCCESS) {                                                               \
+            note;                                                                                  \
+        }                                                                                          \
+        return result;                                                                             \
+    }                                                                                              \
+                                                                                                   \
+    PX_EXPORTED int MPI_##name(PX_EACH(PX_PARAMETER, __VA_ARGS__))                                 \
+    {                                                                                              \
+        if (px_watches())                                                                          \
+            return watch_##name(PX_EACH(PX_ARGUMENT, __VA_ARGS__));                                \
+        return px_next.name(PX_EACH(PX_ARGUMENT, __VA_ARGS__));                                    \
+    }
+
+#include "dropin/watched.def"
