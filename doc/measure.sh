@@ -4,7 +4,7 @@ set -eu
 
 usual="exchange exchange-no-shm exchange-small-shm exchange-tcp known known-no-shm replay-particles
 replay-meshing halo halo-no-shm staggered staggered-no-shm shared shared-no-shm transpose
-transpose-no-shm spmv collectives collectives-no-shm"
+transpose-no-shm spmv collectives collectives-no-shm dropin dropin-tcp"
 crowded="replay-crowded auto-particles"
 all="$usual $crowded auto-meshing allreduce allreduce-no-shm"
 
@@ -39,6 +39,8 @@ Runs the named benchmarks on an otherwise idle machine. Without a name it runs t
   spmv                pitzdaily.mtx, and the bytes that the allgather of changes saves
   collectives         the collectives and the exact sum
   collectives-no-shm  the same with PEXCH_SHM=off
+  dropin              MPI's collectives under pexch-run
+  dropin-tcp          the same as two nodes
   allreduce *         of the collectives, only the allreduce
   allreduce-no-shm *  the same with PEXCH_SHM=off
 END
@@ -67,7 +69,7 @@ bench() {
     fi
     # Many short runs say more than a long one, as the machine's state drifts.
     # shellcheck disable=SC2086 # These are lists of words.
-    timeout --foreground 600 $launch -n "$ranks" "$build/pexch-bench" "$@" --json \
+    timeout --foreground 600 $launch -n "$ranks" ${preload:+"$preload"} "$build/pexch-bench" "$@" --json \
         ${quick:---batches $batches --batch-ms 6} </dev/null
 }
 
@@ -98,11 +100,13 @@ measure() (
     case $1 in
     *-no-shm) export PEXCH_SHM=off ;;
     *-small-shm) export PEXCH_SHM_SIZE=1MiB ;;
+    dropin) preload=$build/pexch-run ;;
+    dropin-tcp) preload=$build/pexch-run && use_tcp_between_two_nodes ;;
     *-tcp) use_tcp_between_two_nodes ;;
     auto-*) export PEXCH_RANKS_PER_NODE=2 ;;
     esac
     case $1 in
-    known* | allreduce* | replay-particles | staggered* | shared* | transpose*) batches=5 ;;
+    known* | allreduce* | dropin | replay-particles | staggered* | shared* | transpose*) batches=5 ;;
     *-meshing) batches=1 ;;
     *) batches=3 ;;
     esac
@@ -119,6 +123,8 @@ measure() (
     halo) bench 2 halo ;;
     halo-no-shm) bench 2 halo --ghosts 16,128,1024,8192,262144 ;;
     staggered* | shared* | transpose*) bench 2 "${1%-no-shm}" ;;
+    dropin) bench 2 dropin ;;
+    dropin-tcp) bench 2 dropin --sizes 8,4k,256k ;;
     spmv) bench_file 2 spmv pitzdaily.mtx --changes ;;
     collectives*) bench 2 collectives ;;
     allreduce*) bench 2 collectives --only allreduce ;;
@@ -126,7 +132,7 @@ measure() (
 )
 
 samples=$(dirname "$0")/data
-build=. results='' data=$samples quick='' runs=''
+build=. results='' data=$samples quick='' runs='' preload=''
 [ "${1-}" != --help ] || set -- -h
 while getopts b:o:d:r:qh option; do
     case $option in

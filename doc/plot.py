@@ -21,17 +21,19 @@ AUTO_LIMIT = 1.15
 # Equal ways scatter around 1, so a loss starts below this.
 LOSS = 0.95
 
-UNKNOWN, KNOWN, HALOS, REPLAYS = "Unknown sizes", "Known sizes", "Halos", "Replays"
+UNKNOWN, KNOWN, PLANS, REPLAYS = "Unknown sizes", "Known sizes", "Plans", "Replays"
 COLLECTIVES, COLLECTIVES_NO_SHM = "Collectives", "Collectives with PEXCH_SHM=off"
-OTHERS = "Other figures"
+DROPIN, DROPIN_TCP, OTHERS = "The drop-in", "The drop-in over TCP", "Other figures"
 # In the order of printing, each with the heading of its first column.
 TABLES = {
     UNKNOWN: "size",
     KNOWN: "size",
-    HALOS: "halo",
+    PLANS: "plan",
     REPLAYS: "pattern",
     COLLECTIVES: "size",
     COLLECTIVES_NO_SHM: "size",
+    DROPIN: "size",
+    DROPIN_TCP: "size",
     OTHERS: "figure",
 }
 ONE_NODE, NO_SHM = "one node", "PEXCH_SHM=off"
@@ -74,7 +76,7 @@ def number(value: float) -> str:
 def row_name(row: float | str) -> str:
     if isinstance(row, str):
         return row
-    power = min(int(math.log2(row)) // 10, 3)
+    power = min(int(math.log2(max(row, 1))) // 10, 3)
     return f"{row / 1024**power:g} {['B', 'KiB', 'MiB', 'GiB'][power]}"
 
 
@@ -131,17 +133,40 @@ def halo_figures(name: str, result: Row) -> Iterator[Figure]:
     ] + [(f"{row['side']}³ block, width {row['width']}", row) for row in result.get("blocks", [])]
     for case, row in cases:
         if name.endswith("-no-shm"):
-            yield ratio(HALOS, case, NO_SHM, row, for_any_mpi=True)
+            yield ratio(PLANS, case, NO_SHM, row, for_any_mpi=True)
             continue
-        yield Figure(HALOS, case, "pexch, µs", [row["pexch_us"]])
-        yield ratio(HALOS, case, ONE_NODE, row)
+        yield Figure(PLANS, case, "pexch, µs", [row["pexch_us"]])
+        yield ratio(PLANS, case, ONE_NODE, row)
         if "expert_ratio" in row:
-            yield ratio(HALOS, case, "expert over pexch", row, "expert_")
+            yield ratio(PLANS, case, "expert over pexch", row, "expert_")
         if "petsc_us" in row:
-            yield Figure(HALOS, case, "PETSc over pexch", [row["petsc_us"] / row["pexch_us"]])
+            yield Figure(PLANS, case, "PETSc over pexch", [row["petsc_us"] / row["pexch_us"]])
     for row in result.get("building", []):
         case = f"building a plan, {row['plan']}: time for ten times the {row['ghosts']:,} ghosts"
         yield cost(case, row["factor"], row["limit"])
+
+
+def array_figures(name: str, result: Row) -> Iterator[Figure]:
+    cases = {
+        "staggered": "staggered {}³ block",
+        "shared": "shared nodes of {}³",
+        "transpose": "transpose of {}³",
+    }
+    for row in result["sides"]:
+        case = cases[result["command"]].format(row["side"])
+        if name.endswith("-no-shm"):
+            yield ratio(PLANS, case, NO_SHM, row, for_any_mpi=True)
+            continue
+        yield Figure(PLANS, case, "pexch, µs", [row["pexch_us"]])
+        yield ratio(PLANS, case, ONE_NODE, row)
+        if "factor" in row:
+            yield cost(f"{case}: time with reordered axes over without", row["factor"], row["limit"])
+
+
+def dropin_figures(name: str, result: Row) -> Iterator[Figure]:
+    table = DROPIN if name == "dropin" else DROPIN_TCP
+    for row in result["calls"]:
+        yield ratio(table, row["bytes"], row["call"], row, for_any_mpi=row["target"] == 0.9)
 
 
 def replay_figures(name: str, result: Row) -> Iterator[Figure]:
@@ -177,6 +202,10 @@ READERS: dict[str, Callable[[str, Row], Iterator[Figure]]] = {
     "exchange": exchange_figures,
     "known": known_figures,
     "halo": halo_figures,
+    "staggered": array_figures,
+    "shared": array_figures,
+    "transpose": array_figures,
+    "dropin": dropin_figures,
     "replay": replay_figures,
     "collectives": collective_figures,
     "spmv": matrix_figures,
@@ -230,6 +259,72 @@ def tables(figures: list[Figure], library: str) -> Iterator[str]:
         yield from markdown([TABLES[title], *columns], rows)
 
 
+KIB, MIB = 2**10, 2**20
+# The tables of doc/performance.md: each row's label, and the table, row and column of its figure.
+SUMMARY: dict[str, list[tuple[str, str, int | str, str]]] = {
+    "On one node": [
+        ("exchange of unknown size, 8 B", UNKNOWN, 8, ONE_NODE),
+        ("4 KiB", UNKNOWN, 4 * KIB, ONE_NODE),
+        ("256 KiB", UNKNOWN, 256 * KIB, ONE_NODE),
+        ("16 MiB", UNKNOWN, 16 * MIB, ONE_NODE),
+        ("exchange of known size, 8 B", KNOWN, 8, ONE_NODE),
+        ("128 KiB", KNOWN, 128 * KIB, ONE_NODE),
+        ("16 MiB", KNOWN, 16 * MIB, ONE_NODE),
+        ("allreduce of a double", COLLECTIVES, 8, "allreduce"),
+        ("of 256 KiB", COLLECTIVES, 256 * KIB, "allreduce"),
+        ("OpenFOAM's particles, replayed", REPLAYS, "column-particles-2", ONE_NODE),
+        ("its meshing", REPLAYS, "motorbike-meshing-2", ONE_NODE),
+        ("halo of 16 scattered ghosts", PLANS, "16 scattered", ONE_NODE),
+        ("of 8,192", PLANS, "8,192 scattered", ONE_NODE),
+        ("halo of a 32³ block, against 26 messages", PLANS, "32³ block, width 1", ONE_NODE),
+        ("against an expert's one message", PLANS, "32³ block, width 1", "expert over pexch"),
+        ("staggered halo of 5 fields, 32³", PLANS, "staggered 32³ block", ONE_NODE),
+        ("shared nodes, elements of 4³", PLANS, "shared nodes of 4³", ONE_NODE),
+        ("of 10³", PLANS, "shared nodes of 10³", ONE_NODE),
+        ("transpose of 24³ doubles", PLANS, "transpose of 24³", ONE_NODE),
+        ("of 120³", PLANS, "transpose of 120³", ONE_NODE),
+    ],
+    "Over MPI alone": [
+        ("exchange of unknown size, 8 B", UNKNOWN, 8, NO_SHM),
+        ("the same over TCP", UNKNOWN, 8, "TCP"),
+        ("256 KiB over TCP", UNKNOWN, 256 * KIB, "TCP"),
+        ("exchange of known size, 8 B", KNOWN, 8, NO_SHM),
+        ("8 KiB", KNOWN, 8 * KIB, NO_SHM),
+        ("1 MiB", KNOWN, MIB, NO_SHM),
+        ("allreduce of a double", COLLECTIVES_NO_SHM, 8, "allreduce"),
+        ("of 4 KiB", COLLECTIVES_NO_SHM, 4 * KIB, "allreduce"),
+        ("halo of 16 scattered ghosts", PLANS, "16 scattered", NO_SHM),
+        ("of 8,192", PLANS, "8,192 scattered", NO_SHM),
+        ("transpose of 120³ doubles", PLANS, "transpose of 120³", NO_SHM),
+    ],
+    "The drop-in": [
+        ("MPI_Barrier", DROPIN, 0, "Barrier"),
+        ("MPI_Allreduce of a double", DROPIN, 8, "Allreduce"),
+        ("of 256 KiB", DROPIN, 256 * KIB, "Allreduce"),
+        ("MPI_Alltoall, 8 B a pair", DROPIN, 8, "Alltoall"),
+        ("4 KiB", DROPIN, 4 * KIB, "Alltoall"),
+        ("32 KiB", DROPIN, 32 * KIB, "Alltoall"),
+        ("2 MiB", DROPIN, 2 * MIB, "Alltoall"),
+        ("MPI_Alltoallv, 32 KiB a pair", DROPIN, 32 * KIB, "Alltoallv"),
+        ("MPI_Allgather, 512 B", DROPIN, 512, "Allgather"),
+        ("MPI_Sendrecv of 8 B, only watched", DROPIN, 8, "Sendrecv"),
+        ("MPI_Allreduce over TCP, passed on", DROPIN_TCP, 8, "Allreduce"),
+    ],
+}
+
+
+def summary(results: list[tuple[list[Figure], str]]) -> Iterator[str]:
+    libraries = [library for _, library in results]
+    cells = [{(f.table, f.row, f.column): str(f) for f in figures} for figures, _ in results]
+    for title, cases in SUMMARY.items():
+        rows = (
+            [label, *(column.get((table, row, name), "") for column in cells)]
+            for label, table, row, name in cases
+        )
+        yield f"\n## {title}\n"
+        yield from markdown(["case", *libraries], rows)
+
+
 def losses(figures: list[Figure]) -> Iterator[str]:
     lost = [figure for figure in figures if figure.is_ratio and figure.median() < LOSS]
     yield "\n### Where pexch loses\n"
@@ -265,7 +360,7 @@ def targets(figures: list[Figure], library: str) -> Iterator[str]:
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"]
 INK, GRID = "#222222", "#e2e2e2"
-PANEL_WIDTH, PANEL_HEIGHT, HEADER = 470, 290, 66
+PANEL_WIDTH, PANEL_HEIGHT, HEADER = 470, 350, 66
 
 
 def text(x: float, y: float, words: str, anchor: str = "start", style: str = "") -> str:
@@ -334,9 +429,9 @@ def bar_panel(bars: list[Figure]) -> Iterator[str]:
 
 def panels(figures: list[Figure]) -> Iterator[tuple[str, Iterator[str]]]:
     for title, table in grouped((f for f in figures if f.is_ratio), lambda f: f.table).items():
-        if TABLES[title] == "size":
-            yield title, curve_panel(table)
-        elif bars := [figure for figure in table if figure.column == ONE_NODE]:
+        if title in (UNKNOWN, KNOWN, DROPIN):
+            yield title, curve_panel([f for f in table if f.row != 0 and f.column != "Sendrecv"])
+        elif title == PLANS and (bars := [f for f in table if f.column == ONE_NODE]):
             yield f"{title} on one node", bar_panel(bars)
 
 
@@ -362,19 +457,24 @@ def svg(figures: list[Figure], library: str) -> Iterator[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("results", type=Path, help="the folder that doc/measure.sh filled")
-    parser.add_argument("--svg", type=Path, metavar="FILE", help="also write the plot")
     parser.add_argument(
-        "--targets", action="store_true", help="list each target and its result, not the tables"
+        "results", type=Path, nargs="+", help="folders that doc/measure.sh filled, one for each MPI"
     )
+    parser.add_argument("--svg", type=Path, metavar="FILE", help="also plot the first folder")
+    choice = parser.add_mutually_exclusive_group()
+    choice.add_argument("--all", action="store_true", help="print every figure, and the losses")
+    choice.add_argument("--targets", action="store_true", help="list each target and its result")
     arguments = parser.parse_args()
-    figures, library = load(arguments.results)
-    if arguments.targets:
-        print("\n".join(targets(figures, library)))
-    else:
-        print("\n".join([*tables(figures, library), *losses(figures)]))
+    results = [load(folder) for folder in arguments.results]
+    if not arguments.all and not arguments.targets:
+        print("\n".join(summary(results)))
+    for figures, library in results:
+        if arguments.targets:
+            print("\n".join(targets(figures, library)))
+        elif arguments.all:
+            print("\n".join([*tables(figures, library), *losses(figures)]))
     if arguments.svg:
-        arguments.svg.write_text("\n".join(svg(figures, library)) + "\n", encoding="utf-8")
+        arguments.svg.write_text("\n".join(svg(*results[0])) + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":
