@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Above this, MPI is as fast. */
-enum { MOST_FASTER_BYTES = 1 << 30 };
+/* Above this, looking for a NaN in a minimum or maximum costs more than pexch gains. */
+enum { MOST_EXTREME_BYTES = 256 * 1024 };
 
 typedef enum family { SIGNED, UNSIGNED, FORTRAN_INTEGER, REAL, COMPLEX, BOOLEAN } family;
 
@@ -17,6 +17,7 @@ typedef struct reduction {
     MPI_Op mpi_op;
     pexch_type type;
     pexch_op op;
+    bool minds_nan;         /* it is a minimum or maximum of reals */
     size_t n_values, bytes; /* of one element of the MPI type */
 } reduction;
 
@@ -108,6 +109,7 @@ __attribute__((noinline)) static px_verdict translate(MPI_Datatype type, MPI_Op 
     found.type = type_of(kind, found.bytes / found.n_values);
     if (found.type == PEXCH_BYTE)
         return PX_OTHER_TYPE;
+    found.minds_nan = kind == REAL && (found.op == PEXCH_MIN || found.op == PEXCH_MAX);
     *known = found;
     return PX_TAKEN_OVER;
 }
@@ -165,13 +167,13 @@ px_verdict px_allreduce(const void *in, void *out, MPI_Count count, MPI_Datatype
         return PX_EMPTY;
     if (count < 0 || !in || !out || out == MPI_IN_PLACE || (in == out && count > PX_MOST_ALIASED))
         return PX_BAD_ARGUMENT;
-    if ((size_t)count * latest.bytes > MOST_FASTER_BYTES && !px_job.takes_always)
+    if (latest.minds_nan && (size_t)count * latest.bytes > MOST_EXTREME_BYTES &&
+        !px_job.takes_always)
         return PX_OTHER_SIZE;
     if ((verdict = px_comm_count_call(state)) != PX_TAKEN_OVER)
         return verdict;
     in = in == MPI_IN_PLACE ? out : in;
-    if ((latest.op == PEXCH_MIN || latest.op == PEXCH_MAX) &&
-        (latest.type == PEXCH_FLOAT || latest.type == PEXCH_DOUBLE))
+    if (latest.minds_nan)
         return run_extreme(state, &latest, in, out, (size_t)count, result);
     *result = run(state, &latest, in, out, (size_t)count);
     return PX_TAKEN_OVER;

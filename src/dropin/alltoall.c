@@ -9,7 +9,9 @@
 #include <string.h>
 
 enum {
-    MOST_FASTER_BYTES = 1 << 30,
+    /* A longer block is faster in MPI if it must be staged, or if little comes back. */
+    LONGEST_ALWAYS_FASTER = 128 * 1024,
+    CALLS_PER_REVIEW = 16,
     /* With more ranks MPI combines short blocks, and so sends far fewer messages than pairs. */
     MOST_RANKS_FOR_SHORT_BLOCKS = 16,
     LONGEST_SHORT_BLOCK = 256
@@ -130,8 +132,36 @@ static px_verdict judge_size(const px_comm *state, px_mpi_call call, size_t byte
         return PX_EMPTY;
     const bool mpi_combines = state->size > MOST_RANKS_FOR_SHORT_BLOCKS &&
                               (bytes <= LONGEST_SHORT_BLOCK || call == PX_CALL_Allgather);
-    return px_job.takes_always || (bytes <= MOST_FASTER_BYTES && !mpi_combines) ? PX_TAKEN_OVER
-                                                                                : PX_OTHER_SIZE;
+    return px_job.takes_always || !mpi_combines ? PX_TAKEN_OVER : PX_OTHER_SIZE;
+}
+
+static bool is_slow(const px_comm *state, const side *out, const side *in)
+{
+    if (out->total_bytes <= LONGEST_ALWAYS_FASTER && in->total_bytes <= LONGEST_ALWAYS_FASTER)
+        return false;
+    for (int rank = 0; rank < state->size; rank++) {
+        const size_t sent = bytes_of(out, rank), received = bytes_of(in, rank);
+        if ((sent > LONGEST_ALWAYS_FASTER && (out->is_staged || received < sent / 2)) ||
+            (received > LONGEST_ALWAYS_FASTER && in->is_staged))
+            return true;
+    }
+    return false;
+}
+
+/* Collective. Only a rank itself knows whether its blocks are slow on pexch, and to agree in every
+ * call would cost as much as a short one. So the ranks agree now and then, and hold to that. */
+static pexch_status review(px_comm *state, const side *out, const side *in)
+{
+    px_review *self = &state->review;
+    self->met_slow_call |= is_slow(state, out, in);
+    if (self->n_calls++ % CALLS_PER_REVIEW != 0)
+        return PEXCH_OK;
+    px_inside = true;
+    const pexch_status status = pexch_allreduce(state->context, &self->met_slow_call,
+                                                &self->passes_on, 1, PEXCH_BOOL, PEXCH_LOR, NULL);
+    px_inside = false;
+    self->met_slow_call = false;
+    return status;
 }
 
 px_verdict px_alltoall(px_mpi_call call, const px_blocks *sent, const px_blocks *received,
@@ -162,6 +192,11 @@ px_verdict px_alltoall(px_mpi_call call, const px_blocks *sent, const px_blocks 
     if ((verdict = judge_size(state, call, bytes_of(&in, 0))) != PX_TAKEN_OVER ||
         (verdict = px_comm_count_call(state)) != PX_TAKEN_OVER)
         return verdict;
-    *result = run(state, call, &out, &in);
+    const bool may_be_slow = !px_job.takes_always && (call == PX_CALL_Alltoallv ||
+                                                      bytes_of(&in, 0) > LONGEST_ALWAYS_FASTER);
+    const pexch_status status = may_be_slow ? review(state, &out, &in) : PEXCH_OK;
+    if (status == PEXCH_OK && may_be_slow && state->review.passes_on)
+        return PX_OTHER_LAYOUT;
+    *result = status == PEXCH_OK ? run(state, call, &out, &in) : px_comm_raise(state, call, status);
     return PX_TAKEN_OVER;
 }

@@ -21,6 +21,27 @@ typedef struct px_blocks {
     const MPI_Aint *large_displacements;
 } px_blocks;
 
+static inline px_blocks px_regular_blocks(const void *buffer, MPI_Datatype type, MPI_Count count,
+                                          MPI_Count step)
+{
+    return (px_blocks){.buffer = buffer, .type = type, .count = count, .step = step};
+}
+
+/* In these two a missing list leaves a count of -1, which goes to MPI to be refused. */
+static inline px_blocks px_listed_blocks(const void *buffer, MPI_Datatype type, const int *counts,
+                                         const int *displacements)
+{
+    return (px_blocks){buffer, type, -1, .counts = displacements ? counts : NULL,
+                       .displacements = displacements};
+}
+
+static inline px_blocks px_large_blocks(const void *buffer, MPI_Datatype type,
+                                        const MPI_Count *counts, const MPI_Aint *displacements)
+{
+    return (px_blocks){buffer, type, -1, .large_counts = displacements ? counts : NULL,
+                       .large_displacements = displacements};
+}
+
 static inline MPI_Count px_block_count(const px_blocks *blocks, int rank)
 {
     return blocks->counts         ? blocks->counts[rank]

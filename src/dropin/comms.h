@@ -11,6 +11,13 @@
 
 #include <stdatomic.h>
 
+/* What the ranks have lately agreed about the all-to-alls that only some can judge. */
+typedef struct px_review {
+    unsigned n_calls;
+    bool met_slow_call; /* on this rank, since the last review */
+    bool passes_on;
+} px_review;
+
 typedef struct px_comm {
     MPI_Comm comm;
     int rank, size;
@@ -20,6 +27,7 @@ typedef struct px_comm {
     pexch_context *context;
     pexch_message *sends; /* room for one to each rank, with a context */
     pexch_slot *recvs;
+    px_review review;
     pexch_request *drain; /* once the communicator has been freed */
     bool is_draining;
     struct px_comm *next;
@@ -38,18 +46,33 @@ extern atomic_uint_least64_t px_comms_generation;
 px_comm *px_comm_find(MPI_Comm comm);
 void px_comm_decide(px_comm *state);
 
+static inline bool px_comm_is_latest(MPI_Comm comm)
+{
+    return px_latest.comm == comm &&
+           px_latest.generation == atomic_load_explicit(&px_comms_generation, memory_order_relaxed);
+}
+
+static inline bool px_comm_may_run(const px_comm *state)
+{
+    return state->context || state->next_look;
+}
+
+/* Whether it is known, without asking MPI, that this call will be passed on. */
+static inline bool px_comm_is_left_alone(px_mpi_call call, MPI_Comm comm)
+{
+    return !(px_job.taken_calls >> call & 1) ||
+           (px_comm_is_latest(comm) && !px_comm_may_run(px_latest.state));
+}
+
 /* The communicator's state, or NULL with the reason why this call on it goes to MPI. */
 static inline px_comm *px_comm_for(px_mpi_call call, MPI_Comm comm, px_verdict *verdict)
 {
     *verdict = PX_NOT_CHOSEN;
     if (!(px_job.taken_calls >> call & 1) || px_inside)
         return NULL;
-    const bool is_latest =
-        px_latest.comm == comm &&
-        px_latest.generation == atomic_load_explicit(&px_comms_generation, memory_order_relaxed);
-    px_comm *state = is_latest ? px_latest.state : px_comm_find(comm);
+    px_comm *state = px_comm_is_latest(comm) ? px_latest.state : px_comm_find(comm);
     *verdict = state ? state->verdict : PX_BAD_ARGUMENT;
-    return state && (state->context || state->next_look) ? state : NULL;
+    return state && px_comm_may_run(state) ? state : NULL;
 }
 
 /* Collective, for a call that pexch could run. Whether it does. */

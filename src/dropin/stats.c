@@ -25,6 +25,7 @@ static const char *const reasons[PX_N_VERDICTS] = {
     [PX_HAS_NAN] = "a minimum or maximum met a NaN",
     [PX_EMPTY] = "there is no data",
     [PX_OTHER_SIZE] = "pexch is no faster at this size",
+    [PX_OTHER_LAYOUT] = "long blocks have gaps, are in place, or go one way",
     [PX_NOT_YET_BUSY] = "the communicator was not yet busy",
     [PX_ONE_RANK] = "the communicator has one rank",
     [PX_INTERCOMMUNICATOR] = "it is an intercommunicator",

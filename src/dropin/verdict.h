@@ -14,6 +14,7 @@ typedef enum px_verdict {
     PX_HAS_NAN,
     PX_EMPTY,
     PX_OTHER_SIZE,
+    PX_OTHER_LAYOUT,
     PX_NOT_YET_BUSY,
     PX_ONE_RANK,
     PX_INTERCOMMUNICATOR,

@@ -69,12 +69,8 @@ void px_note_call(px_mpi_call call, px_verdict verdict, uint64_t start)
     px_stats_add_call(call, verdict, px_nanoseconds() - start);
 }
 
-void px_note_reduction(px_mpi_call call, px_verdict verdict, uint64_t start, MPI_Count count,
-                       MPI_Datatype type, MPI_Comm comm, int result)
+void px_note_reduction(px_mpi_call call, MPI_Count count, MPI_Datatype type, MPI_Comm comm)
 {
-    px_note_call(call, verdict, start);
-    if (result != MPI_SUCCESS)
-        return;
     px_note_bytes(call, count, type);
     if (!px_job.has_trace)
         return;
@@ -85,12 +81,8 @@ void px_note_reduction(px_mpi_call call, px_verdict verdict, uint64_t start, MPI
         px_rounds_close(call, true);
 }
 
-void px_note_alltoall(px_mpi_call call, px_verdict verdict, uint64_t start, const px_blocks *sent,
-                      MPI_Comm comm, int result)
+void px_note_alltoall(px_mpi_call call, const px_blocks *sent, MPI_Comm comm)
 {
-    px_note_call(call, verdict, start);
-    if (result != MPI_SUCCESS)
-        return;
     bool is_everywhere;
     const int n_peers = count_peers(comm, &is_everywhere);
     px_note_wait();

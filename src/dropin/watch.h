@@ -14,13 +14,9 @@ static inline bool px_watches(void)
 /* A call that began at start, in px_nanoseconds, and has just returned. */
 void px_note_call(px_mpi_call call, px_verdict verdict, uint64_t start);
 
-/* That, and the traffic if the result is a success. */
-void px_note_reduction(px_mpi_call call, px_verdict verdict, uint64_t start, MPI_Count count,
-                       MPI_Datatype type, MPI_Comm comm, int result);
-void px_note_alltoall(px_mpi_call call, px_verdict verdict, uint64_t start, const px_blocks *sent,
-                      MPI_Comm comm, int result);
-
-/* The traffic of a watched call that has succeeded. */
+/* The traffic of a call that has succeeded. */
+void px_note_reduction(px_mpi_call call, MPI_Count count, MPI_Datatype type, MPI_Comm comm);
+void px_note_alltoall(px_mpi_call call, const px_blocks *sent, MPI_Comm comm);
 void px_note_bytes(px_mpi_call call, MPI_Count count, MPI_Datatype type);
 void px_note_send(px_mpi_call call, int count, MPI_Datatype type, int dest, MPI_Comm comm);
 void px_note_persistent(MPI_Request request, int count, MPI_Datatype type, int dest, MPI_Comm comm);

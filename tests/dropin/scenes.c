@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <pthread.h>
 #include <sched.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -83,6 +84,26 @@ static void left_to_mpi(void)
     MPI_Op_free(&op);
     MPI_Comm_free(&bridge);
     MPI_Comm_free(&alone);
+}
+
+/* In the first 20 of 60 calls, rank 0 alone spreads its long blocks out. */
+static void long_blocks(void)
+{
+    enum { COUNT = 40000 };
+    static int out[4 * COUNT], in[2 * COUNT];
+    MPI_Datatype spread;
+    MPI_Type_create_resized(MPI_INT, 0, 2 * sizeof(int), &spread);
+    MPI_Type_commit(&spread);
+    busy();
+    for (int call = 0; call < 60; call++) {
+        const int step = rank == 0 && call < 20 ? 2 : 1;
+        for (int i = 0; i < 2 * COUNT; i++)
+            out[(ptrdiff_t)i * step] = i + call;
+        MPI_Alltoall(out, COUNT, step == 2 ? spread : MPI_INT, in, COUNT, MPI_INT, MPI_COMM_WORLD);
+        for (int i = 0; i < 2 * COUNT; i++)
+            REQUIRE(in[i] == rank * COUNT + i % COUNT + call);
+    }
+    MPI_Type_free(&spread);
 }
 
 static int count_open_files(void)
@@ -277,7 +298,8 @@ int main(int argc, char **argv)
                   SCENE(errors),
                   SCENE(stall),
                   SCENE(progress),
-                  SCENE(traffic)};
+                  SCENE(traffic),
+                  SCENE(long_blocks)};
     const char *name = argc > 1 ? argv[1] : "";
     int provided;
     if (strcmp(name, "threads") == 0)
