@@ -38,13 +38,14 @@ static inline char *block_of(const side *self, int rank)
                     (uintptr_t)(displacement * self->shape.extent));
 }
 
-/* False if MPI will refuse the arguments. */
-static inline bool describe(side *self, const px_blocks *blocks, int n_ranks)
+/* False if MPI will refuse the arguments. other, the side described before, may be NULL. */
+static inline bool describe(side *self, const px_blocks *blocks, int n_ranks, const side *other)
 {
     *self = (side){.blocks = blocks};
     if (blocks->type == MPI_DATATYPE_NULL || blocks->buffer == MPI_IN_PLACE)
         return false;
-    self->shape = px_shape_of(blocks->type);
+    self->shape =
+        other && other->blocks->type == blocks->type ? other->shape : px_shape_of(blocks->type);
     self->is_staged = !self->shape.is_dense;
     for (int rank = 0; rank < n_ranks; rank++) {
         if (px_block_count(blocks, rank) < 0)
@@ -54,27 +55,35 @@ static inline bool describe(side *self, const px_blocks *blocks, int n_ranks)
     return blocks->buffer || self->total_bytes == 0 || !self->shape.is_dense;
 }
 
-/* Lists the blocks by rank, and packs those to send if they are staged. */
-static int list_blocks(const px_comm *state, const side *out, const side *in, char *staged,
-                       bool has_one_block)
+/* Packs or unpacks all of a side's blocks, which follow each other in staged. */
+static int convert(const px_comm *state, const side *self, char *staged, bool packs)
 {
+    const px_blocks *blocks = self->blocks;
+    /* Regular blocks are one array, or all the same block. */
+    const bool is_regular = !blocks->counts && !blocks->large_counts;
+    const MPI_Count n_joined = is_regular && blocks->step > 0 ? state->size : 1;
     int result = MPI_SUCCESS;
-    for (int rank = 0; rank < state->size && result == MPI_SUCCESS; rank++) {
-        pexch_message *send = &state->sends[rank];
-        *send = (pexch_message){rank, block_of(out, rank), bytes_of(out, rank)};
-        if (has_one_block && rank > 0) {
-            send->data = state->sends[0].data;
-        } else if (out->is_staged) {
-            result = px_pack(send->data, px_block_count(out->blocks, rank), out->blocks->type,
-                             out->shape, staged, state->comm);
-            send->data = staged;
-            staged += send->count;
-        }
-        state->recvs[rank] =
-            (pexch_slot){rank, in->is_staged ? staged : block_of(in, rank), bytes_of(in, rank)};
-        staged += in->is_staged ? state->recvs[rank].count : 0;
+    for (int rank = 0; rank < (is_regular ? 1 : state->size) && result == MPI_SUCCESS; rank++) {
+        const MPI_Count count = n_joined * px_block_count(blocks, rank);
+        result = px_convert(block_of(self, rank), count, blocks->type, self->shape, staged,
+                            state->comm, packs);
+        staged += count * self->shape.size;
     }
     return result;
+}
+
+static void list_blocks(const px_comm *state, const side *out, const side *in, char *packed,
+                        char *arriving, bool has_one_block)
+{
+    for (int rank = 0; rank < state->size; rank++) {
+        const size_t sent = bytes_of(out, rank), received = bytes_of(in, rank);
+        state->sends[rank] =
+            (pexch_message){rank, out->is_staged ? packed : block_of(out, rank), sent};
+        state->recvs[rank] =
+            (pexch_slot){rank, in->is_staged ? arriving : block_of(in, rank), received};
+        packed += out->is_staged && !has_one_block ? sent : 0;
+        arriving += in->is_staged ? received : 0;
+    }
 }
 
 static int exchange(px_comm *state, px_mpi_call call)
@@ -82,7 +91,6 @@ static int exchange(px_comm *state, px_mpi_call call)
     pexch_message *own = &state->sends[state->rank];
     pexch_slot *slot = &state->recvs[state->rank];
     /* Unequal sizes are left for pexch to report. */
-    const pexch_slot kept = *slot;
     size_t count = (size_t)state->size;
     if (own->count == slot->count) {
         if (own->count > 0 && own->data != slot->data)
@@ -94,30 +102,28 @@ static int exchange(px_comm *state, px_mpi_call call)
     const pexch_status status =
         pexch_exchange_buf(state->context, state->sends, count, state->recvs, count, 1, 0, NULL);
     px_inside = false;
-    *slot = kept;
     return status == PEXCH_OK ? MPI_SUCCESS : px_comm_raise(state, call, status);
 }
 
 static int run(px_comm *state, px_mpi_call call, const side *out, const side *in)
 {
     const bool has_one_block = call == PX_CALL_Allgather;
-    const size_t staged_bytes = (!out->is_staged ? 0
-                                 : has_one_block ? bytes_of(out, 0)
-                                                 : out->total_bytes) +
-                                (in->is_staged ? in->total_bytes : 0);
-    char few[1024];
+    const size_t packed_bytes = !out->is_staged ? 0
+                                : has_one_block ? bytes_of(out, 0)
+                                                : out->total_bytes;
+    const size_t staged_bytes = packed_bytes + (in->is_staged ? in->total_bytes : 0);
+    char few[4096];
     char *staged = staged_bytes <= sizeof few ? few : malloc(staged_bytes);
     if (!staged) {
         PMPI_Comm_call_errhandler(state->comm, MPI_ERR_NO_MEM);
         return MPI_ERR_NO_MEM;
     }
-    int result = list_blocks(state, out, in, staged, has_one_block);
+    list_blocks(state, out, in, staged, staged + packed_bytes, has_one_block);
+    int result = out->is_staged ? convert(state, out, staged, true) : MPI_SUCCESS;
     if (result == MPI_SUCCESS)
         result = exchange(state, call);
-    for (int rank = 0; in->is_staged && rank < state->size && result == MPI_SUCCESS; rank++)
-        result =
-            px_unpack(state->recvs[rank].data, block_of(in, rank), px_block_count(in->blocks, rank),
-                      in->blocks->type, in->shape, state->comm);
+    if (result == MPI_SUCCESS && in->is_staged)
+        result = convert(state, in, staged + packed_bytes, false);
     if (staged != few)
         free(staged);
     return result;
@@ -172,11 +178,11 @@ px_verdict px_alltoall(px_mpi_call call, const px_blocks *sent, const px_blocks 
     if (!state)
         return verdict;
     side out, in;
-    if (!describe(&in, received, state->size))
+    if (!describe(&in, received, state->size, NULL))
         return PX_BAD_ARGUMENT;
     px_blocks own_block;
     if (sent->buffer != MPI_IN_PLACE) {
-        if (!describe(&out, sent, state->size))
+        if (!describe(&out, sent, state->size, &in))
             return PX_BAD_ARGUMENT;
         out.is_staged |= sent->buffer == received->buffer;
     } else if (call == PX_CALL_Allgather) {

@@ -58,8 +58,8 @@ px_type_shape px_shape_of(MPI_Datatype type)
 }
 
 /* MPI_Pack and MPI_Unpack count bytes in an int. */
-static int convert(char *data, MPI_Count count, MPI_Datatype type, px_type_shape shape,
-                   char *packed, MPI_Comm comm, bool packs)
+int px_convert(char *data, MPI_Count count, MPI_Datatype type, px_type_shape shape, char *packed,
+               MPI_Comm comm, bool packs)
 {
     if (shape.size > INT_MAX) {
         PMPI_Comm_call_errhandler(comm, MPI_ERR_TYPE);
@@ -88,16 +88,4 @@ static int convert(char *data, MPI_Count count, MPI_Datatype type, px_type_shape
     if (shifted != MPI_DATATYPE_NULL)
         PMPI_Type_free(&shifted);
     return result;
-}
-
-int px_pack(const void *data, MPI_Count count, MPI_Datatype type, px_type_shape shape, void *packed,
-            MPI_Comm comm)
-{
-    return convert((char *)data, count, type, shape, packed, comm, true);
-}
-
-int px_unpack(const void *packed, void *data, MPI_Count count, MPI_Datatype type,
-              px_type_shape shape, MPI_Comm comm)
-{
-    return convert(data, count, type, shape, (char *)packed, comm, false);
 }

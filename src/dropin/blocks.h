@@ -63,10 +63,8 @@ typedef struct px_type_shape {
 
 px_type_shape px_shape_of(MPI_Datatype type);
 
-/* Both return MPI's code, and have raised any error on comm. */
-int px_pack(const void *data, MPI_Count count, MPI_Datatype type, px_type_shape shape, void *packed,
-            MPI_Comm comm);
-int px_unpack(const void *packed, void *data, MPI_Count count, MPI_Datatype type,
-              px_type_shape shape, MPI_Comm comm);
+/* Packs data, or unpacks into it. Returns MPI's code, and has raised any error on comm. */
+int px_convert(char *data, MPI_Count count, MPI_Datatype type, px_type_shape shape, char *packed,
+               MPI_Comm comm, bool packs);
 
 #endif
