@@ -57,35 +57,42 @@ px_type_shape px_shape_of(MPI_Datatype type)
     return shape;
 }
 
-/* MPI_Pack and MPI_Unpack count bytes in an int. */
+/* A gather on one rank converts too. It is slower than MPI_Pack and MPI_Unpack, but they count
+ * bytes in an int, and MPICH's refuse MPI_BOTTOM. */
+static int gather(char *data, int count, MPI_Datatype type, char *packed, MPI_Count bytes,
+                  bool packs)
+{
+    enum { PAGE = 4096 };
+    MPI_Datatype parts[2] = {MPI_DATATYPE_NULL, MPI_BYTE}, all;
+    const int lengths[2] = {(int)(bytes / PAGE), (int)(bytes % PAGE)};
+    PMPI_Type_contiguous(PAGE, MPI_BYTE, &parts[0]);
+    PMPI_Type_create_struct(2, lengths, (MPI_Aint[]){0, (MPI_Aint)bytes - lengths[1]}, parts, &all);
+    PMPI_Type_commit(&all);
+    const int result = packs ? PMPI_Gather(data, count, type, packed, 1, all, 0, MPI_COMM_SELF)
+                             : PMPI_Gather(packed, 1, all, data, count, type, 0, MPI_COMM_SELF);
+    PMPI_Type_free(&all);
+    PMPI_Type_free(&parts[0]);
+    return result;
+}
+
 int px_convert(char *data, MPI_Count count, MPI_Datatype type, px_type_shape shape, char *packed,
                MPI_Comm comm, bool packs)
 {
-    if (shape.size > INT_MAX) {
-        PMPI_Comm_call_errhandler(comm, MPI_ERR_TYPE);
-        return MPI_ERR_TYPE;
-    }
-    /* MPICH's refuse MPI_BOTTOM, so they get another origin, and a type that leads back. */
-    MPI_Datatype shifted = MPI_DATATYPE_NULL;
-    if (!data) {
-        const MPI_Aint back = -(MPI_Aint)packed;
-        PMPI_Type_create_hindexed_block(1, 1, &back, type, &shifted);
-        PMPI_Type_commit(&shifted);
-        data = packed;
-        type = shifted;
-    }
     int result = MPI_SUCCESS;
     while (count > 0 && shape.size > 0 && result == MPI_SUCCESS) {
-        const int part = (int)(count < INT_MAX / shape.size ? count : INT_MAX / shape.size);
-        const int bytes = part * (int)shape.size;
+        const MPI_Count most = shape.size > INT_MAX ? 1 : INT_MAX / shape.size;
+        const int part = (int)(count < most ? count : most);
+        const MPI_Count bytes = part * shape.size;
         int position = 0;
-        result = packs ? PMPI_Pack(data, part, type, packed, bytes, &position, comm)
-                       : PMPI_Unpack(packed, bytes, &position, data, part, type, comm);
-        data += part * shape.extent;
+        if (!data || bytes > INT_MAX)
+            result = gather(data, part, type, packed, bytes, packs);
+        else
+            result = packs ? PMPI_Pack(data, part, type, packed, (int)bytes, &position, comm)
+                           : PMPI_Unpack(packed, (int)bytes, &position, data, part, type, comm);
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): data may be MPI_BOTTOM, which is NULL */
+        data = (char *)((uintptr_t)data + (uintptr_t)(part * shape.extent));
         packed += bytes;
         count -= part;
     }
-    if (shifted != MPI_DATATYPE_NULL)
-        PMPI_Type_free(&shifted);
     return result;
 }
