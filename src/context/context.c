@@ -171,6 +171,15 @@ static bool make_communicators(pexch_context *context, MPI_Comm comm)
                   &context->host);
 }
 
+/* Where each rank of a job has a context to itself, one warning is enough. */
+static bool speaks_for_job(px_engine *engine)
+{
+    int world_rank = 0;
+    if (engine->size == 1 && mpi_has_started())
+        PX_MPI(engine, MPI_Comm_rank, MPI_COMM_WORLD, &world_rank);
+    return world_rank == 0;
+}
+
 /* Gives every rank the error of the lowest rank that has one. It blocks, and so needs no memory. */
 static void spread_error(px_engine *engine, px_error *error)
 {
@@ -178,7 +187,7 @@ static void spread_error(px_engine *engine, px_error *error)
                         px_settings_find_unknown(false) > 0 ? engine->rank : INT_MAX};
     int lowest[2] = {INT_MAX, INT_MAX};
     PX_MPI(engine, MPI_Allreduce, own, lowest, 2, MPI_INT, MPI_MIN, engine->comm);
-    if (lowest[1] == engine->rank)
+    if (lowest[1] == engine->rank && speaks_for_job(engine))
         px_settings_find_unknown(true);
     if (lowest[0] != INT_MAX)
         PX_MPI(engine, MPI_Bcast, error, sizeof *error, MPI_BYTE, lowest[0], engine->comm);

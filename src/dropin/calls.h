@@ -34,7 +34,7 @@ extern const char *const px_call_names[PX_N_CALLS];
 #define PX_LARGE_CALLS(X)
 #endif
 
-#define PX_LIFETIME_CALLS(X) X(Init) X(Init_thread) X(Finalize) X(Comm_free)
+#define PX_LIFETIME_CALLS(X) X(Init) X(Init_thread) X(Comm_free) X(Comm_disconnect)
 
 typedef struct px_next_calls {
     PX_TAKEN_CALLS(PX_NEXT_MEMBER)

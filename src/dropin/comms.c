@@ -23,6 +23,7 @@ atomic_uint_least64_t px_comms_generation = 1;
 
 static int key = MPI_KEYVAL_INVALID;
 static atomic_int n_contexts, n_unrepaid;
+static PX_THREAD_LOCAL const px_freeing *innermost_freeing;
 
 /* No MPI call is made under the lock, as MPI may hold one of its own when it calls forget. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -89,7 +90,9 @@ static px_comm *close_some(px_comm *list, bool are_retired)
     return left;
 }
 
-void px_comms_reap(void)
+/* Ends the contexts of freed communicators. It waits only briefly: ranks that are not that far may
+ * be waiting for this one. */
+static void reap(void)
 {
     if (px_inside)
         return;
@@ -107,6 +110,19 @@ void px_comms_reap(void)
     pthread_mutex_lock(&lock);
     LL_CONCAT(retired, list);
     pthread_mutex_unlock(&lock);
+}
+
+void px_comm_begin_free(px_freeing *freeing, MPI_Comm comm)
+{
+    *freeing = (px_freeing){comm, innermost_freeing};
+    innermost_freeing = freeing;
+    px_latest.generation = 0;
+}
+
+void px_comm_end_free(const px_freeing *freeing)
+{
+    innermost_freeing = freeing->outer;
+    reap();
 }
 
 void px_comms_end(void)
@@ -144,10 +160,16 @@ static px_comm *describe(MPI_Comm comm)
 
 px_comm *px_comm_find(MPI_Comm comm)
 {
+    /* MPI_COMM_SELF gets no attribute, as it is used while MPI_Finalize deletes them. */
+    static px_comm being_freed = {.verdict = PX_BEING_FREED}, self = {.verdict = PX_ONE_RANK};
+    for (const px_freeing *freeing = innermost_freeing; freeing; freeing = freeing->outer)
+        if (freeing->comm == comm)
+            return &being_freed;
     const uint64_t generation = px_comms_generation;
-    px_comm *state = NULL;
-    int found = 0;
-    if (comm == MPI_COMM_NULL || PMPI_Comm_get_attr(comm, key, &state, &found) != MPI_SUCCESS)
+    px_comm *state = &self;
+    int found = comm == MPI_COMM_SELF;
+    if (comm == MPI_COMM_NULL ||
+        (!found && PMPI_Comm_get_attr(comm, key, &state, &found) != MPI_SUCCESS))
         return NULL;
     px_latest = (px_latest_comm){comm, found ? state : describe(comm), generation};
     return px_latest.state;
@@ -238,7 +260,7 @@ void px_comm_decide(px_comm *state)
         state->verdict = PX_SEVERAL_JOBS;
         return;
     }
-    px_comms_reap();
+    reap();
     state->sends = calloc((size_t)state->size, sizeof *state->sends);
     state->recvs = calloc((size_t)state->size, sizeof *state->recvs);
     const bool has_room = n_contexts++ < MOST_CONTEXTS && state->sends && state->recvs;

@@ -90,8 +90,14 @@ int px_comm_raise(const px_comm *state, px_mpi_call call, pexch_status status);
 void px_comms_start(void);
 void px_comms_end(void);
 
-/* Ends the contexts of freed communicators. It waits only briefly: ranks that are not that far may
- * be waiting for this one. */
-void px_comms_reap(void);
+/* These two enclose a call that frees a communicator. Its attributes' callbacks may still use it,
+ * when its state is gone and a new one would outlive the handle. So their calls on it go to MPI. */
+typedef struct px_freeing {
+    MPI_Comm comm;
+    const struct px_freeing *outer; /* whose callback frees this one */
+} px_freeing;
+
+void px_comm_begin_free(px_freeing *freeing, MPI_Comm comm);
+void px_comm_end_free(const px_freeing *freeing);
 
 #endif

@@ -73,20 +73,22 @@ static void *next_of(void *_Atomic *known, const char *symbol, const void *own)
         MPI_Fint result = MPI_SUCCESS;                                                             \
         before;                                                                                    \
         NEXT(symbol) arguments;                                                                    \
-        if (result == MPI_SUCCESS) {                                                               \
-            after;                                                                                 \
-        }                                                                                          \
+        after;                                                                                     \
         give(ierror, result);                                                                      \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* A linker drops a library of which the program names nothing, so mpif.h always starts here. */
 // clang-format off
-BOTH_BINDINGS(DEFINE_AROUND, init, px_refuse_other_mpi(), px_after_init(), (MPI_Fint *ierror), (&result))
-BOTH_BINDINGS(DEFINE_AROUND, init_thread, px_refuse_other_mpi(), px_after_init(),
+BOTH_BINDINGS(DEFINE_AROUND, init, px_refuse_other_mpi(), px_after_init(result), (MPI_Fint *ierror), (&result))
+BOTH_BINDINGS(DEFINE_AROUND, init_thread, px_refuse_other_mpi(), px_after_init(result),
               (void *required, void *provided, MPI_Fint *ierror), (required, provided, &result))
-EACH_BINDING(DEFINE_AROUND, finalize, px_before_finalize(), NOTHING, (MPI_Fint *ierror), (&result))
-EACH_BINDING(DEFINE_AROUND, comm_free, NOTHING, px_comms_reap(), (void *comm, MPI_Fint *ierror), (comm, &result))
+
+#define DEFINE_FREE(symbol, ...) \
+    DEFINE_AROUND(symbol, px_freeing freeing; px_comm_begin_free(&freeing, COMM(comm)), \
+                  px_comm_end_free(&freeing), (void *comm, MPI_Fint *ierror), (comm, &result))
+EACH_BINDING(DEFINE_FREE, comm_free, )
+EACH_BINDING(DEFINE_FREE, comm_disconnect, )
 // clang-format on
 
 /* ---- Calls that go through the C forms ---- */

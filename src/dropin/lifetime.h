@@ -1,9 +1,9 @@
-/* The drop-in starts and ends with MPI. A binding may reach these twice, through its own call and
- * through C's. */
+/* The drop-in starts and ends with MPI. */
 #ifndef PX_DROPIN_LIFETIME_H
 #define PX_DROPIN_LIFETIME_H
 
-void px_after_init(void);
-void px_before_finalize(void);
+/* Takes and returns the result of MPI_Init. A binding may reach this twice, through its own call
+ * and through C's. */
+int px_after_init(int result);
 
 #endif

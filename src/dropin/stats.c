@@ -27,6 +27,7 @@ static const char *const reasons[PX_N_VERDICTS] = {
     [PX_OTHER_SIZE] = "pexch is no faster at this size",
     [PX_OTHER_LAYOUT] = "long blocks have gaps, are in place, or go one way",
     [PX_NOT_YET_BUSY] = "the communicator was not yet busy",
+    [PX_BEING_FREED] = "the communicator was being freed",
     [PX_ONE_RANK] = "the communicator has one rank",
     [PX_INTERCOMMUNICATOR] = "it is an intercommunicator",
     [PX_SEVERAL_JOBS] = "the communicator has ranks of another job",

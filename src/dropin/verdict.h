@@ -16,6 +16,7 @@ typedef enum px_verdict {
     PX_OTHER_SIZE,
     PX_OTHER_LAYOUT,
     PX_NOT_YET_BUSY,
+    PX_BEING_FREED,
     PX_ONE_RANK,
     PX_INTERCOMMUNICATOR,
     PX_SEVERAL_JOBS,

@@ -12,7 +12,8 @@ passed Allreduce 126 'the communicator was not yet busy'
 play 2 busy PEXCH_TAKE_OVER=' MPI_Barrier, alltoall' PEXCH_TAKE_OVER_WHEN=Always
 counted Barrier 20 20
 passed Allreduce 200 'PEXCH_TAKE_OVER leaves it out'
-play 2 busy PEXCH_TAKE_OVER=none
+play 3 busy PEXCH_TAKE_OVER=none PEXCH_TAKE_OVR=all
+matches 1 err 'PEXCH_TAKE_OVR is not a setting'
 has stats 'Nothing was taken over'
 for setting in PEXCH_SHM=off PEXCH_RANKS_PER_NODE=1; do
     play 2 busy $setting

@@ -28,6 +28,12 @@ play 2 progress
 play 2 threads PEXCH_TAKE_OVER_WHEN=always
 counted Allreduce 600 600
 
+play 2 callbacks
+passed Allreduce 24 'the communicator was being freed'
+play 2 callbacks PEXCH_TAKE_OVER_WHEN=always PEXCH_TRACE=run.pattern
+play 2 huge_type
+counted Alltoallv 4 4
+
 play 2 errors
 has err 'pexch: MPI_Allreduce failed: ' 'pexch: MPI_Alltoall failed: '
 passed Alltoall 1 'an argument is invalid'

@@ -153,6 +153,53 @@ static void short_lives(void)
     }
 }
 
+static int sum_twice(MPI_Comm comm, int key, void *also, void *extra)
+{
+    (void)key;
+    (void)extra;
+    sum(comm, 2);
+    if (also)
+        sum(*(MPI_Comm *)also, 2);
+    return MPI_SUCCESS;
+}
+
+/* Attributes' callbacks use the communicator that is being freed, whose handle then goes to one of
+ * another size. In the end, rank 0 makes a call inside MPI_Finalize that the others make before. */
+static void callbacks(void)
+{
+    static MPI_Comm world;
+    int key;
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, sum_twice, &key, NULL);
+    if (rank == 0)
+        MPI_Comm_set_attr(MPI_COMM_SELF, key, &world);
+    for (int i = 0; i < 6; i++) {
+        MPI_Comm comm;
+        MPI_Comm_split(MPI_COMM_WORLD, i % 2 ? rank : 0, 0, &comm);
+        MPI_Comm_set_attr(comm, key, NULL);
+        sum(comm, i == 0 ? 0 : i == 2 ? 63 : 100);
+        (i == 2 ? MPI_Comm_disconnect : MPI_Comm_free)(&comm);
+    }
+    world = MPI_COMM_WORLD;
+    sum(world, 200);
+    if (rank > 0)
+        sum(world, 2);
+    MPI_Comm_free_keyval(&key);
+}
+
+/* A type with gaps, of which one element has more bytes than an int can count. */
+static void huge_type(void)
+{
+    const int none[2] = {0}, ones[2] = {1, 1}, places[2] = {0, 1};
+    int in[2];
+    MPI_Datatype huge;
+    MPI_Type_vector(3, 1 << 28, 1 << 29, MPI_INT, &huge);
+    MPI_Type_commit(&huge);
+    busy();
+    MPI_Alltoallv(places, ones, places, MPI_INT, in, ones, places, MPI_INT, MPI_COMM_WORLD);
+    MPI_Alltoallv(places, none, none, huge, in, none, none, huge, MPI_COMM_WORLD);
+    MPI_Type_free(&huge);
+}
+
 /* The program has taken every communicator that MPICH has. */
 static void no_communicator_left(void)
 {
@@ -287,19 +334,11 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {SCENE(results),
-                  SCENE(busy),
-                  SCENE(barrier),
-                  SCENE(left_to_mpi),
-                  SCENE(lifetimes),
-                  SCENE(short_lives),
-                  SCENE(no_communicator_left),
-                  SCENE(threads),
-                  SCENE(errors),
-                  SCENE(stall),
-                  SCENE(progress),
-                  SCENE(traffic),
-                  SCENE(long_blocks)};
+    } scenes[] = {SCENE(results),     SCENE(busy),      SCENE(barrier),
+                  SCENE(left_to_mpi), SCENE(lifetimes), SCENE(short_lives),
+                  SCENE(callbacks),   SCENE(huge_type), SCENE(no_communicator_left),
+                  SCENE(threads),     SCENE(errors),    SCENE(stall),
+                  SCENE(progress),    SCENE(traffic),   SCENE(long_blocks)};
     const char *name = argc > 1 ? argv[1] : "";
     int provided;
     if (strcmp(name, "threads") == 0)
