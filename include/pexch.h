@@ -12,18 +12,21 @@
  * - A last argument `request` that is NULL makes the call block until it is done. Otherwise the
  *   call returns without waiting for any other rank, and pexch_test or pexch_wait completes it.
  *   Ranks need not make the same choice. Lists (sends, recvs, counts, fields, steps, arrays) are
- *   read during the call; the data that they point to is lent until completion.
+ *   read during the call; the data that they point to is lent until completion: keep it alive, do
+ *   not change what is being sent, and do not touch what is being received.
  * - Requests advance only inside calls on their context. With one open, do not block elsewhere on
- *   a rank that may be waiting for it. A completed call owes its peers no further progress.
- * - Collective calls are made by every rank of the context, in the same order.
+ *   a rank that may be waiting for it. Once a call has completed on this rank, the others can
+ *   complete it without further pexch calls here.
+ * - Collective calls are made by every rank of the context, in the same order. Local calls involve
+ *   no other rank.
  * - An error in one rank's own arguments to a create call, a reduction or a collective call on an
  *   any-to-any channel reaches every rank, at completion, and the handle stays usable. On a
- *   neighbour channel or a plan it reaches that rank's destinations. A NULL handle and
- *   PEXCH_ERR_STATE are local, start nothing and leave *request NULL. Errors found later reach
- *   whoever finds them.
+ *   neighbour channel or a plan it reaches that rank's destinations. A call that fails on a NULL
+ *   handle or with PEXCH_ERR_STATE tells no other rank, starts nothing and leaves *request NULL.
+ *   An error found while data moves is reported on the rank that finds it.
  * - PEXCH_ERR_TIMEOUT and PEXCH_ERR_MPI break the context: later calls give PEXCH_ERR_STATE, lent
- *   data stays lent, and destroying it does not wait. So does PEXCH_ERR_MEMORY, if a rank has too
- *   little left even to take part; the other ranks are told.
+ *   data stays lent, and destroying it does not wait. PEXCH_ERR_MEMORY breaks it too, if a rank
+ *   has too little left even to take part; the other ranks are told.
  * - A create call that fails sets its result to NULL.
  * - Destroy calls accept NULL and are safe after MPI_Finalize. Those of channels and plans are
  *   local, and may follow their context's; an open request must still be completed.
@@ -50,7 +53,7 @@ extern "C" {
 typedef struct pexch_context pexch_context;
 /* One call site of exchanges of unknown size. */
 typedef struct pexch_channel pexch_channel;
-/* One fixed pattern: a halo. */
+/* One fixed pattern of copies: a halo, shared ids, a transpose or a repartition. */
 typedef struct pexch_plan pexch_plan;
 /* An operation under way. */
 typedef struct pexch_request pexch_request;
@@ -76,9 +79,9 @@ const char *pexch_version(void);
 
 /* ---- Context ---- */
 
-/* Collective over comm, which pexch duplicates and sends nothing on. options is NULL or a list
- * such as "max_comms_size=1M,algorithm=nbx"; the environment overrides it, and rank 0's values hold
- * everywhere. A malformed value on any rank is PEXCH_ERR_CONFIG on all. MPI_COMM_NULL gives a
+/* Collective over comm. pexch works on a duplicate, and sends nothing on comm. options is NULL or a
+ * list such as "max_comms_size=1M,algorithm=nbx"; the environment overrides it, and rank 0's values
+ * hold everywhere. A malformed value on any rank is PEXCH_ERR_CONFIG on all. MPI_COMM_NULL gives a
  * context on which every call succeeds and nothing moves. */
 pexch_status pexch_context_create(MPI_Comm comm, const char *options, pexch_context **context);
 
@@ -138,7 +141,8 @@ typedef struct pexch_slot {
 /* Involves only the ranks named; entries pair up in order per source, destination and tag (any int
  * from 0). Unequal sizes are PEXCH_ERR_MISMATCH at the receiver, whose slot is left alone, and the
  * sender completes. As with MPI_Send, a send may not complete before its receive has started. A
- * call with a negative tag fails, and pairs with each named rank's oldest entry of any tag.
+ * call with a negative tag fails; so that the ranks it names do not hang, it still pairs with each
+ * one's oldest entry of any tag.
  *
  * A list may be in any order, and may name a rank several times, the caller's own too. An entry of
  * count 0 is the same as no entry. */
@@ -148,20 +152,20 @@ pexch_status pexch_exchange_buf(pexch_context *context, const pexch_message *sen
 
 /* ---- Channels: only the sender knows ---- */
 
-/* Collective. Makes a channel on which any rank may send to any. name (may be NULL) is copied, and
- * labels statistics and errors. */
+/* Collective. Makes an any-to-any channel, on which any rank may send to any. name (may be NULL) is
+ * copied, and labels statistics and errors. */
 pexch_status pexch_channel_create(pexch_context *context, const char *name,
                                   pexch_channel **channel);
 
-/* Collective. Makes a channel that sends only to the ranks listed, and to itself. A rank may be
- * listed twice. The channel finds its sources once, waits only for sources and destinations, and
- * offers exchange and flush, not the collectives of unknown size. Under PEXCH_CHECK it waits for
- * all ranks, to compare calls. */
+/* Collective. Makes a neighbour channel, which sends only to the ranks listed and to the caller. A
+ * rank may be listed twice. The channel finds its sources once, waits only for sources and
+ * destinations, and offers exchange and flush, not the collectives of unknown size. Under
+ * PEXCH_CHECK it waits for all ranks, to compare calls. */
 pexch_status pexch_channel_create_neighbors(pexch_context *context, const char *name,
                                             const int *destinations, size_t n_destinations,
                                             pexch_channel **channel);
 
-/* Local. Ends the channel's received messages and unsent streams. */
+/* Local. Frees the channel, with its received messages and unsent streams. */
 void pexch_channel_destroy(pexch_channel *channel);
 
 /* Collective. Delivers each message; receivers read theirs with pexch_received. One operation at a
@@ -179,13 +183,13 @@ pexch_status pexch_exchange(pexch_channel *channel, const pexch_message *sends, 
 pexch_status pexch_exchange_dense(pexch_channel *channel, const void *data, const size_t *counts,
                                   size_t elem_size, pexch_request **request);
 
-/* Collective. The first step alone: the received messages have their counts, and NULL data. */
+/* Collective. As pexch_exchange, but sends only the counts: received messages have NULL data. */
 pexch_status pexch_exchange_sizes(pexch_channel *channel, const pexch_message *sends,
                                   size_t n_sends, pexch_request **request);
 
 /* Local. Copies bytes to the end of the stream for rank. A channel has one growing stream per
- * destination, which starts aligned as by malloc and has no padding. Appending during a flush
- * fills the next one. A failure leaves the stream as it was. */
+ * destination, which starts aligned as by malloc and has no padding. Bytes appended during a
+ * flush go with the next flush. A failure leaves the stream as it was. */
 pexch_status pexch_append(pexch_channel *channel, int rank, const void *data, size_t bytes);
 
 /* Local. Extends the stream for rank and lets the caller write in place, which inside a node is
@@ -201,8 +205,8 @@ pexch_status pexch_flush(pexch_channel *channel, pexch_request **request);
 
 /* Local. What the last completed operation delivered: the non-empty messages by ascending source,
  * aligned as by malloc, read-only, valid until this rank's next collective call or pexch_recv on
- * the channel, whatever their sender does. That call may itself send them on. Returns their number,
- * which is 0 after a failed operation; messages may be NULL. */
+ * the channel, whatever their sender does. They may be passed to that call as data to send.
+ * Returns their number, which is 0 after a failed operation; messages may be NULL. */
 size_t pexch_received(const pexch_channel *channel, const pexch_message **messages);
 
 /* Local. The first message from one rank; count 0 if it sent none. */
@@ -366,8 +370,9 @@ pexch_status pexch_reduce_nested(pexch_context *context, int root, const pexch_a
 pexch_status pexch_prefix_sum(pexch_context *context, const void *in, void *out, size_t count,
                               pexch_type type, pexch_request **request);
 
-/* Collective. values holds n_sums runs of count terms, where count may differ between ranks.
- * sums[k] is the correctly rounded sum of every rank's run k: the same bits for any partition. */
+/* Collective. values holds the count terms of the first sum, then those of the second, and so on
+ * for n_sums sums; count may differ between ranks. sums[k] is the correctly rounded sum of all
+ * ranks' terms for sum k: the same bits for any partition. */
 pexch_status pexch_sum_exact(pexch_context *context, const double *values, size_t count,
                              size_t n_sums, double *sums, pexch_request **request);
 
@@ -379,9 +384,9 @@ pexch_status pexch_barrier(pexch_context *context, pexch_request **request);
 /* A field flag: values change sign where an index list says so, as face fluxes do. */
 #define PEXCH_FIELD_ORIENTED 1u
 
-/* The components lie in separate planes, as in Fortran's q(i, j, k, variable). stride is then the
- * values from one plane to the next. 0 is the size of the block's array; on other plans than a
- * grid's, length. */
+/* A field flag: the components lie in separate planes, as in Fortran's q(i, j, k, variable). stride
+ * is then the distance from one plane to the next, in values. If it is 0, a plane has the size of
+ * the block's array, or on a plan without a grid, the field's length. */
 #define PEXCH_FIELD_PLANAR 2u
 
 /* The values lie on the faces across this axis, so the array is one longer there than the block's
@@ -405,8 +410,8 @@ typedef struct pexch_field {
 } pexch_field;
 
 /* Collective. Global ids run through the ranks in order, n_owned each. A local array holds the
- * owned entries, then the ghosts in the order given. Ids may repeat, and may be the caller's. An id
- * that nobody owns is PEXCH_ERR_ARGUMENT. No create call keeps its arguments. */
+ * owned entries, then the ghosts in the order given. A ghost id may repeat, and may be one that the
+ * caller owns. An id that nobody owns is PEXCH_ERR_ARGUMENT. No create call keeps its arguments. */
 pexch_status pexch_plan_create_ghosts(pexch_context *context, const char *name, size_t n_owned,
                                       const int64_t *ghost_ids, size_t n_ghosts, pexch_plan **plan);
 
@@ -464,7 +469,7 @@ pexch_status pexch_plan_create_grid(pexch_context *context, const char *name,
                                     const pexch_grid *grid, const pexch_block *blocks,
                                     size_t n_blocks, pexch_plan **plan);
 
-/* Local. */
+/* Local. Frees the plan. */
 void pexch_plan_destroy(pexch_plan *plan);
 
 /* Called by every rank, waiting only for neighbours. Copies owners to ghosts: meanwhile owned
@@ -493,8 +498,8 @@ pexch_status pexch_plan_combine(pexch_plan *plan, const pexch_field *fields, siz
 
 /* ---- From one distribution to another ---- */
 
-/* The blocks of a grid that a rank holds, and how their arrays lie in memory. A block's members are
- * always indexed by the grid's axes. */
+/* The blocks of a grid that a rank holds, and how their arrays lie in memory. A block's start,
+ * extent, allocated and origin are indexed by the grid's axes, whatever the order. */
 typedef struct pexch_layout {
     const pexch_block *blocks;
     size_t n_blocks;
@@ -524,8 +529,8 @@ pexch_status pexch_plan_create_repartition(pexch_context *context, const char *n
 pexch_status pexch_plan_forward(pexch_plan *plan, const pexch_field *from, const pexch_field *to,
                                 size_t n_fields, pexch_request **request);
 
-/* The way back: copies to into from. An entry that went to several gets one of them, always the
- * same. */
+/* The reverse of pexch_plan_forward: copies the arrays of to into those of from. An entry that
+ * forward copies to several places gets the value of one of them, always the same one. */
 pexch_status pexch_plan_backward(pexch_plan *plan, const pexch_field *to, const pexch_field *from,
                                  size_t n_fields, pexch_request **request);
 

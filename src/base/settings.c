@@ -40,40 +40,42 @@ typedef struct row {
 
 static const row table[PX_SETTING_COUNT] = {
     {FIELD(max_comms_size), "PEXCH_MAX_COMMS_SIZE", CHUNK_SIZE, "8MiB", "0", "",
-     "Most payload bytes in one MPI message, in whole elements and at least one. As in OpenFOAM, 0 "
-     "is no chunking and -n is INT_MAX - n; what MPI cannot count is still split."},
+     "The most payload bytes in one MPI message; a longer payload is cut into chunks of whole "
+     "elements. As in OpenFOAM, 0 is no limit and -n is INT_MAX - n. A payload above INT_MAX bytes "
+     "is always cut."},
     {FIELD(algorithm), "PEXCH_ALGORITHM", CHOICE, "auto", NULL,
      "auto|alltoall|nbx|direct|sparse|repeat|crystal|aggregate",
      "How the ranks of an any-to-any channel learn who sends how much."},
     {FIELD(nbx_min), "PEXCH_NBX_MIN", INTEGER, "32", "0", "",
-     "Ranks from which auto prefers NBX to involving every pair of ranks. As in OpenFOAM, 1 or "
-     "less is never."},
+     "The fewest ranks on which algorithm=auto may use NBX, in which only ranks that have data for "
+     "each other exchange messages. As in OpenFOAM, 1 or less means never."},
     {FIELD(send_order), "PEXCH_SEND_ORDER", CHOICE, "size", NULL, "size|rank",
      "The order in which messages are posted: shortest first, or by rank."},
     {FIELD(max_in_flight), "PEXCH_MAX_IN_FLIGHT", SIZE, "64MiB", NULL, "",
-     "Most bytes that one request has under way in chunks. Each peer always has one chunk, and "
-     "a halo posts all its chunks at its start."},
+     "The most bytes of chunks that one request has under way. It is exceeded to allow one chunk "
+     "for each peer, and by a halo, which posts all its chunks when it starts."},
     {FIELD(shm), "PEXCH_SHM", CHOICE, "auto", NULL, "auto|off",
-     "Whether the ranks of a node meet in shared memory."},
+     "Whether the ranks of a node communicate through shared memory."},
     {FIELD(shm_size), "PEXCH_SHM_SIZE", SIZE, "128MiB", "0", "",
-     "Most shared memory per rank and context. It is taken as needed; what does not fit goes "
-     "through MPI."},
+     "The most shared memory for each rank and context. It is taken as needed; what does not fit "
+     "goes through MPI."},
     {FIELD(ranks_per_node), "PEXCH_RANKS_PER_NODE", COUNT, "0", "0", "",
-     "Treat each run of this many ranks as a node of its own. It never joins real nodes; 0 keeps "
-     "them as they are."},
+     "Treat each group of this many consecutive ranks as a node, as to try a cluster's algorithms "
+     "on one machine. It only splits real nodes; 0 keeps them as they are."},
     {FIELD(aggregate), "PEXCH_AGGREGATE", CHOICE, "auto", NULL, "auto|on|off",
-     "Whether auto sends the small messages between two nodes as one."},
+     "Whether algorithm=auto bundles the small messages between two nodes into one."},
     {FIELD(threads), "PEXCH_THREADS", COUNT, "0", "1", "",
      "OpenMP threads that pack a large halo; 0 lets pexch choose."},
     {FIELD(timeout), "PEXCH_TIMEOUT", SECONDS, "0", "0", "",
      "Seconds without progress before a wait fails and says whom it waited for; 0 is never."},
     {FIELD(check), "PEXCH_CHECK", CHOICE, "off", NULL, "off|on",
-     "Compare calls, roots and sizes across ranks, and checksum payloads and lent buffers. "
-     "Nonblocking calls other than plans are held back until the next test or wait, and sends "
-     "above 1 KiB wait for their receive: what can deadlock between nodes then does so on one."},
+     "For debugging: compare calls, roots and sizes across ranks, and checksum payloads and the "
+     "buffers of open sends. So that code which could deadlock between nodes does so on one node "
+     "too, nonblocking calls other than plans start only at the next test or wait, and sends above "
+     "1 KiB wait for their receive."},
     {FIELD(stats), "PEXCH_STATS", ON_OR_PATH, "", NULL, "",
-     "When the context ends, write a table for each channel, plan and call on the context that "
-     "was used: to standard error if on, or to this file."},
+     "When the context ends, write the calls, bytes and times of each channel, plan and call on "
+     "the context that was used: to standard error if on, or to the file named."},
     {FIELD(trace), "PEXCH_TRACE", PATH, "", NULL, "",
      "Record who sends how much to whom in this .pattern file: each round of a channel, a plan or "
      "pexch_exchange_buf, with its name."},
@@ -81,9 +83,8 @@ static const row table[PX_SETTING_COUNT] = {
      "Whether a waiting rank gives up its core after every idle poll. With auto it does if the "
      "job's ranks share cores, and else only in long waits."},
     {FIELD(record), "PEXCH_RECORD", CHOICE, "on", NULL, "on|trace|off",
-     "Whether PEXCH_STATS and PEXCH_TRACE apply to a context, or only the trace. A library passes "
-     "record=off for "
-     "a context that its users need not see."},
+     "Whether a context obeys both PEXCH_STATS and PEXCH_TRACE, only the trace, or neither. A "
+     "library passes record=off for a context that its users need not see."},
     {FIELD(take_over), "PEXCH_TAKE_OVER", CALLS, "all", NULL,
      "all|none|allgather|allreduce|alltoall|alltoallv|barrier",
      "The MPI calls that pexch-run may take over, with commas between."},
