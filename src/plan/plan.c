@@ -94,8 +94,8 @@ void px_run_refuse_purpose(px_run *run)
 {
     static const char *const uses[] = {
         [PX_HALO] = "a halo, for pexch_plan_update and pexch_plan_accumulate",
-        [PX_INDEX_LISTS] = "made of index lists, for pexch_plan_update, pexch_plan_accumulate, "
-                           "pexch_plan_forward and pexch_plan_backward",
+        [PX_INDEX_LISTS] = ("made of index lists, for pexch_plan_update, pexch_plan_accumulate, "
+                            "pexch_plan_forward and pexch_plan_backward"),
         [PX_REDISTRIBUTION] =
             "a transpose or repartition, for pexch_plan_forward and pexch_plan_backward",
         [PX_SHARED_IDS] = "made of shared ids, for pexch_plan_combine"};

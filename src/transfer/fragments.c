@@ -194,7 +194,7 @@ static void fill_window(const px_engine *engine, px_streaming *streaming)
 
 static void end(px_engine *engine, pull *self)
 {
-    DL_DELETE(self->peer->pulls, self);
+    DL_DELETE(self->peer->pulls, self); /* NOLINT(*NullDereference): it is in the list */
     px_stop_awaiting(engine, self->peer);
     px_receipt_close(&self->receipt);
     px_pool_give(self);
