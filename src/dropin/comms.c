@@ -12,6 +12,9 @@ enum {
     /* Each takes one of MPI's communicators, and shared memory. */
     MOST_CONTEXTS = 16,
     CALLS_UNTIL_BUSY = 64,
+    /* MPICH delays the callbacks of a freed communicator until its last request is gone. A state
+     * that their calls make is never forgotten, so a young one must not become px_latest. */
+    LOOKUPS_UNTIL_CACHED = 63,
     /* Each context that ends before it has repaid its creation doubles the calls until busy. */
     CALLS_TO_REPAY = 1 << 14,
     MOST_DOUBLINGS = 10,
@@ -117,6 +120,12 @@ void px_comm_begin_free(px_freeing *freeing, MPI_Comm comm)
     *freeing = (px_freeing){comm, innermost_freeing};
     innermost_freeing = freeing;
     px_latest.generation = 0;
+    /* Now, as callbacks that MPICH has delayed would still find it after its deletion. */
+    void *state;
+    int found = 0;
+    if (px_job.taken_calls && comm != MPI_COMM_NULL && comm != MPI_COMM_WORLD &&
+        PMPI_Comm_get_attr(comm, key, &state, &found) == MPI_SUCCESS && found)
+        PMPI_Comm_delete_attr(comm, key);
 }
 
 void px_comm_end_free(const px_freeing *freeing)
@@ -146,6 +155,7 @@ static px_comm *describe(MPI_Comm comm)
     }
     int is_inter = 0;
     state->comm = comm;
+    state->lookups_left = LOOKUPS_UNTIL_CACHED;
     PMPI_Comm_test_inter(comm, &is_inter);
     PMPI_Comm_rank(comm, &state->rank);
     PMPI_Comm_size(comm, &state->size);
@@ -171,8 +181,12 @@ px_comm *px_comm_find(MPI_Comm comm)
     if (comm == MPI_COMM_NULL ||
         (!found && PMPI_Comm_get_attr(comm, key, &state, &found) != MPI_SUCCESS))
         return NULL;
-    px_latest = (px_latest_comm){comm, found ? state : describe(comm), generation};
-    return px_latest.state;
+    state = found ? state : describe(comm);
+    if (state && state->lookups_left > 0)
+        state->lookups_left--;
+    else
+        px_latest = (px_latest_comm){comm, state, generation};
+    return state;
 }
 
 /* Ranks of another job may lack the drop-in. If there is one, every rank sees a stranger. */

@@ -24,6 +24,7 @@ typedef struct px_comm {
     px_verdict verdict;
     uint64_t n_calls;   /* that pexch ran, or could have */
     uint64_t next_look; /* the count at which the ranks decide, if they have not for good */
+    int lookups_left;   /* until it may become px_latest */
     pexch_context *context;
     pexch_message *sends; /* room for one to each rank, with a context */
     pexch_slot *recvs;

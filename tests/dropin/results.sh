@@ -29,7 +29,7 @@ play 2 threads PEXCH_TAKE_OVER_WHEN=always
 counted Allreduce 600 600
 
 play 2 callbacks
-passed Allreduce 24 'the communicator was being freed'
+passed Allreduce '(24|40)' 'the communicator was being freed'
 play 2 callbacks PEXCH_TAKE_OVER_WHEN=always PEXCH_TRACE=run.pattern
 play 2 huge_type
 counted Alltoallv 4 4

@@ -179,6 +179,17 @@ static void callbacks(void)
         sum(comm, i == 0 ? 0 : i == 2 ? 63 : 100);
         (i == 2 ? MPI_Comm_disconnect : MPI_Comm_free)(&comm);
     }
+    /* A request makes MPICH delay the callback. */
+    for (int i = 0; i < 4; i++) {
+        MPI_Comm comm;
+        MPI_Request request;
+        MPI_Comm_split(MPI_COMM_WORLD, i % 2 ? rank : 0, 0, &comm);
+        MPI_Comm_set_attr(comm, key, NULL);
+        sum(comm, i == 0 ? 0 : 100);
+        MPI_Recv_init(NULL, 0, MPI_INT, 0, 0, comm, &request);
+        MPI_Comm_free(&comm);
+        MPI_Request_free(&request);
+    }
     world = MPI_COMM_WORLD;
     sum(world, 200);
     if (rank > 0)
