@@ -7,6 +7,7 @@ fortran_sources = \
 	src/fortran/channels.c \
 	src/fortran/fields.c \
 	src/fortran/handles.c \
+	src/fortran/matrices.c \
 	src/fortran/pexch.f90 \
 	src/fortran/plans.c \
 	src/fortran/reductions.c \
@@ -16,6 +17,7 @@ fortran_includes = \
 	src/fortran/channels.inc \
 	src/fortran/collectives.inc \
 	src/fortran/context.inc \
+	src/fortran/matrices.inc \
 	src/fortran/plans.inc \
 	src/fortran/types.inc
 EXTRA_DIST += $(fortran_includes) src/fortran/pexch-fortran.pc.in

@@ -15,6 +15,7 @@ module pexch
     include 'channels.inc'
     include 'collectives.inc'
     include 'plans.inc'
+    include 'matrices.inc'
 
     public :: pexch_last_error, pexch_version, pexch_context_setting, pexch_test, pexch_received
     public :: pexch_any_sent, pexch_channel_algorithm, pexch_channel_stats, pexch_plan_stats
@@ -207,6 +208,97 @@ contains
         integer(c_int64_t), intent(in), contiguous :: from_ids(:), to_ids(:)
         type(pexch_plan), intent(out) :: plan
         status = c_create_repartition(context, name, from_ids, to_ids, plan)
+    end function
+
+    elemental integer(c_int64_t) function pexch_csr_first_row(rows, n_ranks, rank) result(row)
+        integer(c_int64_t), intent(in) :: rows
+        integer(c_int), intent(in) :: n_ranks, rank
+        row = c_first_row(rows, n_ranks, rank)
+    end function
+
+    subroutine pexch_csr_free(matrix)
+        type(pexch_csr), intent(inout) :: matrix
+        matrix = pexch_csr()
+    end subroutine
+
+    function numbers_of(matrix) result(numbers)
+        type(pexch_csr), intent(in) :: matrix
+        integer(c_int64_t) :: numbers(4)
+        numbers = [matrix%global_rows, matrix%global_columns, matrix%first_row, matrix%n_rows]
+    end function
+
+    ! The bounds start at 0, so that positions are subscripts. False if there is no memory.
+    logical function copy_matrix(made, copy) result(copied)
+        type(c_csr), intent(in) :: made
+        type(pexch_csr), intent(out) :: copy
+        integer(c_int64_t), pointer :: row_start(:), columns(:)
+        real(c_double), pointer :: values(:)
+        integer(c_int64_t) :: n
+        integer :: failure
+        call c_f_pointer(made%row_start, row_start, [made%n_rows + 1])
+        n = row_start(made%n_rows + 1)
+        copy = pexch_csr(made%global_rows, made%global_columns, made%first_row, made%n_rows)
+        allocate (copy%row_start(0:made%n_rows), copy%columns(0:n - 1), copy%values(0:n - 1), &
+                  stat=failure)
+        copied = failure == 0
+        if (copied) copy%row_start(:) = row_start
+        if (.not. copied .or. n == 0) return
+        call c_f_pointer(made%columns, columns, [n])
+        call c_f_pointer(made%values, values, [n])
+        copy%columns(:) = columns
+        copy%values(:) = values
+    end function
+
+    ! Scatters or gathers. to changes only on a rank that gets a result, and only if all succeed.
+    integer(c_int) function move_matrix(context, root, to_root, from, to) result(status)
+        type(pexch_context), intent(in) :: context
+        integer(c_int), intent(in) :: root
+        logical(c_bool), intent(in) :: to_root
+        type(pexch_csr), intent(in) :: from
+        type(pexch_csr), intent(inout) :: to
+        type(c_csr) :: made
+        type(pexch_csr) :: copy
+        logical(c_bool) :: copied
+        status = c_csr_move(context, root, to_root, numbers_of(from), from%row_start, &
+                            from%columns, from%values, made)
+        if (status /= PEXCH_OK) return
+        copied = .true.
+        if (c_associated(made%row_start)) copied = copy_matrix(made, copy)
+        status = c_csr_conclude(context, to_root, copied, made)
+        if (status /= PEXCH_OK .or. .not. allocated(copy%row_start)) return
+        to = pexch_csr(copy%global_rows, copy%global_columns, copy%first_row, copy%n_rows)
+        call move_alloc(copy%row_start, to%row_start)
+        call move_alloc(copy%columns, to%columns)
+        call move_alloc(copy%values, to%values)
+    end function
+
+    integer(c_int) function pexch_csr_scatter(context, root, whole, part) result(status)
+        type(pexch_context), intent(in) :: context
+        integer(c_int), intent(in) :: root
+        type(pexch_csr), intent(in) :: whole
+        type(pexch_csr), intent(inout) :: part
+        status = move_matrix(context, root, .false._c_bool, whole, part)
+    end function
+
+    integer(c_int) function pexch_csr_gather(context, root, part, whole) result(status)
+        type(pexch_context), intent(in) :: context
+        integer(c_int), intent(in) :: root
+        type(pexch_csr), intent(in) :: part
+        type(pexch_csr), intent(inout) :: whole
+        status = move_matrix(context, root, .true._c_bool, part, whole)
+    end function
+
+    ! part is a target without an intent, so that local_columns may be part%columns.
+    integer(c_int) function pexch_plan_create_csr(context, name, part, local_columns, n_ghosts, &
+                                                  plan) result(status)
+        type(pexch_context), intent(in) :: context
+        character(*), intent(in) :: name
+        type(pexch_csr), target :: part
+        integer(c_int64_t), intent(inout), target :: local_columns(:)
+        integer(c_size_t), intent(out) :: n_ghosts
+        type(pexch_plan), intent(out) :: plan
+        status = c_create_csr(context, name, numbers_of(part), part%row_start, part%columns, &
+                              local_columns, n_ghosts, plan)
     end function
 
     integer(c_int) function pexch_channel_create_neighbors(context, name, destinations, channel)

@@ -94,6 +94,13 @@ type, public :: pexch_layout
     integer(c_int), allocatable :: order(:)
 end type
 
+! The positions in row_start and the ids in columns count from 0, whatever the arrays' bounds.
+type, public :: pexch_csr
+    integer(c_int64_t) :: global_rows = 0, global_columns = 0, first_row = 0, n_rows = 0
+    integer(c_int64_t), allocatable :: row_start(:), columns(:)
+    real(c_double), allocatable :: values(:)
+end type
+
 ! A string rules out bind(C), so sequence fixes the layout.
 type, public :: pexch_stats
     sequence

@@ -15,6 +15,7 @@ fortran_test_includes = \
 	tests/fortran/channels.inc \
 	tests/fortran/collectives.inc \
 	tests/fortran/contexts.inc \
+	tests/fortran/matrices.inc \
 	tests/fortran/member_calls.inc \
 	tests/fortran/members.inc \
 	tests/fortran/plans.inc \

@@ -63,6 +63,7 @@ contains
     include 'plans.inc'
     include 'shapes.inc'
     include 'redistribute.inc'
+    include 'matrices.inc'
     include 'sections.inc'
     include 'members.inc'
 
@@ -117,6 +118,11 @@ program calls
     call test_transpose_to_one_rank()
     call test_repartition()
     call test_shared_ids()
+    call test_product(11, 11)
+    call test_product(7, 12)
+    call test_product(2, 2) ! a rank without entries, and on three ranks one without rows
+    call test_product(0, 0)
+    call test_bad_matrices()
     call test_refused_sections()
     call test_empty_sections()
     call test_strided_fields()

@@ -45,7 +45,7 @@ $FC -fdefault-integer-8 wide.f90 $LDFLAGS $(package $static --cflags --libs pexc
 # Axes count from 1 in Fortran.
 header=$includedir/pexch.h
 names=$(grep -v '^ *\(/\?\*\|#\)' "$header" | grep -o 'pexch_[a-z0-9_]*' | sort -u |
-    grep -Ev 'csr|^pexch_(status|type|op)$')
+    grep -Ev '^pexch_(status|type|op)$')
 constants=$(sed 's|/\*.*||; /^ *\*/d' "$header" | grep -o 'PEXCH_[A-Z0-9_]*' | sort -u |
     grep -Evx 'PEXCH_(H|FIELD_STAGGERED|FIELD_DEPTH)')
 {
