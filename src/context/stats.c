@@ -151,6 +151,8 @@ void px_stats_write(pexch_context *context)
         return;
     size_t count = 0;
     const entry *entries = close_accounts(context, &count);
+    /* Or the calls that follow would open accounts again. */
+    context->engine.stopwatch.enabled = false;
     px_buffer *buffers = NULL;
     if (!px_collect(context, entries, count * sizeof *entries, &buffers)) {
         if (context->stats_file)

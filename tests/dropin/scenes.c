@@ -214,11 +214,14 @@ static void huge_type(void)
 /* The program has taken every communicator that MPICH has. */
 static void no_communicator_left(void)
 {
-    MPI_Comm comm;
+    static MPI_Comm comms[3000];
+    int count = 0;
     MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
-    for (int i = 0; i < 3000 && MPI_Comm_dup(MPI_COMM_SELF, &comm) == MPI_SUCCESS; i++)
-        ;
+    while (count < 3000 && MPI_Comm_dup(MPI_COMM_SELF, &comms[count]) == MPI_SUCCESS)
+        count++;
     busy();
+    while (count > 0)
+        MPI_Comm_free(&comms[--count]);
 }
 
 static void *sum_on(void *comm)

@@ -47,6 +47,7 @@ START_TEST(working_memory_does_not_follow_the_array)
         ASSERT_OK(pexch_plan_forward(plan, &from, &to, 1, test_rank == 0 ? &request : NULL));
         ASSERT_OK(pexch_wait(&request));
         check_columns(&blocks[1], edge, columns);
+        pexch_plan_destroy(plan);
         pexch_context_destroy(context);
     }
     /* Half of what leaves this rank. */

@@ -126,6 +126,7 @@ START_TEST(index_lists_run_between_two_arrays)
     ASSERT_OK(pexch_plan_backward(plan, &to, &from, 1, NULL));
     ASSERT(old[0] == 40 + right && old[1] == -1 && old[2] == 30 + right,
            "backward gave the wrong entries");
+    pexch_plan_destroy(plan);
     pexch_context_destroy(context);
 }
 END_TEST

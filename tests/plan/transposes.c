@@ -202,6 +202,8 @@ START_TEST(a_plan_runs_only_as_its_kind)
                  "length of 5");
     to.length = 0;
     ASSERT_OK(pexch_plan_forward(transpose, &from, &to, 1, NULL));
+    pexch_plan_destroy(transpose);
+    pexch_plan_destroy(halo);
     pexch_context_destroy(context);
 }
 END_TEST
@@ -222,6 +224,7 @@ START_TEST(a_vast_block_meets_a_tiny_one)
         plan, &(pexch_field){.data = &value, .type = PEXCH_INT32, .components = 1},
         &(pexch_field){.data = start, .type = PEXCH_INT32, .components = 1}, 1, NULL));
     ASSERT(start[7] == (to.n_blocks ? 42 : 0), "the cell holds %d", start[7]);
+    pexch_plan_destroy(plan);
     pexch_context_destroy(context);
 }
 END_TEST
