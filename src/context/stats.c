@@ -152,7 +152,7 @@ void px_stats_write(pexch_context *context)
     size_t count = 0;
     const entry *entries = close_accounts(context, &count);
     /* Or the calls that follow would open accounts again. */
-    context->engine.stopwatch.enabled = false;
+    context->is_observed = false;
     px_buffer *buffers = NULL;
     if (!px_collect(context, entries, count * sizeof *entries, &buffers)) {
         if (context->stats_file)
