@@ -14,6 +14,25 @@ typedef struct px_fence {
     struct px_fence *next;
 } px_fence;
 
+/* In MPICH 4.3 and 5.0 over UCX, a receive from any source never completes if its message has
+ * already come from another host. Probing first does not help: the message may come in between.
+ * MPICH's derivatives have version numbers of their own, so the standard's is used. */
+static bool mpi_loses_wildcard_receives(void)
+{
+    char library[MPI_MAX_LIBRARY_VERSION_STRING] = "";
+    int length = 0;
+    int version = 0;
+    int subversion = 0;
+    MPI_Get_library_version(library, &length);
+    MPI_Get_version(&version, &subversion);
+    return strstr(library, "ch4:") && strstr(library, "ucx") && 10 * version + subversion >= 41;
+}
+
+void px_wire_open(px_wire *wire, bool spans_hosts)
+{
+    wire->only_probes = spans_hosts && mpi_loses_wildcard_receives();
+}
+
 /* ---- Sending ---- */
 
 static void on_sent(px_engine *engine, void *subject, bool cancelled)
@@ -204,7 +223,7 @@ PX_COLD static bool make_landings(px_engine *engine, px_wire *wire)
 /* At the start of a poll, so that it is done while this rank's own messages travel. */
 PX_INLINE bool post_landings(px_engine *engine, px_wire *wire)
 {
-    if (!wire->landings[0].envelope && !make_landings(engine, wire))
+    if (!wire->landings[0].envelope && (wire->only_probes || !make_landings(engine, wire)))
         return false;
     for (; wire->n_posted < PX_POSTED_RECEIVES; wire->n_posted++) {
         px_landing *landing = &wire->landings[wire->n_posted];
@@ -306,6 +325,8 @@ static bool take_one(px_engine *engine, px_effort effort)
         moved = test_landing(engine, wire, 0);
         if (!moved && effort == PX_POLL_ALL)
             moved = look_past_the_oldest(engine, wire);
+    } else if (wire->only_probes) {
+        moved = probe(engine, PX_TAG_POSTED);
     }
     /* A probe that fails has searched all that waits in MPI, so a flood must not cause one each. */
     if (!moved && (effort > PX_POLL_AWAITED || wire->n_overtaking > 0 ||

@@ -38,6 +38,7 @@ typedef struct px_landing {
 typedef struct px_wire {
     px_landing landings[PX_POSTED_RECEIVES]; /* those that are posted first, in that order */
     int n_posted;
+    bool only_probes; /* none is ever posted */
     unsigned polls;
     uint64_t n_tickets;  /* messages that have been probed for */
     size_t n_unredeemed; /* those of them that have not been handed on */
@@ -49,6 +50,8 @@ typedef struct px_wire {
     } last_words; /* kept here, as there may be no memory when they are needed */
     bool last_words_pending;
 } px_wire;
+
+void px_wire_open(px_wire *wire, bool spans_hosts);
 
 /* Takes over a buffer that has its link, request and synchronous set, and holds that request until
  * MPI has sent it. See px_path for the tag. */

@@ -30,7 +30,8 @@ exchange_tests = \
 	tests/exchange/trace \
 	tests/exchange/unportable \
 	tests/exchange/unreserve \
-	tests/exchange/wait_any
+	tests/exchange/wait_any \
+	tests/exchange/wildcards
 
 check_PROGRAMS += $(exchange_tests) tests/exchange/large tests/exchange/session \
 	tests/exchange/victim
@@ -173,5 +174,8 @@ tests_exchange_unreserve_LDADD = $(exchange_ldadd)
 
 tests_exchange_wait_any_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_exchange_wait_any_LDADD = $(exchange_ldadd)
+
+tests_exchange_wildcards_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_exchange_wildcards_LDADD = $(exchange_ldadd)
 
 tests_exchange_session_LDADD = libpexch.la
