@@ -3,7 +3,8 @@
 /* Probing in every poll would double the latency of short messages. */
 enum { POLLS_PER_PROBE = 4 };
 
-/* How often a blocking call tests for the one message that it wants: for about a microsecond. */
+/* How often a blocking call tests for the one message that it wants. That takes about a
+ * microsecond on a fast network, but over TCP each test is a system call. */
 enum { TESTS_BEFORE_POLLING = 24 };
 
 /* Holds a request until the probed messages up to a ticket (their running number) are handed on. */
@@ -198,6 +199,7 @@ static bool probe(px_engine *engine, int tag)
         return false;
     px_wire *wire = &engine->links->wire;
     wire->n_unredeemed++;
+    link->wire.was_probed = tag == PX_TAG_PROBED;
     px_buffer *landed = receive(engine, link, tag, (size_t)bytes - sizeof(px_envelope), 1,
                                 ++wire->n_tickets, on_probed);
     if (landed)
@@ -269,6 +271,7 @@ static void take_landed(px_engine *engine, const px_envelope *envelope, const MP
     px_link *link = px_link_to(engine, status->MPI_SOURCE);
     if (link && envelope->sequence == link->wire.n_received) {
         link->wire.n_received++;
+        link->wire.was_probed = false;
         engine->links->arrive(engine, link, envelope, envelope + 1, NULL);
         if (link->wire.overtaking)
             hand_on_those_due(engine, &link->wire);
@@ -289,7 +292,7 @@ PX_INLINE bool test_landing(px_engine *engine, px_wire *wire, int index)
 const px_envelope *px_wire_await(px_engine *engine, px_link *link)
 {
     px_wire *wire = &engine->links->wire;
-    if (link->wire.overtaking || !post_landings(engine, wire))
+    if (link->wire.overtaking || link->wire.was_probed || !post_landings(engine, wire))
         return NULL;
     MPI_Status status;
     const px_envelope *envelope = NULL;

@@ -21,6 +21,7 @@ typedef struct px_wire_link {
     uint32_t n_sent, n_received;
     unsigned under_way; /* sends that MPI has not completed */
     bool used;
+    bool was_probed;       /* its last envelope was, so its next one will likely have to be */
     px_buffer *overtaking; /* envelopes that landed before their turn, in order */
 } px_wire_link;
 

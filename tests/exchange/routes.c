@@ -108,6 +108,23 @@ START_TEST(short_messages_over_mpi_are_not_probed_for)
 }
 END_TEST
 
+/* Over TCP, each test that is spent on the wrong receive is a system call. */
+START_TEST(a_peer_that_sends_long_messages_is_soon_probed_for)
+{
+    enum { N = 20, BYTES = PX_POSTED_BODY_BYTES + 1 };
+    pexch_context *context = test_context("ranks_per_node=1");
+    px_engine *engine = &context->engine;
+    const px_wire_link *link = &px_link_to(engine, traffic_previous())->wire;
+    for (int i = 0; i < N; i++) {
+        test_barrier();
+        shift(context, i % 4 < 2 ? BYTES : 8, (uint64_t)i);
+        ck_assert_int_eq(link->was_probed, i % 4 < 2);
+        test_barrier();
+    }
+    pexch_context_destroy(context);
+}
+END_TEST
+
 /* A probe searches all that waits in MPI, so one for each message would take quadratic time. */
 START_TEST(a_queue_in_mpi_is_taken_in_with_few_probes)
 {
@@ -162,6 +179,7 @@ int main(int argc, char **argv)
     test_add_loop(a_shift_of_short_blocking_sends_never_blocks, 6);
     test_add(a_full_ring_is_emptied_by_a_rank_that_waits_for_another);
     test_add(short_messages_over_mpi_are_not_probed_for);
+    test_add(a_peer_that_sends_long_messages_is_soon_probed_for);
     test_add(a_queue_in_mpi_is_taken_in_with_few_probes);
     return test_main(argc, argv, "2 3");
 }
