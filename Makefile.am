@@ -7,6 +7,7 @@ AM_CFLAGS = -std=c11 $(WARNING_CFLAGS)
 include_HEADERS = include/pexch.h
 lib_LTLIBRARIES = libpexch.la
 libpexch_la_SOURCES =
+libpexch_la_CPPFLAGS = $(AM_CPPFLAGS) $(COMPILE_ONCE)
 libpexch_la_CFLAGS = $(AM_CFLAGS) $(LIBRARY_CFLAGS)
 libpexch_la_LDFLAGS = -version-info $(LIBRARY_VERSION) -no-undefined $(NODELETE_LDFLAGS)
 libpexch_la_LIBADD = $(CANCEL_OFAST)

@@ -19,6 +19,9 @@ AC_PROG_FC
 PEXCH_CHECK_FORTRAN
 AM_PROG_AR
 LT_INIT
+# With this flag libtool compiles a file once, and puts that object in the static library too.
+AS_IF([test "$enable_shared" = yes], [COMPILE_ONCE=-shared])
+AC_SUBST([COMPILE_ONCE])
 PKG_PROG_PKG_CONFIG
 PKG_INSTALLDIR
 

@@ -7,7 +7,7 @@ tests_support_libsupport_la_SOURCES = \
 	tests/support/harness.c \
 	tests/support/polite.c \
 	tests/support/support.h
-tests_support_libsupport_la_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_support_libsupport_la_CPPFLAGS = $(TEST_CPPFLAGS) $(COMPILE_ONCE)
 tests_support_libsupport_la_LIBADD = -ldl
 
 TEST_CPPFLAGS = $(AM_CPPFLAGS) -I$(top_srcdir)/tests $(CHECK_CFLAGS)

@@ -25,7 +25,7 @@ EXTRA_DIST += $(fortran_includes) src/fortran/pexch-fortran.pc.in
 if HAVE_FORTRAN
 lib_LTLIBRARIES += libpexch-fortran.la
 libpexch_fortran_la_SOURCES = $(fortran_sources)
-libpexch_fortran_la_CPPFLAGS = $(AM_CPPFLAGS) -DPEXCH_CFI_HEADER='"$(CFI_HEADER)"'
+libpexch_fortran_la_CPPFLAGS = $(AM_CPPFLAGS) $(COMPILE_ONCE) -DPEXCH_CFI_HEADER='"$(CFI_HEADER)"'
 libpexch_fortran_la_CFLAGS = $(AM_CFLAGS) $(LIBRARY_CFLAGS)
 # A program's own run path does not lead from this library to libpexch.
 libpexch_fortran_la_LDFLAGS = -version-info $(LIBRARY_VERSION) -no-undefined -Wl,-rpath,'$$ORIGIN'

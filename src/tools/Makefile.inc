@@ -3,6 +3,7 @@
 bin_PROGRAMS += pexch-info pexch-report pexch-bench
 
 noinst_LTLIBRARIES += libpxtools.la
+libpxtools_la_CPPFLAGS = $(AM_CPPFLAGS) $(COMPILE_ONCE)
 libpxtools_la_SOURCES = \
 	src/base/values.c \
 	src/tools/common/lines.c \

@@ -10,7 +10,7 @@ tests_counts_instructions_LDADD = $(TEST_LDADD)
 # the sanitizer does not reach the linker, which would add its runtime.
 EXTRA_LTLIBRARIES += tests/counts/libhooked.la
 tests_counts_libhooked_la_SOURCES = $(libpexch_la_SOURCES)
-tests_counts_libhooked_la_CPPFLAGS = $(AM_CPPFLAGS) -U_FORTIFY_SOURCE -fno-builtin \
+tests_counts_libhooked_la_CPPFLAGS = $(AM_CPPFLAGS) $(COMPILE_ONCE) -U_FORTIFY_SOURCE -fno-builtin \
 	-fsanitize=thread --param=tsan-instrument-func-entry-exit=0 -Wno-tsan
 
 tests_counts_lines_SOURCES = tests/counts/accesses.c tests/counts/accesses.h tests/counts/lines.c

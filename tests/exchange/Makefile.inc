@@ -47,14 +47,14 @@ check-large: require-check tests/exchange/large$(EXEEXT)
 check_LTLIBRARIES += tests/exchange/libheap.la tests/exchange/libspy.la tests/exchange/libtraffic.la
 tests_exchange_libheap_la_SOURCES = tests/exchange/heap.c tests/exchange/heap.h
 tests_exchange_libspy_la_SOURCES = tests/exchange/spy.c tests/exchange/spy.h
-tests_exchange_libspy_la_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_exchange_libspy_la_CPPFLAGS = $(TEST_CPPFLAGS) $(COMPILE_ONCE)
 tests_exchange_libtraffic_la_SOURCES = \
 	tests/exchange/files.c \
 	tests/exchange/files.h \
 	tests/exchange/flight.c \
 	tests/exchange/traffic.c \
 	tests/exchange/traffic.h
-tests_exchange_libtraffic_la_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_exchange_libtraffic_la_CPPFLAGS = $(TEST_CPPFLAGS) $(COMPILE_ONCE)
 
 exchange_ldadd = tests/exchange/libtraffic.la $(TEST_LDADD)
 exchange_spy_ldadd = tests/exchange/libspy.la $(exchange_ldadd)

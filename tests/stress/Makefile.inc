@@ -18,7 +18,7 @@ tests_stress_libstress_la_SOURCES = \
 	tests/stress/shim_mpi.c \
 	tests/stress/shim_paths.c \
 	tests/stress/traffic.c
-tests_stress_libstress_la_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_stress_libstress_la_CPPFLAGS = $(TEST_CPPFLAGS) $(COMPILE_ONCE)
 
 # The library's own objects, since --wrap does not reach into a shared library.
 stress_libraries = tests/stress/libstress.la tests/support/libsupport.la $(libpexch_la_OBJECTS)
