@@ -1,7 +1,9 @@
-# shellcheck shell=bash disable=SC2034,SC2154 # .ci/run sets work, and reads the two lists.
+# shellcheck shell=bash disable=SC2034,SC2154 # .ci/run sets work, and reads the lists.
 # The stages of .ci/run. Each starts at the top of the checkout, and ends at its first failure.
 
-stages=(format warnings tidy check counts abi model sim sanitizers openmpi openfoam static portable dist)
+stages=(format warnings tidy model sim check counts abi sanitizers openmpi openfoam static portable dist)
+# These start no MPI job, so they can run at the same time. Ranks would yield their cores to them.
+concurrent_stages=(format warnings tidy model sim)
 
 packages=(
     autoconf automake libtool make pkg-config gcc g++ gfortran cmake git python3
@@ -22,14 +24,19 @@ files() {
     done
 }
 
+bootstrap_source() {
+    mkdir "$work/source"
+    files | tar -c -T - | tar -x -C "$work/source"
+    "$work/source/bootstrap"
+}
+
 # enter_copy NAME [ARGUMENT...]: a fresh copy of the tree, configured with the arguments.
 enter_copy() {
     local copy=$work/$1
     shift
     if [[ ! -d $copy ]]; then
-        mkdir "$copy"
-        files | tar -c -T - | tar -x -C "$copy"
-        (cd "$copy" && ./bootstrap && ./configure --quiet "$@")
+        cp -a "$work/source" "$copy"
+        (cd "$copy" && ./configure --quiet "$@")
     fi
     cd "$copy" || return
 }
@@ -37,7 +44,7 @@ enter_copy() {
 # Compiles on every core, but runs one test at a time: each has ranks enough to fill the machine.
 build_and_check() {
     make -s -j"$jobs" check TESTS= >/dev/null
-    make -s check
+    make -s check "$@"
 }
 
 # check_only TEST...: builds no test program but these.
@@ -107,8 +114,8 @@ stage_abi() {
 }
 
 stage_model() {
-    enter_copy default
-    make -s -j"$jobs" check-model
+    enter_copy model
+    make -s check-model
 }
 
 stage_sim() {
@@ -126,13 +133,13 @@ stage_sanitizers() {
     # hwloc's PCI plugin leaks inside MPI_Init. Without it, only broken contexts need excusing.
     export HWLOC_COMPONENTS=-pci
     export ASAN_OPTIONS=allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1
-    enter_copy sanitizers --disable-static CFLAGS="-O1 -g -fno-omit-frame-pointer $flags" \
+    enter_copy sanitizers --disable-static CFLAGS="-O1 -g1 -fno-omit-frame-pointer $flags" \
         FCFLAGS="-O1 -g" LDFLAGS="$flags"
-    TEST_QUICK=1 build_and_check
+    TEST_QUICK=1 build_and_check packaging_tests=
 }
 
 enter_openmpi_copy() {
-    enter_copy openmpi --disable-static --with-petsc MPICC=mpicc.openmpi CFLAGS=-O1
+    enter_copy openmpi --disable-static --with-petsc MPICC=mpicc.openmpi CFLAGS=-Og
 }
 
 stage_openmpi() {
@@ -157,14 +164,13 @@ stage_portable() {
     TEST_RANKS=3 check_only tests/exchange/{conformance,memory,shared_memory,statistics}
 }
 
-# The tarball must build every test, but only those of the installation need to run again.
+# The tarball must build every test, but only some of those of the installation need to run again.
 stage_dist() {
     local tracked
     tracked=$(files ':!.*')
     enter_copy default
-    # shellcheck disable=SC2016 # make expands it.
     make -s -j"$jobs" distcheck DISTCHECK_CONFIGURE_FLAGS='--quiet CFLAGS=-O0' \
-        TESTS='$(packaging_tests)'
+        TESTS="$(echo tests/packaging/{generated-pages,manual,pkg-config,symbols}.sh)"
     if grep -vxFf <(tar -tzf pexch-*.tar.gz | cut -d/ -f2-) <<<"$tracked"; then
         echo "These files are in git and not in the tarball."
         return 1

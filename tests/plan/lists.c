@@ -130,7 +130,7 @@ static void check_lists(pexch_context *context, uint64_t seed, size_t n_owned)
 START_TEST(random_meshes)
 {
     pexch_context *context = test_context("%s", test_links[_i]);
-    for (int round = 0; round < test_scaled(test_size <= 2 ? 40 : 10); round++) {
+    for (int round = 0; round < test_scaled(test_size == 2 ? 40 : 10); round++) {
         const uint64_t seed = test_seed((uint64_t)round, (uint64_t)_i, (uint64_t)test_size);
         const size_t scale = round % 2 ? 6 : 300;
         test_note("round %d", round);

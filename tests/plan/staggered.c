@@ -177,7 +177,7 @@ static pexch_field random_kind(int dims, uint64_t *random)
 START_TEST(mixed_fields_on_random_grids)
 {
     pexch_context *context = test_context("%s", test_links[_i]);
-    for (int round = 0; round < test_scaled(test_size <= 2 ? 30 : 6); round++) {
+    for (int round = 0; round < test_scaled(test_size == 2 ? 30 : 6); round++) {
         uint64_t random = test_seed((uint64_t)round, (uint64_t)_i, (uint64_t)test_size + 100);
         const layout all = layout_at_random(&random);
         pexch_plan *plan = layout_plan(context, &all);

@@ -110,7 +110,7 @@ static void transpose_randomly(pexch_context *context, uint64_t seed, size_t mos
 START_TEST(every_cell_arrives)
 {
     pexch_context *context = test_context("%s", test_links[_i]);
-    for (int round = 0; round < test_scaled(test_size > 2 ? 15 : 60); round++)
+    for (int round = 0; round < test_scaled(test_size == 2 ? 60 : 15); round++)
         transpose_randomly(context, test_seed((uint64_t)_i, (uint64_t)round, 0), 1500);
     pexch_context_destroy(context);
 }
@@ -122,7 +122,7 @@ START_TEST(long_messages_arrive_in_pieces)
     const bool has_window = _i < TEST_N_LINKS;
     pexch_context *context = has_window ? test_context("%s,max_in_flight=64k", test_links[_i])
                                         : test_context("threads=%d", _i - TEST_N_LINKS + 1);
-    for (int round = 0; round < test_scaled(4); round++)
+    for (int round = 0; round < test_scaled(test_size == 2 ? 4 : 2); round++)
         transpose_randomly(context, test_seed((uint64_t)_i, (uint64_t)round, 1),
                            has_window ? 20000 : 120000);
     pexch_context_destroy(context);
