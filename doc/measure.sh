@@ -2,9 +2,9 @@
 # Runs the benchmarks behind doc/performance.md, and saves each result as JSON for doc/plot.py.
 set -eu
 
-usual="exchange exchange-no-shm exchange-small-shm exchange-tcp known known-no-shm replay-particles
-replay-meshing halo halo-no-shm staggered staggered-no-shm shared shared-no-shm transpose
-transpose-no-shm spmv collectives collectives-no-shm dropin dropin-tcp"
+usual="exchange exchange-no-shm exchange-small-shm exchange-tcp known known-no-shm known-tcp
+replay-particles replay-meshing halo halo-no-shm staggered staggered-no-shm shared shared-no-shm
+transpose transpose-no-shm spmv collectives collectives-no-shm dropin dropin-tcp"
 crowded="replay-crowded auto-particles"
 all="$usual $crowded auto-meshing allreduce allreduce-no-shm"
 
@@ -25,6 +25,7 @@ Runs the named benchmarks on an otherwise idle machine. Without a name it runs t
   exchange-tcp        two ranks as two nodes, over TCP on loopback
   known               known sizes, beside MPI and bare shared memory
   known-no-shm        the same with PEXCH_SHM=off
+  known-tcp           the same as two nodes
   replay-particles    column-particles-2.pattern
   replay-meshing      motorbike-meshing-2.pattern
   replay-crowded      column-particles-8.pattern, 8 ranks on 2 cores; * under MPICH, which spins
@@ -114,6 +115,7 @@ measure() (
     exchange-small-shm) bench 2 exchange --sizes 2M,4M,16M ;;
     exchange-tcp) bench 2 exchange --sizes 8,64,512,4k,32k,256k,2M,4M ;;
     exchange*) bench 2 exchange ;;
+    known-tcp) bench 2 known --sizes 8,512,8k,16k,128k,1M ;;
     known*) bench 2 known ;;
     replay-particles) bench_file 2 replay column-particles-2.pattern ;;
     replay-meshing) bench_file 2 replay motorbike-meshing-2.pattern ;;

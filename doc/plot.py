@@ -119,6 +119,9 @@ def known_figures(name: str, result: Row) -> Iterator[Figure]:
         if name.endswith("-no-shm"):
             yield ratio(KNOWN, size, NO_SHM, row, for_any_mpi=True)
             continue
+        if name.endswith("-tcp"):
+            yield Figure(KNOWN, size, "TCP", [row["ratio"]], is_ratio=True)
+            continue
         yield Figure(KNOWN, size, "pexch, µs", [row["pexch_us"]])
         yield ratio(KNOWN, size, ONE_NODE, row, for_any_mpi=True)
         bare, target = [row["bare_ratio"]], row["bare_target"]
@@ -219,7 +222,7 @@ def load(folder: Path) -> tuple[list[Figure], str]:
     for path in sorted(folder.glob("*.*.json"), key=lambda path: path.name.split(".")):
         try:
             result = json.loads(path.read_text(encoding="utf-8"))
-            libraries.add(result["mpi"].replace("Version: ", ""))
+            libraries.add(result["mpi"].replace("Version: ", "").replace("MPI v", "MPI "))
             for new in READERS[result["command"]](path.name.split(".")[0], result):
                 known = figures.setdefault((new.table, new.row, new.column), new)
                 if known is not new:
@@ -252,7 +255,8 @@ def tables(figures: list[Figure], library: str) -> Iterator[str]:
     for title, table in grouped(figures, lambda f: f.table).items():
         columns = list(grouped(table, lambda f: f.column))
         rows = []
-        for row, group in grouped(table, lambda f: f.row).items():
+        by_size = sorted(table, key=lambda f: f.row if isinstance(f.row, int) else 0)
+        for row, group in grouped(by_size, lambda f: f.row).items():
             cells = {figure.column: str(figure) for figure in group}
             rows.append([row_name(row), *(cells.get(column, "") for column in columns)])
         yield f"\n### {title}\n"
@@ -273,11 +277,15 @@ SUMMARY: dict[str, list[tuple[str, str, int | str, str]]] = {
         ("allreduce of a double", COLLECTIVES, 8, "allreduce"),
         ("of 256 KiB", COLLECTIVES, 256 * KIB, "allreduce"),
         ("OpenFOAM's particles, replayed", REPLAYS, "column-particles-2", ONE_NODE),
-        ("its meshing", REPLAYS, "motorbike-meshing-2", ONE_NODE),
+        ("on 8 ranks that share the cores", REPLAYS, "column-particles-8", ONE_NODE),
+        ("OpenFOAM's meshing, replayed", REPLAYS, "motorbike-meshing-2", ONE_NODE),
         ("halo of 16 scattered ghosts", PLANS, "16 scattered", ONE_NODE),
         ("of 8,192", PLANS, "8,192 scattered", ONE_NODE),
+        ("of 262,144 contiguous ones", PLANS, "262,144 contiguous", ONE_NODE),
         ("halo of a 32³ block, against 26 messages", PLANS, "32³ block, width 1", ONE_NODE),
         ("against an expert's one message", PLANS, "32³ block, width 1", "expert over pexch"),
+        ("a 16³ block, against the same", PLANS, "16³ block, width 1", "expert over pexch"),
+        ("a 32³ block, against PETSc", PLANS, "32³ block, width 1", "PETSc over pexch"),
         ("staggered halo of 5 fields, 32³", PLANS, "staggered 32³ block", ONE_NODE),
         ("shared nodes, elements of 4³", PLANS, "shared nodes of 4³", ONE_NODE),
         ("of 10³", PLANS, "shared nodes of 10³", ONE_NODE),
@@ -286,11 +294,14 @@ SUMMARY: dict[str, list[tuple[str, str, int | str, str]]] = {
     ],
     "Over MPI alone": [
         ("exchange of unknown size, 8 B", UNKNOWN, 8, NO_SHM),
-        ("the same over TCP", UNKNOWN, 8, "TCP"),
+        ("2 MiB", UNKNOWN, 2 * MIB, NO_SHM),
+        ("8 B over TCP", UNKNOWN, 8, "TCP"),
         ("256 KiB over TCP", UNKNOWN, 256 * KIB, "TCP"),
         ("exchange of known size, 8 B", KNOWN, 8, NO_SHM),
         ("8 KiB", KNOWN, 8 * KIB, NO_SHM),
         ("1 MiB", KNOWN, MIB, NO_SHM),
+        ("8 B over TCP", KNOWN, 8, "TCP"),
+        ("16 KiB over TCP", KNOWN, 16 * KIB, "TCP"),
         ("allreduce of a double", COLLECTIVES_NO_SHM, 8, "allreduce"),
         ("of 4 KiB", COLLECTIVES_NO_SHM, 4 * KIB, "allreduce"),
         ("halo of 16 scattered ghosts", PLANS, "16 scattered", NO_SHM),
@@ -398,11 +409,10 @@ def curve_panel(figures: list[Figure]) -> Iterator[str]:
         yield text(left - 6, y(tick) + 4, tick_name(tick), "end")
     for size in 8, 64, 512, 2**12, 2**15, 2**18, 2**21, 2**24:
         yield text(x(size), bottom + 17, row_name(size), "middle")
-    legend = 16.0
-    for (name, curve), colour in zip(grouped(figures, lambda f: f.column).items(), COLOURS):
-        yield line([(legend, 40), (legend + 12, 40)], colour, 3)
-        yield text(legend + 16, 44, name)
-        legend += 28 + sum(8.5 if letter.isupper() else 5.7 for letter in name)
+    curves = list(zip(grouped(figures, lambda f: f.column).items(), COLOURS))
+    legend = (f'<tspan dx="8" fill="{ink}">●</tspan> {escape(name)}' for (name, _), ink in curves)
+    yield f'<text x="8" y="44">{"".join(legend)}</text>'
+    for (_, curve), colour in curves:
         yield line([(x(float(f.row)), y(f.median())) for f in curve], colour, 2)
         for figure in curve:
             at = x(float(figure.row))
