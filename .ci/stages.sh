@@ -2,6 +2,8 @@
 # The stages of .ci/run. Each starts at the top of the checkout, and ends at its first failure.
 
 stages=(format warnings tidy model sim check counts abi sanitizers openmpi openfoam static portable dist)
+# These take too long for every run.
+stages_on_request=(sanitizers_all openmpi_all)
 # These start no MPI job, so they can run at the same time. Ranks would yield their cores to them.
 concurrent_stages=(format warnings tidy model sim)
 
@@ -47,9 +49,10 @@ build_and_check() {
     make -s check "$@"
 }
 
-# check_only TEST...: builds no test program but these.
+# check_only TEST...: builds no test program but these, and the one that the drop-in's tests run.
 check_only() {
     local test programs=()
+    [[ $* != *tests/dropin/* ]] || programs=(tests/dropin/solver)
     for test; do
         [[ $test == *.sh ]] || programs+=("$test")
     done
@@ -128,13 +131,26 @@ stage_counts() {
     make -s -j"$jobs" check-counts
 }
 
-stage_sanitizers() {
+enter_sanitizers_copy() {
     local flags="-fsanitize=address,undefined -fno-sanitize-recover=all"
     # hwloc's PCI plugin leaks inside MPI_Init. Without it, only broken contexts need excusing.
     export HWLOC_COMPONENTS=-pci
     export ASAN_OPTIONS=allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1
     enter_copy sanitizers --disable-static CFLAGS="-O1 -g1 -fno-omit-frame-pointer $flags" \
         FCFLAGS="-O1 -g" LDFLAGS="$flags"
+}
+
+# The protocols, and all that reads a user's text.
+stage_sanitizers() {
+    enter_sanitizers_copy
+    check_only tests/exchange/{arguments,conformance,flood,known_sizes,lifetimes,open_sends} \
+        tests/exchange/{protocol,routes,settings,trace} tests/collective/collective \
+        tests/plan/{plans,repartitions,shared,transposes} tests/stress/{failures,random} \
+        tests/bench/matrix_market tests/tools/reading tests/dropin/results.sh
+}
+
+stage_sanitizers_all() {
+    enter_sanitizers_copy
     TEST_QUICK=1 build_and_check packaging_tests=
 }
 
@@ -142,7 +158,15 @@ enter_openmpi_copy() {
     enter_copy openmpi --disable-static --with-petsc MPICC=mpicc.openmpi CFLAGS=-Og
 }
 
+# What depends most on the MPI.
 stage_openmpi() {
+    enter_openmpi_copy
+    check_only tests/exchange/{conformance,finalize,hangs,known_sizes,real_failures,shared_memory} \
+        tests/collective/collective tests/plan/plans tests/guest/host tests/fortran/calls \
+        tests/dropin/{fftw,languages,results}.sh
+}
+
+stage_openmpi_all() {
     enter_openmpi_copy
     TEST_QUICK=1 build_and_check
 }
