@@ -188,12 +188,13 @@ stage_portable() {
     TEST_RANKS=3 check_only tests/exchange/{conformance,memory,shared_memory,statistics}
 }
 
-# The tarball must build every test, but only some of those of the installation need to run again.
+# The tarball holds all that git does, so only some tests of the installation need to run again.
 stage_dist() {
     local tracked
     tracked=$(files ':!.*')
     enter_copy default
     make -s -j"$jobs" distcheck DISTCHECK_CONFIGURE_FLAGS='--quiet CFLAGS=-O0' \
+        check_PROGRAMS=doc/generate/settings check_LTLIBRARIES= \
         TESTS="$(echo tests/packaging/{generated-pages,manual,pkg-config,symbols}.sh)"
     if grep -vxFf <(tar -tzf pexch-*.tar.gz | cut -d/ -f2-) <<<"$tracked"; then
         echo "These files are in git and not in the tarball."

@@ -41,8 +41,9 @@ EXTRA_DIST += tests/exchange/killed.sh tests/exchange/ring_race.c tests/exchange
 	tests/exchange/session.sh
 
 PHONY_TARGETS += check-large
-check-large: require-check tests/exchange/large$(EXEEXT)
+check-large: require-check tests/exchange/large$(EXEEXT) tests/plan/large_transpose$(EXEEXT)
 	$(AM_TESTS_ENVIRONMENT) $(LOG_COMPILER) tests/exchange/large$(EXEEXT)
+	$(AM_TESTS_ENVIRONMENT) TEST_LARGE=1 $(LOG_COMPILER) tests/plan/large_transpose$(EXEEXT)
 
 check_LTLIBRARIES += tests/exchange/libheap.la tests/exchange/libspy.la tests/exchange/libtraffic.la
 tests_exchange_libheap_la_SOURCES = tests/exchange/heap.c tests/exchange/heap.h

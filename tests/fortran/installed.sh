@@ -19,11 +19,17 @@ $FC "$example" $LDFLAGS $(package $static --cflags --libs pexch-fortran) -o heat
 expect_heat 3
 
 # What a compiler does to the caller's arrays depends on how far it optimises the caller.
-for level in -O0 -O2; do
-    $FC $level "$top_srcdir/tests/fortran/calls.f90" $LDFLAGS \
+expect_calls() (
+    mkdir "calls$1"
+    cd "calls$1" || exit
+    $FC "$1" "$top_srcdir/tests/fortran/calls.f90" $LDFLAGS \
         $(package $static --cflags --libs pexch-fortran) -o calls
     "$LAUNCH" 2 ./calls 2
-done
+)
+# The optimiser takes as long as the rest of this test.
+expect_calls -O2 &
+optimised=$!
+expect_calls -O0
 
 cat >wide.f90 <<END
 use, intrinsic :: iso_c_binding
@@ -86,3 +92,4 @@ header=$(sed -n 's/^CFI_HEADER = //p' "$top_builddir/Makefile")
 $MPICC -c ./*.c -DPEXCH_CFI_HEADER="\"$header\"" $(package --cflags pexch)
 $FC pexch.f90 "$example" ./*.o $LDFLAGS $(package $static --libs pexch) -o heat
 expect_heat 1
+wait $optimised

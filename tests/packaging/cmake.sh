@@ -19,9 +19,29 @@ configure() {
 expect_refusal() {
     message=$1 folder=$2
     shift 2
-    ! configure "$folder" C ring.c "$@" >refusal 2>&1 || fail "CMake accepted $*"
-    grep "$message" refusal || fail "$(cat refusal)"
+    ! configure "$folder" C ring.c "$@" >"$folder.refusal" 2>&1 || fail "CMake accepted $*"
+    grep "$message" "$folder.refusal" || fail "$(cat "$folder.refusal")"
 }
+
+# The project takes the compiler behind the wrapper, as the module file is that one's.
+fortran=$([ "$FC" = no ] || $FC -show 2>/dev/null | cut -d' ' -f1)
+
+# Debian's two MPIs, where both are installed.
+expect_other_mpi_refused() {
+    case $MPI_NAME in
+    mpich) other=mpicc.openmpi ;;
+    openmpi) other=mpicc.mpich ;;
+    *) return 0 ;;
+    esac
+    $other -E -I"$includedir" ../consumer/ring.c >/dev/null 2>&1 || return 0
+    expect_refusal "pexch was built with $MPI_NAME" mixed -DMPI_C_COMPILER="$(command -v $other)"
+    if [ -n "$fortran" ] && other=$(command -v "mpifort.${other#*.}"); then
+        FC=$fortran expect_refusal "No pexch::fortran" mixed-fortran -DLANGUAGE=Fortran \
+            -DSOURCE=ring.f90 -DMPI_Fortran_COMPILER="$other"
+    fi
+}
+expect_other_mpi_refused &
+other_mpi=$!
 
 configure c C ring.c
 cmake --build c
@@ -33,8 +53,6 @@ if have_cxx; then
     expect_ring cxx/ring
 fi
 
-# The project takes the compiler behind the wrapper, as the module file is that one's.
-fortran=$([ "$FC" = no ] || $FC -show 2>/dev/null | cut -d' ' -f1)
 if [ -n "$fortran" ]; then
     FC=$fortran configure fortran Fortran ring.f90
     cmake --build fortran
@@ -58,16 +76,4 @@ for wanted in 0.9 99 "0.9...<$version" 98...99; do
 done
 expect_refusal "does not enable Fortran" c -DWANTED="1.0;COMPONENTS;fortran"
 
-# Debian's two MPIs, where both are installed.
-case $MPI_NAME in
-mpich) other=mpicc.openmpi ;;
-openmpi) other=mpicc.mpich ;;
-*) exit 0 ;;
-esac
-if $other -E -I"$includedir" ../consumer/ring.c >/dev/null 2>&1; then
-    expect_refusal "pexch was built with $MPI_NAME" mixed -DMPI_C_COMPILER="$(command -v $other)"
-    if [ -n "$fortran" ] && other=$(command -v "mpifort.${other#*.}"); then
-        FC=$fortran expect_refusal "No pexch::fortran" mixed-fortran -DLANGUAGE=Fortran \
-            -DSOURCE=ring.f90 -DMPI_Fortran_COMPILER="$other"
-    fi
-fi
+wait $other_mpi

@@ -25,7 +25,8 @@ expect_wrapper() (
 )
 
 # env stands for ccache and its like.
-expect_wrapper prefixed CC="env $wrapper -g"
+expect_wrapper prefixed CC="env $wrapper -g" &
+prefixed=$!
 
 # A module has put mpi.h where a plain compiler finds it, but not the library.
 mkdir bin
@@ -34,3 +35,4 @@ chmod +x bin/mpicc
 wrapper=$PWD/bin/mpicc
 export PATH="$PWD/bin:$PATH" CPATH="$headers"
 expect_wrapper plain CC="$(cut -d' ' -f1 shown)"
+wait $prefixed

@@ -1,4 +1,4 @@
-/* A transpose of 2 GiB takes no second copy of itself. */
+/* A transpose takes no second copy of itself. It has 512 MiB, and 2 GiB under make check-large. */
 #include "support/support.h"
 
 #include <stdlib.h>
@@ -23,7 +23,7 @@ static void check_columns(const pexch_block *block, int64_t edge, const int64_t 
 
 START_TEST(working_memory_does_not_follow_the_array)
 {
-    const int64_t edge = test_quick() ? 8192 : 16384;
+    const int64_t edge = getenv("TEST_LARGE") ? 16384 : 8192;
     const pexch_grid grid = {.dims = 2, .extent = {edge, edge}};
     pexch_block blocks[2];
     ASSERT_OK(pexch_grid_split_into(&grid, (int[]){1, 0}, test_size, test_rank, &blocks[0]));
