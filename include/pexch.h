@@ -289,9 +289,10 @@ pexch_status pexch_recv(pexch_channel *channel, int rank, size_t elem_size, int 
 
 /* ---- Reductions ---- */
 
-/* The type of a value. PEXCH_BYTE has no arithmetic; PEXCH_BOOL is C's bool. */
+/* The type of a value. PEXCH_BYTE has no arithmetic; PEXCH_BOOL is C's bool. No type is 0, so one
+ * that was forgotten is PEXCH_ERR_ARGUMENT. */
 typedef enum pexch_type {
-    PEXCH_BYTE,
+    PEXCH_BYTE = 1,
     PEXCH_INT32,
     PEXCH_INT64,
     PEXCH_UINT64,

@@ -9,7 +9,7 @@ const char *px_type_name(int64_t type)
     static const char *const names[] = {"PEXCH_BYTE",        "PEXCH_INT32", "PEXCH_INT64",
                                         "PEXCH_UINT64",      "PEXCH_FLOAT", "PEXCH_DOUBLE",
                                         "PEXCH_LONG_DOUBLE", "PEXCH_BOOL"};
-    return px_type_valid((pexch_type)type) ? names[type] : NULL;
+    return px_type_valid((pexch_type)type) ? names[type - PEXCH_BYTE] : NULL;
 }
 
 const char *px_op_name(int64_t op)

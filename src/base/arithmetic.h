@@ -7,7 +7,7 @@
 
 static inline bool px_type_valid(pexch_type type)
 {
-    return (unsigned)type <= PEXCH_BOOL;
+    return (unsigned)type - PEXCH_BYTE <= PEXCH_BOOL - PEXCH_BYTE;
 }
 
 static inline bool px_op_valid(pexch_op op)

@@ -5,8 +5,8 @@
 integer(c_int), parameter, public :: PEXCH_OK = 0, PEXCH_ERR_ARGUMENT = 1, PEXCH_ERR_CONFIG = 2, &
     PEXCH_ERR_MISMATCH = 3, PEXCH_ERR_STATE = 4, PEXCH_ERR_MEMORY = 5, PEXCH_ERR_TIMEOUT = 6, &
     PEXCH_ERR_MPI = 7
-integer(c_int), parameter, public :: PEXCH_BYTE = 0, PEXCH_INT32 = 1, PEXCH_INT64 = 2, &
-    PEXCH_UINT64 = 3, PEXCH_FLOAT = 4, PEXCH_DOUBLE = 5, PEXCH_LONG_DOUBLE = 6, PEXCH_BOOL = 7
+integer(c_int), parameter, public :: PEXCH_BYTE = 1, PEXCH_INT32 = 2, PEXCH_INT64 = 3, &
+    PEXCH_UINT64 = 4, PEXCH_FLOAT = 5, PEXCH_DOUBLE = 6, PEXCH_LONG_DOUBLE = 7, PEXCH_BOOL = 8
 integer(c_int), parameter, public :: PEXCH_SUM = 0, PEXCH_MIN = 1, PEXCH_MAX = 2, PEXCH_PROD = 3, &
     PEXCH_LAND = 4, PEXCH_LOR = 5
 integer(c_int), parameter, public :: PEXCH_ANY_RANK = -1
@@ -63,7 +63,7 @@ end type
 
 type, bind(C), public :: pexch_field
     type(c_ptr) :: data = c_null_ptr
-    integer(c_int) :: type = PEXCH_BYTE, flags = 0
+    integer(c_int) :: type = 0, flags = 0
     integer(c_size_t) :: components = 0, stride = 0, length = 0
     integer(c_size_t), private :: note(2) = 0
 end type

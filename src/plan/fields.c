@@ -26,6 +26,8 @@ static PX_COLD PX_PRINTF(4) bool refuse(pexch_request *request, const px_fields 
 static bool check_kind(pexch_request *request, const px_fields *fields, const pexch_field *field,
                        const pexch_op *op)
 {
+    if (!field->type)
+        return refuse(request, fields, field, "has no type: set it, as to PEXCH_DOUBLE");
     if (!px_type_valid(field->type))
         return refuse(request, fields, field, "has the unknown type %d", (int)field->type);
     if (field->flags & ~(PEXCH_FIELD_ORIENTED | PEXCH_FIELD_PLANAR | PX_HALO_FLAGS))
