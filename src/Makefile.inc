@@ -7,6 +7,7 @@ libpexch_la_SOURCES += \
 	src/base/counters.h \
 	src/base/crowding.c \
 	src/base/crowding.h \
+	src/base/descriptor.h \
 	src/base/error.c \
 	src/base/error.h \
 	src/base/hash.c \
@@ -85,6 +86,8 @@ libpexch_la_SOURCES += \
 	src/context/finalize.h \
 	src/context/handle.c \
 	src/context/handle.h \
+	src/context/spool.c \
+	src/context/spool.h \
 	src/context/stats.c \
 	src/context/stats.h \
 	src/context/trace.c \

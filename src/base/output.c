@@ -1,5 +1,7 @@
 #include "base/output.h"
 
+#include "base/descriptor.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -47,7 +49,8 @@ static int open_numbered(const char *path, int number)
     char numbered[PATH_MAX];
     snprintf(numbered, sizeof numbered, "%.*s.%d%s", (int)(extension - path), path, number,
              extension);
-    return open(number > 1 ? numbered : path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    return px_above_standard_streams(
+        open(number > 1 ? numbered : path, O_RDWR | O_CREAT | O_CLOEXEC, 0666));
 }
 
 /* Returns the file locked, so that two contexts cannot both find it free. */

@@ -88,8 +88,7 @@ static void close_down(px_engine *engine)
         MPI_Comm_free(&context->host);
     px_output_close(context->stats_file, engine->settings.stats);
     px_output_close(context->trace_file, engine->settings.trace);
-    if (context->spool)
-        fclose(context->spool);
+    px_spool_close(context->spool);
     fesetenv(&hosts_environment);
 }
 

@@ -3,6 +3,7 @@
 #define PX_CONTEXT_CONTEXT_H
 
 #include "context/finalize.h"
+#include "context/spool.h"
 #include "transfer/transfer.h"
 
 #include <stdio.h>
@@ -29,7 +30,7 @@ struct pexch_context {
     /* For PEXCH_STATS and PEXCH_TRACE. Only rank 0 has the files. */
     FILE *stats_file, *trace_file;
     struct px_account *accounts;
-    FILE *spool;             /* this rank's share of the trace */
+    px_spool *spool;         /* this rank's share of the trace */
     uint64_t trace_position; /* of its latest round; see trace.h */
     unsigned n_setups;       /* create calls under way, whose reductions are not the user's */
 };

@@ -5,10 +5,8 @@
 #include "context/collect.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum {
     /* A rank adds this many rounds, divided by the number of ranks, to a batch. That bounds rank
@@ -41,34 +39,19 @@ void px_trace_open(pexch_context *context, px_error *error)
         return;
     const char *path = context->engine.settings.trace;
     context->trace_file = px_output_open(path, "exchanges recorded by pexch");
-    if (context->trace_file)
-        fprintf(context->trace_file, "version 2\nranks %d\n", context->engine.size);
-    else
+    if (!context->trace_file) {
         px_error_set(error, PEXCH_ERR_CONFIG, PX_UNWRITABLE, "PEXCH_TRACE", path, strerror(errno));
-}
-
-/* glibc's tmpfile ignores TMPDIR. It still serves where that folder is missing, as it often is on
- * all but the first node of a batch job. */
-static FILE *open_spool(void)
-{
-    const char *folder = getenv("TMPDIR");
-    char path[4 * PX_PATH_BYTES] = "";
-    if (folder && *folder)
-        snprintf(path, sizeof path, "%s/pexch-XXXXXX", folder);
-    const int descriptor = mkostemp(path, O_CLOEXEC);
-    if (descriptor < 0)
-        return tmpfile();
-    unlink(path);
-    FILE *spool = fdopen(descriptor, "w+");
-    if (!spool)
-        close(descriptor);
-    return spool;
+        return;
+    }
+    fprintf(context->trace_file, "version 2\nranks %d\n", context->engine.size);
+    /* Or the exit of a forked child would write these lines too. */
+    fflush(context->trace_file);
 }
 
 static void spool(pexch_context *context, const entry *entries, size_t count)
 {
     if (context->spool)
-        fwrite(entries, sizeof *entries, count, context->spool);
+        px_spool_write(context->spool, entries, count * sizeof *entries);
 }
 
 /* A long name is cut between two characters of UTF-8. Returns the number of entries. */
@@ -90,7 +73,7 @@ static uint16_t copy_name(entry *entries, const char *name)
 
 void px_trace_round(pexch_context *context, px_trace_kind kind, const char *name, bool everywhere)
 {
-    if (context->trace_position == 0 && !(context->spool = open_spool()))
+    if (context->trace_position == 0 && !(context->spool = px_spool_open()))
         px_warn("the trace will lack rank %d, which has no temporary file: %s",
                 context->engine.rank, strerror(errno));
     /* Positions run out only after 2^32 rounds, far more than the readers take. */
@@ -177,7 +160,7 @@ static const entry *after(const entry *at)
 static bool read_entry(pexch_context *context, backlog *backlog)
 {
     entry first;
-    if (!context->spool || fread(&first, sizeof first, 1, context->spool) != 1)
+    if (!context->spool || !px_spool_read(context->spool, &first, sizeof first))
         return false;
     const size_t n_more = first.rank == HEAD ? first.name_entries : 0;
     const size_t bytes = (backlog->count + 1 + n_more) * sizeof first;
@@ -188,7 +171,7 @@ static bool read_entry(pexch_context *context, backlog *backlog)
     }
     backlog->entries = grown;
     grown[backlog->count] = first;
-    if (fread(grown + backlog->count + 1, sizeof first, n_more, context->spool) != n_more)
+    if (!px_spool_read(context->spool, grown + backlog->count + 1, n_more * sizeof first))
         return false;
     backlog->count += 1 + n_more;
     if (first.rank == HEAD) {
@@ -341,7 +324,7 @@ void px_trace_write(pexch_context *context)
     px_engine *engine = &context->engine;
     if (!px_tracing(context))
         return;
-    if (context->spool && (ferror(context->spool) || fseek(context->spool, 0, SEEK_SET) != 0))
+    if (context->spool && !px_spool_rewind(context->spool))
         px_warn("the trace lacks some of rank %d, whose temporary file failed", engine->rank);
     backlog backlog = {0};
     while (merge_batch(context, &backlog))

@@ -1,5 +1,7 @@
 #include "link/segment.h"
 
+#include "base/descriptor.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -123,7 +125,8 @@ px_address px_segment_create(px_segment *segment)
     struct stat status;
     const bool allowed = within_file_limit(segment);
     if (allowed)
-        segment->file = open("/dev/shm", O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
+        segment->file = px_above_standard_streams(
+            open("/dev/shm", O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600));
     if (segment->file < 0 || ftruncate(segment->file, (off_t)file_bytes(segment)) != 0 ||
         fstat(segment->file, &status) != 0) {
         segment->obstacle = allowed ? PX_NO_FILE : PX_FILE_LIMIT;
@@ -141,7 +144,7 @@ static int open_leaders_file(const px_address *address)
     if (stat(path, &status) != 0 || status.st_dev != address->device ||
         status.st_ino != address->inode)
         return -1;
-    return open(path, O_RDWR | O_CLOEXEC);
+    return px_above_standard_streams(open(path, O_RDWR | O_CLOEXEC));
 }
 
 bool px_segment_join(px_segment *segment, const px_address *address, int index,

@@ -17,6 +17,7 @@ exchange_tests = \
 	tests/exchange/many_nodes \
 	tests/exchange/memory \
 	tests/exchange/open_sends \
+	tests/exchange/own_files \
 	tests/exchange/protocol \
 	tests/exchange/real_failures \
 	tests/exchange/repeats \
@@ -105,6 +106,9 @@ tests_exchange_memory_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_exchange_memory_LDADD = $(exchange_heap_ldadd)
 tests_exchange_memory_LDFLAGS = $(exchange_heap_ldflags)
 EXTRA_tests_exchange_memory_DEPENDENCIES = libpexch.la
+
+tests_exchange_own_files_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_exchange_own_files_LDADD = $(exchange_ldadd)
 
 tests_exchange_protocol_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_exchange_protocol_LDADD = $(exchange_spy_ldadd)
