@@ -14,9 +14,10 @@
  *   Ranks need not make the same choice. Lists (sends, recvs, counts, fields, steps, arrays) are
  *   read during the call; the data that they point to is lent until completion: keep it alive, do
  *   not change what is being sent, and do not touch what is being received.
- * - Requests advance only inside calls on their context. With one open, do not block elsewhere on
- *   a rank that may be waiting for it. Once a call has completed on this rank, the others can
- *   complete it without further pexch calls here.
+ * - Requests advance only inside calls on their context, and below MPI_THREAD_MULTIPLE, inside any
+ *   long wait or loop of tests. With one open, do not block elsewhere on a rank that may be waiting
+ *   for it, unless it is a halo's. Once a call has completed on this rank, the others can complete
+ *   it without further pexch calls here.
  * - Collective calls are made by every rank of the context, in the same order. Local calls involve
  *   no other rank.
  * - An error in one rank's own arguments to a create call, a reduction or a collective call on an
@@ -26,11 +27,13 @@
  *   An error found while data moves is reported on the rank that finds it.
  * - PEXCH_ERR_TIMEOUT and PEXCH_ERR_MPI break the context: later calls give PEXCH_ERR_STATE, lent
  *   data stays lent, and destroying it does not wait. PEXCH_ERR_MEMORY breaks it too, if a rank
- *   has too little left even to take part; the other ranks are told.
+ *   has too little left even to take part, and so does a deadlock that PEXCH_CHECK finds; the other
+ *   ranks are told.
  * - A create call that fails sets its result to NULL.
  * - Destroy calls accept NULL and are safe after MPI_Finalize. Those of channels and plans are
  *   local, and may follow their context's; an open request must still be completed.
- * - One thread at a time may use a context and what was made from it.
+ * - One thread at a time may use a context and what was made from it. Below MPI_THREAD_MULTIPLE, a
+ *   thread that waits or tests uses every context that has an open request.
  */
 #ifndef PEXCH_H
 #define PEXCH_H
@@ -278,12 +281,13 @@ pexch_status pexch_fan_in(pexch_channel *channel, int root, const pexch_step *st
 
 /* Sends one message, which may be empty, to a pexch_recv with the same tag (any int from 0) on
  * rank. Messages with one source and tag arrive in order. As with MPI_Send, it may not complete
- * before that receive has started. */
+ * before that receive has started. Bad data or a bad element size fails that receive too. */
 pexch_status pexch_send(pexch_context *context, int rank, const void *data, size_t count,
                         size_t elem_size, int tag, pexch_request **request);
 
 /* Receives one message of unknown size from rank, or from PEXCH_ANY_RANK, to be read with
- * pexch_received. *source (may be NULL) gets the sender at completion. */
+ * pexch_received. *source (may be NULL) gets the sender at completion. A call with a bad argument
+ * leaves the message for the next. */
 pexch_status pexch_recv(pexch_channel *channel, int rank, size_t elem_size, int tag, int *source,
                         pexch_request **request);
 

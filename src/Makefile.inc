@@ -81,6 +81,8 @@ libpexch_la_SOURCES += \
 	src/context/collect.h \
 	src/context/context.c \
 	src/context/context.h \
+	src/context/deadlock.c \
+	src/context/deadlock.h \
 	src/context/exchange_buf.c \
 	src/context/finalize.c \
 	src/context/finalize.h \

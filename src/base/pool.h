@@ -28,6 +28,7 @@ typedef struct px_pool {
     px_piece *pieces;
     px_piece *idle[PX_POOL_LARGEST_CLASS + 1];
     px_piece *idle_large[PX_POOL_BINS];
+    size_t growth; /* the bytes of all large pieces ever allocated */
 } px_pool;
 
 /* Rounds up to the alignment of malloc. */

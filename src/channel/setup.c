@@ -35,7 +35,6 @@ pexch_status px_setup_end(px_setup *setup)
     if (setup->channel) {
         setup->context->n_setups--;
         pexch_channel_destroy(setup->channel);
-        px_pool_trim(&setup->context->engine.pool);
     }
     if (setup->status == PEXCH_OK && setup->error.status != PEXCH_OK)
         return px_error_report(&setup->error, setup->call, setup->label);

@@ -65,9 +65,11 @@ static bool grow(pexch_channel *channel, px_stream *stream, size_t more)
     const size_t used = old ? old->bytes : 0;
     if (more > PTRDIFF_MAX - used)
         return false;
+    /* Even where memory is short it grows by an eighth, or the copies would take quadratic time. */
+    const size_t least = used + (more > used / 8 ? more : used / 8);
     const size_t ample = old ? 2 * stream->capacity : stream->hint;
-    px_buffer *buffer = ample > used + more ? px_buffer_new(engine, stream->rank, ample) : NULL;
-    if (!buffer && !(buffer = px_buffer_new(engine, stream->rank, used + more)))
+    px_buffer *buffer = ample > least ? px_buffer_new(engine, stream->rank, ample) : NULL;
+    if (!buffer && !(buffer = px_buffer_new(engine, stream->rank, least)))
         return false;
     stream->capacity = px_buffer_capacity(buffer);
     stream->buffer = buffer;

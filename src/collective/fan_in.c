@@ -93,8 +93,10 @@ static void merge_incoming(fan_in *self)
         result = px_buffer_for(request, reader, bytes);
         if (!result)
             return;
+        request->engine->is_in_callback = true;
         bytes = self->merge(self->data, self->bytes, self->incoming->data, self->incoming->bytes,
                             result->data, result->bytes, self->user);
+        request->engine->is_in_callback = false;
     } while (bytes > result->bytes);
     px_drop(request, &self->merged);
     self->merged = result;

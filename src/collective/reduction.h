@@ -48,10 +48,13 @@ static inline bool px_reduction_gets_result(const px_reduction *self)
 static inline void px_reduction_combine(const px_reduction *self, void *out, const void *left,
                                         const void *right, size_t count)
 {
-    if (self->combiner)
-        self->combiner(left, right, out, count, self->user);
-    else
+    if (!self->combiner) {
         self->operate(out, left, right, count);
+        return;
+    }
+    self->request.engine->is_in_callback = true;
+    self->combiner(left, right, out, count, self->user);
+    self->request.engine->is_in_callback = false;
 }
 
 static inline bool px_overlap_partly(const void *in, const void *out, size_t bytes)

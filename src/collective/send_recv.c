@@ -1,4 +1,5 @@
-/* Single messages of unknown size. A call with a bad argument sends and consumes nothing. */
+/* Single messages of unknown size. A send with a bad argument passes its error on, if it names a
+ * receive. A receive with one consumes nothing, so the message is still there for the next. */
 #include "collective/collective.h"
 
 typedef struct receipt {
@@ -7,11 +8,13 @@ typedef struct receipt {
     int *source;
 } receipt;
 
-static void address(pexch_request *request, size_t elem_size, int tag)
+/* Returns whether the tag is one that another rank can name. */
+static bool address(pexch_request *request, size_t elem_size, int tag)
 {
     px_check_elem_size(request, elem_size);
     if (px_check_tag(request, tag))
         request->key = px_key(PX_KEY_MESSAGE, (uint64_t)tag);
+    return tag >= 0;
 }
 
 pexch_status pexch_send(pexch_context *context, int rank, const void *data, size_t count,
@@ -21,12 +24,12 @@ pexch_status pexch_send(pexch_context *context, int rank, const void *data, size
     pexch_request *operation = px_call_begin(&call, sizeof *operation);
     if (!operation)
         return call.status;
-    px_check_rank(operation, "destination", rank);
-    address(operation, elem_size, tag);
-    if (!px_failed(operation) && px_check_array(operation, "data", data, count, elem_size)) {
+    const bool has_rank = px_check_rank(operation, "destination", rank);
+    const bool has_tag = address(operation, elem_size, tag);
+    if (!px_failed(operation) && px_check_array(operation, "data", data, count, elem_size))
         px_call_lend(operation, rank, data, count * elem_size);
+    if (has_rank && has_tag)
         px_send_part(operation, rank, data, 0, count * elem_size);
-    }
     return px_call_run(&call, operation, NULL);
 }
 

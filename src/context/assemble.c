@@ -25,7 +25,7 @@ typedef struct assembly {
     px_cores *masks;
     int node_start;
     px_in_ring *in_rings;
-    px_arena_view *views;
+    px_arena_view **views;
 } assembly;
 
 pexch_request *px_assembly_open(pexch_context *context)
@@ -42,7 +42,7 @@ pexch_request *px_assembly_open(pexch_context *context)
     op->addresses = px_scratch(&op->request, count, sizeof(px_address));
     op->masks = px_scratch(&op->request, count, sizeof(px_cores));
     op->in_rings = px_engine_take(engine, count * sizeof(px_in_ring));
-    op->views = px_engine_take(engine, count * sizeof(px_arena_view));
+    op->views = px_engine_take(engine, count * sizeof(px_arena_view *));
     if (!px_nodes_allocate(&engine->nodes, &engine->pool, engine->size))
         px_engine_starved(engine, (size_t)engine->size * sizeof(int));
     px_engine_reserve_watches(engine);

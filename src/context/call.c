@@ -1,5 +1,6 @@
 #include "context/call.h"
 
+#include "context/deadlock.h"
 #include "progress/wait.h"
 
 typedef struct px_lent_data {
@@ -66,6 +67,14 @@ PX_COLD static void inspect_lent(pexch_request *request)
     }
 }
 
+static inline void await(pexch_request *request)
+{
+    if (PX_UNLIKELY(request->engine->settings.check))
+        px_wait_unless_deadlocked(request);
+    else
+        px_wait(request);
+}
+
 /* For a request that is over. */
 PX_INLINE pexch_status conclude(pexch_request *request)
 {
@@ -86,7 +95,7 @@ pexch_status px_call_complete(pexch_request *request)
     px_request_advance(request);
     if (!request->over) {
         px_enter_phase(request, PX_WAIT);
-        px_wait(request);
+        await(request);
     }
     return conclude(request);
 }
@@ -99,6 +108,7 @@ pexch_status px_call_leave_open(pexch_request *request, pexch_request **result)
     px_leave_phase(request, NULL);
     context->peers.links.holds_back = false;
     context->holders++;
+    context->engine.n_started++;
     if (frame->handle)
         frame->handle->busy = true;
     DL_APPEND(context->open, frame);
@@ -113,6 +123,7 @@ static pexch_status conclude_open(pexch_request *request)
     px_frame *frame = px_frame_of(request);
     px_handle *handle = frame->handle;
     DL_DELETE(context->open, frame);
+    context->engine.n_started--;
     const pexch_status status = conclude(request);
     if (handle) {
         handle->busy = false;
@@ -126,7 +137,7 @@ static pexch_status conclude_open(pexch_request *request)
 void px_call_await_open(pexch_context *context)
 {
     for (px_frame *frame = context->open; frame; frame = frame->next)
-        px_wait((pexch_request *)(void *)((unsigned char *)frame + PX_HEADROOM));
+        await((pexch_request *)(void *)((unsigned char *)frame + PX_HEADROOM));
 }
 
 pexch_status px_call_agree(pexch_context *context, const char *call, const char *label,
@@ -170,7 +181,7 @@ pexch_status pexch_wait(pexch_request **request)
     if (!open)
         return PEXCH_OK;
     px_enter_phase(open, PX_WAIT);
-    px_wait(open);
+    await(open);
     return conclude_open(open);
 }
 

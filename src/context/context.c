@@ -2,6 +2,7 @@
 #include "base/output.h"
 #include "context/assemble.h"
 #include "context/call.h"
+#include "context/deadlock.h"
 #include "context/stats.h"
 #include "context/trace.h"
 #include "progress/wait.h"
@@ -77,6 +78,7 @@ static void close_down(px_engine *engine)
     feholdexcept(&hosts_environment);
     if (engine->driver)
         finish_communicating(context);
+    px_progress_leave(engine);
     context->closed = true;
     context->active = context->swaps = false;
     context->mpi_writes = !px_wire_close(engine);
@@ -94,6 +96,7 @@ static void close_down(px_engine *engine)
 
 void px_context_free(pexch_context *context)
 {
+    px_deadlock_forget_runs(context);
     px_links_destroy(context->engine.links);
     if (context->mpi_writes)
         return;
@@ -219,8 +222,13 @@ static void connect(pexch_context *context, MPI_Comm comm, px_error *error)
     engine->stopwatch.enabled = engine->settings.stats[0] != '\0';
     context->is_observed = engine->stopwatch.enabled || px_tracing(context);
     context->swaps = px_consensus_is_one_swap(engine) && !engine->stopwatch.enabled;
-    if (PX_MPI(engine, MPI_Comm_free, &context->host) && mpi_has_started())
-        px_finalizer_add(&context->finalizer);
+    if (!PX_MPI(engine, MPI_Comm_free, &context->host) || !mpi_has_started())
+        return;
+    px_finalizer_add(&context->finalizer);
+    int thread_level = MPI_THREAD_MULTIPLE;
+    MPI_Query_thread(&thread_level);
+    if (thread_level < MPI_THREAD_MULTIPLE)
+        px_progress_join(engine);
 }
 
 static pexch_status create(MPI_Comm comm, const char *options, pexch_context **context)

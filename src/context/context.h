@@ -25,7 +25,8 @@ struct pexch_context {
     MPI_Comm host;    /* the ranks that could share memory, while it is being made */
     px_finalizer finalizer;
     struct px_handle *handles;
-    px_counters unlisted; /* of the operations that no table shows */
+    struct px_run_count *run_counts; /* under PEXCH_CHECK; see deadlock.c */
+    px_counters unlisted;            /* of the operations that no table shows */
 
     /* For PEXCH_STATS and PEXCH_TRACE. Only rank 0 has the files. */
     FILE *stats_file, *trace_file;

@@ -2,6 +2,22 @@
 
 #include "context/stats.h"
 
+static size_t memory_growth(const px_engine *engine)
+{
+    return engine->pool.growth + engine->links->segment.growth;
+}
+
+/* Trimming also takes what other handles are about to use again, so it must be worth that. */
+static void trim_memory(const px_handle *handle)
+{
+    enum { LEAST_GROWTH = 256 * 1024 };
+    px_engine *engine = &handle->context->engine;
+    if (px_engine_broken(engine) || memory_growth(engine) - handle->growth_before < LEAST_GROWTH)
+        return;
+    px_shared_trim(engine);
+    px_pool_trim(&engine->pool);
+}
+
 px_handle *px_handle_create(pexch_context *context, const px_handle_kind *kind, const char *name)
 {
     /* The count of calls stays equal even where ranks made different ones. Between two of them
@@ -15,6 +31,7 @@ px_handle *px_handle_create(pexch_context *context, const px_handle_kind *kind, 
     handle->context = context;
     handle->kind = kind;
     handle->id = id;
+    handle->growth_before = memory_growth(&context->engine);
     if (name)
         handle->name = memcpy((char *)handle + kind->size, name, name_bytes);
     DL_APPEND(context->handles, handle);
@@ -35,9 +52,8 @@ void px_handle_destroy(px_handle *handle)
     if (handle->kind->clear)
         handle->kind->clear(handle);
     DL_DELETE(context->handles, handle);
+    trim_memory(handle);
     px_pool_give(handle);
-    if (!px_engine_broken(&context->engine))
-        px_pool_trim(&context->engine.pool);
     px_context_release(context);
 }
 

@@ -15,11 +15,12 @@ typedef struct px_handle_kind {
 struct px_handle {
     pexch_context *context;
     const px_handle_kind *kind;
-    const char *name; /* may be NULL */
-    const char *call; /* if not NULL, errors name it in place of the call that met them */
-    uint64_t id;      /* the same on every rank, and never reused */
-    bool busy;        /* a request is open */
-    bool destroyed;   /* by the user; it ends with that request */
+    const char *name;     /* may be NULL */
+    const char *call;     /* if not NULL, errors name it in place of the call that met them */
+    uint64_t id;          /* the same on every rank, and never reused */
+    bool busy;            /* a request is open */
+    bool destroyed;       /* by the user; it ends with that request */
+    size_t growth_before; /* how much memory the context had ever taken when it was made */
     px_counters counters;
     px_handle *prev, *next;
 };

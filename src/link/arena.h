@@ -5,6 +5,10 @@
  * owner reuses the block only after loading, with acquire, as many returns as loans. It never
  * waits: if nothing is free, the message goes another way.
  *
+ * A block that is on loan when the arena is trimmed is retired: the owner moves its returns so that
+ * the last loan brings them to PX_RETIRED, and counts one loan more. Whoever gets there gives the
+ * block's pages back to the system, and only then makes that last return.
+ *
  * A loan may change hands before it is returned; see shared.h. */
 #ifndef PX_LINK_ARENA_H
 #define PX_LINK_ARENA_H
@@ -35,15 +39,18 @@ static inline size_t px_block_end(px_block_id id)
 
 /* In the line before a block's data. */
 typedef struct px_block_header {
-    _Atomic uint32_t returns;
+    _Atomic uint64_t returns;
     px_block_id id; /* for a rank that lends the block on; it never changes during a loan */
 } px_block_header;
 
+#define PX_RETIRED (UINT64_C(1) << 62)
+
 typedef struct px_block {
-    unsigned char *data;
+    px_block_header *header;
+    px_arena_view *view; /* that holds it; NULL once it is retired */
     px_block_id id;
     unsigned size_class;
-    uint32_t loans;
+    uint64_t loans;
     bool held; /* by a buffer of this rank */
     struct px_block *next;
 } px_block;
@@ -55,9 +62,10 @@ typedef struct px_arena {
     px_segment *segment;
     size_t owner;              /* this rank's position on the node */
     size_t end;                /* this and the following are offsets in the arena */
-    size_t reserved;           /* pages exist up to here */
     size_t gap_start, gap_end; /* where new blocks are cut */
     size_t respite;            /* takes that may fail before the next search for a gap */
+    bool *has_pages;           /* by step of 64 KiB, from the pool */
+    px_block *retired;
     /* By size class, a circular list of blocks: the newest, whose next is the oldest. */
     px_block *newest[PX_ARENA_CLASSES];
 } px_arena;
@@ -71,24 +79,22 @@ px_block *px_arena_take(px_arena *arena, size_t bytes);
 /* The block of the class that will be taken next, if that is already certain. */
 const px_block *px_arena_foresee(px_arena *arena, unsigned size_class);
 
-static inline _Atomic uint32_t *px_arena_returns(unsigned char *data)
+/* Gives back the pages of all blocks that this rank does not hold: at once, or for those on loan,
+ * when they are returned. */
+void px_arena_trim(px_arena *arena);
+
+static inline unsigned char *px_block_data(px_block_header *header)
 {
-    return (_Atomic uint32_t *)(void *)(data - PX_LINE_BYTES);
+    return (unsigned char *)header + PX_LINE_BYTES;
 }
 
-static inline unsigned char *px_arena_data(_Atomic uint32_t *returns)
-{
-    return (unsigned char *)returns + PX_LINE_BYTES;
-}
+PX_COLD void px_block_end_retirement(const px_segment *segment, px_block_header *header);
 
-static inline px_block_id px_arena_block_id(const _Atomic uint32_t *returns)
+static inline void px_block_return(const px_segment *segment, px_block_header *header)
 {
-    return ((const px_block_header *)(const void *)returns)->id;
-}
-
-static inline void px_arena_return(_Atomic uint32_t *returns)
-{
-    atomic_fetch_add_explicit(returns, 1, memory_order_release);
+    const uint64_t before = atomic_fetch_add_explicit(&header->returns, 1, memory_order_release);
+    if (PX_UNLIKELY(before + 1 == PX_RETIRED))
+        px_block_end_retirement(segment, header);
 }
 
 #endif

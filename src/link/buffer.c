@@ -35,7 +35,7 @@ px_buffer *px_buffer_slice(px_engine *engine, px_buffer *whole, int rank, const 
 
 size_t px_buffer_capacity(const px_buffer *buffer)
 {
-    if (buffer->block || buffer->returns)
+    if (buffer->block || buffer->borrowed)
         return buffer->size_class ? (size_t)1 << buffer->size_class : buffer->bytes;
     return buffer->data == buffer->body ? px_pool_capacity(buffer) - sizeof *buffer : buffer->bytes;
 }

@@ -19,7 +19,8 @@ typedef struct px_buffer {
     /* The rest is private to link/ and transfer/. */
     struct px_buffer *prev, *next_of_peer, *prev_of_peer;
     struct px_block *block;    /* that it holds in this rank's arena */
-    _Atomic uint32_t *returns; /* of the block that it has borrowed */
+    px_block_header *borrowed; /* the block that it has on loan */
+    px_arena_view *view;       /* in which that lies */
     struct px_buffer *whole;   /* of which this is a slice */
     struct px_link *link;      /* on which it travels, or came unexpected */
     union {
@@ -56,7 +57,7 @@ PX_INLINE px_buffer *px_buffer_new_private(px_engine *engine, size_t bytes)
         buffer->holders = 1;
         buffer->next = buffer->whole = NULL;
         buffer->block = NULL;
-        buffer->returns = NULL;
+        buffer->borrowed = NULL;
     }
     return buffer;
 }
@@ -104,7 +105,7 @@ PX_INLINE void px_buffer_release(px_engine *engine, px_buffer *buffer)
 {
     while (buffer && --buffer->holders == 0) {
         px_buffer *whole = buffer->whole;
-        if (buffer->block || buffer->returns)
+        if (buffer->block || buffer->borrowed)
             px_shared_release(engine, buffer);
         else
             px_pool_give(buffer);

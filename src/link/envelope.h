@@ -13,9 +13,10 @@ typedef enum px_form {
     PX_FORM_CHUNKED, /* MPI moves it; the body is the chunks' tag */
     PX_FORM_PULLED,  /* the receiver asks for it in fragments */
     /* These are for no receive. */
-    PX_FORM_PULL,   /* asks for fragments; bytes is their number */
-    PX_FORM_CREDIT, /* bytes is the amount */
-    PX_FORM_ABANDON /* the sender's context is broken; the body is as for a failure */
+    PX_FORM_PULL,    /* asks for fragments; bytes is their number */
+    PX_FORM_CREDIT,  /* bytes is the amount */
+    PX_FORM_BLOCKED, /* the sender has long waited for this rank; the body is a px_blockage */
+    PX_FORM_ABANDON  /* the sender's context is broken; the body is as for a failure */
 } px_form;
 
 enum { PX_FLAG_BITS = 12 };

@@ -1,6 +1,7 @@
 #include "link/segment.h"
 
 #include "base/descriptor.h"
+#include "base/table.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -87,9 +88,9 @@ px_address px_segment_create(px_segment *segment)
 }
 
 bool px_segment_join(px_segment *segment, const px_address *address, int index,
-                     px_arena_view *views)
+                     px_arena_view **widest)
 {
-    (void)segment, (void)address, (void)index, (void)views;
+    (void)segment, (void)address, (void)index, (void)widest;
     return false;
 }
 
@@ -97,6 +98,11 @@ bool px_segment_reserve(int file, size_t start, size_t end)
 {
     (void)file;
     return start == end;
+}
+
+void px_segment_unreserve(int file, size_t start, size_t end)
+{
+    (void)file, (void)start, (void)end;
 }
 
 #else
@@ -148,7 +154,7 @@ static int open_leaders_file(const px_address *address)
 }
 
 bool px_segment_join(px_segment *segment, const px_address *address, int index,
-                     px_arena_view *views)
+                     px_arena_view **widest)
 {
     if (address->file < 0)
         return false;
@@ -164,7 +170,7 @@ bool px_segment_join(px_segment *segment, const px_address *address, int index,
     segment->mapping = map(segment, 0, control_bytes(segment));
     if (!segment->mapping)
         return give_up(segment, PX_NO_MAPPING);
-    segment->views = memset(views, 0, segment->n_ranks * sizeof *views);
+    segment->widest = memset(widest, 0, segment->n_ranks * sizeof(px_arena_view *));
     return true;
 }
 
@@ -200,8 +206,13 @@ bool px_segment_reserve(int file, size_t start, size_t end)
         else if (error != EINTR)
             break;
     }
-    fallocate(file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)start, (off_t)(at - start));
+    px_segment_unreserve(file, start, at);
     return false;
+}
+
+void px_segment_unreserve(int file, size_t start, size_t end)
+{
+    fallocate(file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)start, (off_t)(end - start));
 }
 
 #endif
@@ -214,23 +225,42 @@ static bool leaves_address_space(size_t viewed_bytes)
 }
 
 /* A view at least doubles, so the older ones together are hardly larger than the newest. */
-bool px_segment_widen(px_segment *segment, px_pool *pool, size_t owner, size_t bytes)
+px_arena_view *px_segment_widen(px_segment *segment, px_pool *pool, size_t owner, size_t bytes)
 {
     size_t wide = (size_t)1 << px_size_class(bytes < NARROWEST_VIEW ? NARROWEST_VIEW : bytes);
     wide = wide < segment->arena_bytes ? wide : segment->arena_bytes;
     if (!leaves_address_space(segment->viewed_bytes + wide))
-        return false;
-    px_arena_view *older = px_pool_take(pool, sizeof *older);
-    unsigned char *start =
-        older ? map(segment, px_segment_arena_start(segment, owner), wide) : NULL;
+        return NULL;
+    px_arena_view *view = px_pool_take(pool, sizeof *view);
+    unsigned char *start = view ? map(segment, px_segment_arena_start(segment, owner), wide) : NULL;
     if (!start) {
-        px_pool_give(older);
-        return false;
+        px_pool_give(view);
+        return NULL;
     }
-    *older = segment->views[owner];
-    segment->views[owner] = (px_arena_view){start, wide, older};
+    *view = (px_arena_view){.start = start, .bytes = wide, .holders = 1};
+    DL_APPEND(segment->views, view);
     segment->viewed_bytes += wide;
-    return true;
+    segment->growth += wide > NARROWEST_VIEW ? wide : 0;
+    if (segment->widest[owner])
+        px_segment_release_view(segment, segment->widest[owner]);
+    return segment->widest[owner] = view;
+}
+
+void px_segment_unmap_view(px_segment *segment, px_arena_view *view)
+{
+    munmap(view->start, view->bytes);
+    segment->viewed_bytes -= view->bytes;
+    DL_DELETE(segment->views, view); /* NOLINT(*NullDereference): it is in the list */
+    px_pool_give(view);
+}
+
+void px_segment_release_views(px_segment *segment)
+{
+    for (size_t owner = 0; owner < segment->n_ranks; owner++) {
+        if (segment->widest[owner])
+            px_segment_release_view(segment, segment->widest[owner]);
+        segment->widest[owner] = NULL;
+    }
 }
 
 bool px_segment_read(const px_segment *segment, size_t offset, void *to, size_t bytes)
@@ -246,26 +276,24 @@ bool px_segment_read(const px_segment *segment, size_t offset, void *to, size_t 
     return true;
 }
 
-bool px_segment_visit(const px_segment *segment, size_t offset, void (*visit)(void *address))
+bool px_segment_visit(const px_segment *segment, size_t offset,
+                      void (*visit)(const px_segment *segment, void *address))
 {
     const size_t page = page_bytes();
     unsigned char *mapping = map(segment, offset - offset % page, page);
     if (!mapping)
         return false;
-    visit(mapping + offset % page);
+    visit(segment, mapping + offset % page);
     munmap(mapping, page);
     return true;
 }
 
 void px_segment_close(px_segment *segment)
 {
-    if (segment->mapping) {
+    if (segment->mapping)
         munmap(segment->mapping, control_bytes(segment));
-        for (size_t owner = 0; owner < segment->n_ranks; owner++)
-            for (const px_arena_view *view = &segment->views[owner]; view->start;
-                 view = view->older)
-                munmap(view->start, view->bytes);
-    }
+    while (segment->views)
+        px_segment_unmap_view(segment, segment->views);
     if (segment->file >= 0)
         close(segment->file);
     *segment = (px_segment){.file = -1};

@@ -18,7 +18,7 @@ static px_buffer *take_spare(px_spares *spares, unsigned size_class)
     if (spare) {
         spares->kept[size_class] = spare->next;
         spares->bytes -= (size_t)1 << size_class;
-        spare->data = px_arena_data(spare->returns);
+        spare->data = px_block_data(spare->borrowed);
         spare->holders = 1;
         spare->next = NULL;
     }
@@ -35,7 +35,7 @@ static px_buffer *take_block(px_engine *engine, size_t bytes)
     if (buffer) {
         buffer->block = block;
         buffer->size_class = block->size_class;
-        buffer->data = block->data;
+        buffer->data = px_block_data(block->header);
     }
     return buffer;
 }
@@ -54,20 +54,21 @@ px_buffer *px_shared_new(px_engine *engine, size_t bytes)
 
 px_location px_shared_lend(px_engine *engine, px_buffer *buffer, const void *data)
 {
-    (void)engine;
     px_buffer *whole = buffer->whole ? buffer->whole : buffer;
     const bool is_last_use = buffer->holders == 1 && whole->holders == 1;
-    const unsigned char *block = whole->block ? whole->block->data : px_arena_data(whole->returns);
-    const px_location location = {
-        whole->block ? whole->block->id : px_arena_block_id(whole->returns),
-        (uint64_t)((const unsigned char *)data - block), is_last_use ? whole->size_class : 0};
+    px_block_header *header = whole->block ? whole->block->header : whole->borrowed;
+    const px_location location = {whole->block ? whole->block->id : header->id,
+                                  (uint64_t)((const unsigned char *)data - px_block_data(header)),
+                                  is_last_use ? whole->size_class : 0};
     whole->size_class = 0;
-    if (whole->block)
+    if (whole->block) {
         whole->block->loans++;
-    else if (is_last_use)
-        whole->returns = NULL;
-    else
-        atomic_fetch_sub_explicit(whole->returns, 1, memory_order_relaxed);
+    } else if (is_last_use) {
+        whole->borrowed = NULL;
+        px_segment_release_view(&engine->links->segment, whole->view);
+    } else {
+        atomic_fetch_sub_explicit(&header->returns, 1, memory_order_relaxed);
+    }
     /* The envelope may go over MPI, which does not order the stores to the block. */
     atomic_thread_fence(memory_order_release);
     return location;
@@ -80,12 +81,12 @@ void px_shared_prepare(px_engine *engine, size_t bytes)
         return;
     const px_block *next = px_arena_foresee(&engine->links->arena, size_class);
     for (size_t at = 0; next && at < bytes; at += PX_CACHE_LINE_BYTES)
-        px_prefetch_to_write(next->data + at);
+        px_prefetch_to_write(px_block_data(next->header) + at);
 }
 
-static void return_loan(void *returns)
+static void return_loan(const px_segment *segment, void *header)
 {
-    px_arena_return(returns);
+    px_block_return(segment, header);
 }
 
 /* Without address space for the lender's arena, the buffer becomes a slice of a private copy. */
@@ -113,28 +114,33 @@ void px_shared_open(px_engine *engine, px_buffer *buffer)
     px_location location;
     memcpy(&location, buffer->body, sizeof location);
     atomic_thread_fence(memory_order_acquire);
-    const size_t owner = px_block_owner(location.block);
-    if (!px_segment_view(segment, &engine->pool, owner, px_block_end(location.block))) {
+    buffer->view = px_segment_view(segment, &engine->pool, px_block_owner(location.block),
+                                   px_block_end(location.block));
+    if (!buffer->view) {
         copy_out(engine, buffer, location);
         return;
     }
-    unsigned char *block = segment->views[owner].start + px_block_offset(location.block);
+    buffer->view->holders++;
+    unsigned char *block = buffer->view->start + px_block_offset(location.block);
     buffer->data = block + location.data;
-    buffer->returns = px_arena_returns(block);
+    buffer->borrowed = (px_block_header *)(void *)(block - PX_LINE_BYTES);
     buffer->size_class = (unsigned)location.size_class;
     /* Prefetch the first lines, so that they arrive while the request is being completed. */
     const size_t bytes = buffer->envelope.bytes;
     for (size_t at = 0; at < bytes && at < MOST_PREFETCHED; at += PX_CACHE_LINE_BYTES)
         __builtin_prefetch(buffer->data + at);
-    px_prefetch_to_write(buffer->returns);
+    px_prefetch_to_write(buffer->borrowed);
 }
 
-static void give_back(px_buffer *buffer)
+static void give_back(px_engine *engine, px_buffer *buffer)
 {
-    if (buffer->block)
+    px_segment *segment = &engine->links->segment;
+    if (buffer->block) {
         buffer->block->held = false;
-    else
-        px_arena_return(buffer->returns);
+    } else {
+        px_block_return(segment, buffer->borrowed);
+        px_segment_release_view(segment, buffer->view);
+    }
     px_pool_give(buffer);
 }
 
@@ -144,10 +150,20 @@ PX_COLD static void give_spares_back(px_engine *engine)
     for (unsigned size_class = 0; size_class <= PX_LARGEST_SPARE_CLASS; size_class++) {
         for (px_buffer *spare = NULL; (spare = spares->kept[size_class]);) {
             spares->kept[size_class] = spare->next;
-            give_back(spare);
+            give_back(engine, spare);
         }
     }
     *spares = (px_spares){0};
+}
+
+void px_shared_trim(px_engine *engine)
+{
+    px_links *links = engine->links;
+    if (links->n_in_rings == 0)
+        return;
+    give_spares_back(engine);
+    px_arena_trim(&links->arena);
+    px_segment_release_views(&links->segment);
 }
 
 void px_shared_release(px_engine *engine, px_buffer *buffer)
@@ -158,7 +174,7 @@ void px_shared_release(px_engine *engine, px_buffer *buffer)
     px_spares *spares = &engine->links->spares;
     const unsigned size_class = buffer->size_class;
     if (buffer->block || size_class > PX_LARGEST_SPARE_CLASS || spares->wanted[size_class] == 0) {
-        give_back(buffer);
+        give_back(engine, buffer);
         return;
     }
     spares->wanted[size_class]--;

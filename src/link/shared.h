@@ -26,7 +26,7 @@ typedef struct px_spares {
 static inline bool px_is_shared(const px_buffer *buffer)
 {
     const px_buffer *whole = buffer->whole ? buffer->whole : buffer;
-    return whole->block || whole->returns;
+    return whole->block || whole->borrowed;
 }
 
 /* A buffer to fill, or NULL if there is no room. */
@@ -43,5 +43,8 @@ void px_shared_prepare(px_engine *engine, size_t bytes);
 /* Points a received buffer, whose body is a location, at its data. If there is no memory for
  * that, the context is broken and the envelope says 0 bytes. */
 void px_shared_open(px_engine *engine, px_buffer *buffer);
+
+/* Gives back the shared memory and the address space that no buffer needs. */
+void px_shared_trim(px_engine *engine);
 
 #endif

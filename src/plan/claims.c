@@ -1,4 +1,5 @@
 /* Under PEXCH_CHECK, neighbours tell each other in words what they run. */
+#include "context/deadlock.h"
 #include "plan/run.h"
 
 #include <stdio.h>
@@ -29,6 +30,7 @@ void px_claims_swap(px_run *run)
         px_scratch(request, 1, sizeof *claims + plan->n_neighbors * sizeof(px_buffer *));
     if (!claims)
         return;
+    px_deadlock_count_run(request);
     claim *own = memset(&claims->own, 0, sizeof *own);
     if (!px_failed(request)) {
         const int used =

@@ -79,6 +79,10 @@ struct px_engine {
     bool crowded;   /* other ranks of the job need this core, so waits yield it */
     px_stall stall;
 
+    size_t n_started;       /* requests that the caller has yet to complete */
+    bool is_in_callback;    /* a stage has called the solver, which may wait on another engine */
+    px_engine *prev, *next; /* among those that advance each other; prev is NULL otherwise */
+
     px_tree tree;
     px_nodes nodes;
     px_settings settings;

@@ -2,6 +2,7 @@
 
 #include "base/c_locale.h"
 #include "base/sort.h"
+#include "base/table.h"
 #include "base/text.h"
 
 #include <sched.h>
@@ -15,8 +16,23 @@ enum {
     /* About a millisecond. A rank that has waited so long loses little to a yield, and the rank
      * that it waits for may be on this core after all. */
     SPINS_PER_YIELD = 65536,
-    SPINS_PER_LOOK_AT_CLOCK = 2048
+    SPINS_PER_LOOK_AT_CLOCK = 2048,
+    SPINS_PER_POLL_OF_OTHERS = 64
 };
+
+static px_engine *joined;
+
+void px_progress_join(px_engine *engine)
+{
+    DL_APPEND(joined, engine);
+}
+
+void px_progress_leave(px_engine *engine)
+{
+    if (engine->prev)
+        DL_DELETE(joined, engine);
+    engine->prev = NULL;
+}
 
 static bool uses_mpi(const px_engine *engine)
 {
@@ -46,10 +62,21 @@ PX_INLINE bool poll(px_engine *engine, px_effort effort, unsigned weight)
     return moved;
 }
 
+/* The rank that this one waits for may itself be waiting for a request of another context. */
+PX_ASIDE static void poll_others(px_engine *engine)
+{
+    for (px_engine *other = joined; other; other = other->next)
+        if (other != engine && other->n_started > 0 && !other->is_in_callback &&
+            !px_engine_broken(other) && poll(other, PX_POLL_MPI, SLOW_POLL))
+            engine->stall.last_look = 0;
+}
+
 /* After a poll that found nothing. */
 static inline void idle(px_engine *engine, unsigned weight)
 {
     engine->spins += weight;
+    if (PX_UNLIKELY(engine->spins % SPINS_PER_POLL_OF_OTHERS < weight) && engine->prev)
+        poll_others(engine);
     if (engine->crowded) {
         sched_yield();
     } else if (engine->spins >= SPINS_PER_YIELD) {
@@ -139,6 +166,15 @@ void px_wait(pexch_request *request)
     px_engine *engine = request->engine;
     engine->stall.last_look = 0;
     while (!request->over && !px_engine_broken(engine))
+        poll_or_idle(engine, request);
+    px_request_end_if_broken(request);
+}
+
+void px_wait_at_most(pexch_request *request, double seconds)
+{
+    px_engine *engine = request->engine;
+    for (const double end = px_now() + seconds;
+         !request->over && !px_engine_broken(engine) && px_now() < end;)
         poll_or_idle(engine, request);
     px_request_end_if_broken(request);
 }

@@ -4,12 +4,20 @@
 
 #include "progress/request.h"
 
+/* Makes the engine one of those whose long waits advance each other's requests, and ends that. Only
+ * for a process whose threads never communicate at the same time. */
+void px_progress_join(px_engine *engine);
+void px_progress_leave(px_engine *engine);
+
 /* Advances every open request once, and lets others run if that got nowhere on a crowded core.
  * Repeated calls time out in the name of the request, unless that is NULL. */
 void px_poll_once(px_engine *engine, const pexch_request *request);
 
 /* Polls until the request is over, which a broken context makes it. */
 void px_wait(pexch_request *request);
+
+/* The same, but it also returns once that long has gone by. */
+void px_wait_at_most(pexch_request *request, double seconds);
 
 /* Polls the engines of all the requests until one is over, and returns the lowest such position.
  * Some may be NULL, but not all. */

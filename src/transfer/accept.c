@@ -18,11 +18,12 @@ static inline size_t body_bytes(const px_envelope *envelope)
     }
 }
 
-px_buffer *px_open_envelope(px_engine *engine, const px_peer *peer, const px_envelope *envelope,
+px_buffer *px_open_envelope(px_engine *engine, px_peer *peer, const px_envelope *envelope,
                             const void *body, px_buffer *buffer)
 {
     if (!buffer && !(buffer = px_link_wrap(engine, envelope, body, body_bytes(envelope))))
         return NULL;
+    peer->n_tagged_arrived += px_needs_credit(envelope->key);
     buffer->rank = peer->link.rank;
     buffer->bytes = envelope->bytes;
     if (px_form_of(envelope) == PX_FORM_SHARED)

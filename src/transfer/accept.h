@@ -9,7 +9,7 @@ struct px_chunk_receipt;
 
 /* A buffer with the envelope, its source and, unless it announces it, its payload. The arguments
  * are those of a px_arrival. If NULL, the context is broken. */
-px_buffer *px_open_envelope(px_engine *engine, const px_peer *peer, const px_envelope *envelope,
+px_buffer *px_open_envelope(px_engine *engine, px_peer *peer, const px_envelope *envelope,
                             const void *body, px_buffer *buffer);
 
 /* Takes over such a buffer, checks it against the receive, and delivers or drops it. preposted may

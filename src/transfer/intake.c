@@ -11,6 +11,13 @@ PX_COLD static void give_up_too(px_engine *engine, const void *body)
     px_engine_break(engine, error.status, "%s", error.text);
 }
 
+PX_COLD static void note_blockage(px_engine *engine, px_peer *peer, const px_envelope *envelope,
+                                  const void *body)
+{
+    px_buffer_release(engine, peer->blockage);
+    peer->blockage = px_link_wrap(engine, envelope, body, sizeof(px_blockage));
+}
+
 PX_ASIDE static void take_notice(px_engine *engine, px_peer *peer, const px_envelope *envelope,
                                  const void *body)
 {
@@ -18,6 +25,8 @@ PX_ASIDE static void take_notice(px_engine *engine, px_peer *peer, const px_enve
         px_offer_pulled(engine, peer, envelope);
     else if (px_form_of(envelope) == PX_FORM_CREDIT)
         peer->credit_used -= (uint32_t)envelope->bytes;
+    else if (px_form_of(envelope) == PX_FORM_BLOCKED)
+        note_blockage(engine, peer, envelope, body);
     else
         give_up_too(engine, body);
 }

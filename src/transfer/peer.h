@@ -4,6 +4,16 @@
 
 #include "transfer/message.h"
 
+/* Under PEXCH_CHECK, what a rank that is blocked tells those that it waits for. */
+typedef struct px_blockage {
+    uint64_t key, number; /* it needs the run or the tagged message with this number, from 1 */
+    /* Of the ranks that wait for the sender, directly or not, and the sender itself: */
+    uint64_t fewest_calls; /* the fewest collective calls that one has started */
+    int32_t laggard;       /* that one */
+    int32_t chain;         /* the most that wait for each other in a row */
+    char laggards_call[96];
+} px_blockage;
+
 typedef struct px_peer {
     px_link link;
     struct px_posted_receive *posted; /* receives that wait for a message */
@@ -15,6 +25,10 @@ typedef struct px_peer {
     uint64_t dealt_tags;       /* a bit for each that is in use */
     struct px_offered *offers; /* messages that it is to pull, oldest first */
     struct px_pull *pulls;     /* those that are being pulled from it */
+    /* Under PEXCH_CHECK. */
+    uint64_t n_tagged_sent, n_tagged_arrived; /* messages with a PX_KEY_ONE_WAY key */
+    uint64_t hash_of_told;                    /* the latest blockage that it was told of */
+    px_buffer *blockage;                      /* the latest that it told of, or NULL */
 } px_peer;
 
 typedef struct px_peers {

@@ -254,6 +254,7 @@ PX_ASIDE static void choose_and_send(pexch_request *request, uint64_t key, const
         departure.path.tag = px_transfers_of(request)->reserved_tags;
     px_fill_envelope(&departure.envelope, request, key, send);
     departure.envelope.sequence = 0;
+    peer_of(&departure)->n_tagged_sent += px_needs_credit(key);
     if (engine->settings.check && !(send->flags & (PX_FAILURE | PX_STREAMED)))
         departure.envelope.checksum = px_checksum(send->data, send->bytes);
 

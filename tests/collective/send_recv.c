@@ -94,15 +94,36 @@ START_TEST(a_message_does_not_meet_an_exchange_with_its_tag)
 }
 END_TEST
 
-START_TEST(a_bad_call_neither_sends_nor_consumes)
+START_TEST(bad_data_fails_the_receive_too)
+{
+    fixture f = fixture_open(_i);
+    const int value = 7;
+    const struct {
+        const void *data;
+        size_t count, elem_size;
+        const char *cause;
+    } mistakes[] = {{NULL, 5, 4, "data is NULL"},
+                    {&value, 1, 0, "element size"},
+                    {&value, SIZE_MAX / 2, 4, "more than memory"}};
+    for (int i = 0; i < TEST_COUNT(mistakes); i++) {
+        ASSERT_ERROR(pexch_send(f.context, next_rank(), mistakes[i].data, mistakes[i].count,
+                                mistakes[i].elem_size, 2, NULL),
+                     PEXCH_ERR_ARGUMENT, mistakes[i].cause);
+        ASSERT_ERROR(pexch_recv(f.channel, i ? previous_rank() : PEXCH_ANY_RANK, 4, 2, NULL, NULL),
+                     PEXCH_ERR_ARGUMENT, mistakes[i].cause);
+        expect_n_messages(f.channel, 0);
+    }
+    fixture_close(&f);
+}
+END_TEST
+
+START_TEST(a_call_that_names_no_partner_or_a_bad_receive_moves_nothing)
 {
     fixture f = fixture_open(_i);
     void *data = random_bytes(f.large, 1);
     const pexch_status refused = PEXCH_ERR_ARGUMENT;
     const int next = next_rank();
     ASSERT_ERROR(pexch_send(f.context, -1, data, 1, 1, 0, NULL), refused, "destination -1");
-    ASSERT_ERROR(pexch_send(f.context, next, NULL, 1, 1, 0, NULL), refused, "data");
-    ASSERT_ERROR(pexch_send(f.context, next, data, 1, 0, 0, NULL), refused, "element size");
     ASSERT_ERROR(pexch_send(f.context, next, data, 1, 1, -4, NULL), refused, "tag -4");
 
     pexch_request *sends[2];
@@ -128,6 +149,7 @@ void add_send_recv_tests(void)
 {
     test_add_loop(messages_keep_their_order_within_a_tag, TEST_N_LINKS);
     test_add_loop(any_rank_takes_each_sender_once, TEST_N_LINKS);
+    test_add_loop(bad_data_fails_the_receive_too, TEST_LINK_MPI + 1);
     test_add(a_message_does_not_meet_an_exchange_with_its_tag);
-    test_add_loop(a_bad_call_neither_sends_nor_consumes, TEST_LINK_MPI + 1);
+    test_add_loop(a_call_that_names_no_partner_or_a_bad_receive_moves_nothing, TEST_LINK_MPI + 1);
 }

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { KIB = 1024, MIB = 1024 * KIB };
@@ -71,8 +72,89 @@ START_TEST(address_space_follows_use)
     const int64_t busy = address_space();
     ck_assert_int_lt(busy - before, 128 * MIB);
     pexch_channel_destroy(channel);
-    pexch_context_destroy(context);
     ck_assert_int_ge(busy - address_space(), 2 * 32 * MIB);
+    pexch_context_destroy(context);
+}
+END_TEST
+
+/* Collective. The pages of the node's file, in bytes for each rank. */
+static int64_t shared_memory_held(const pexch_context *context)
+{
+    struct stat status;
+    test_barrier();
+    ck_assert_int_eq(fstat(context->peers.links.segment.file, &status), 0);
+    test_barrier();
+    return status.st_blocks * 512 / test_size;
+}
+
+/* The ranks destroy theirs one after the other, so some blocks are still on loan. In the second
+ * case they have several readers. */
+START_TEST(a_destroyed_channel_gives_its_memory_back)
+{
+    static char data[LARGE];
+    pexch_context *context = test_context("%s", "");
+    pexch_channel *kept = traffic_channel(context, NULL);
+    for (int round = 0; round < 3; round++) {
+        pexch_channel *channel = traffic_channel(context, NULL);
+        test_fill(data, LARGE, (uint64_t)round);
+        if (_i == 0)
+            traffic_ring(channel, LARGE, (uint64_t)round);
+        else
+            ASSERT_OK(pexch_bcast(channel, round, data, LARGE, 1, NULL));
+        traffic_ring(kept, 5000, (uint64_t)round);
+        ck_assert_int_gt(shared_memory_held(context), LARGE / test_size);
+        for (int turn = 0; turn < test_size; turn++) {
+            if (_i == 1 && turn == test_rank)
+                ck_assert(test_holds(pexch_received_from(channel, round).data, LARGE, round));
+            if (turn == test_rank)
+                pexch_channel_destroy(channel);
+            test_barrier();
+        }
+        ck_assert_int_lt(shared_memory_held(context), MIB);
+    }
+    pexch_channel_destroy(kept);
+    pexch_context_destroy(context);
+}
+END_TEST
+
+START_TEST(making_a_plan_keeps_no_memory)
+{
+    enum { N_IDS = 300000 };
+    static int64_t ids[N_IDS];
+    for (int i = 0; i < N_IDS; i++)
+        ids[i] = (int64_t)test_rank * N_IDS + i;
+    pexch_context *context = test_context("%s", "");
+    pexch_plan *plan = NULL;
+    ASSERT_OK(pexch_plan_create_ids(context, NULL, ids, N_IDS,
+                                    &(int64_t){(int64_t)traffic_next() * N_IDS}, 1, &plan));
+    ck_assert_int_lt(shared_memory_held(context), 2 * MIB);
+    ck_assert_uint_le(context->peers.links.segment.viewed_bytes, (size_t)test_size * MIB);
+    pexch_plan_destroy(plan);
+    pexch_context_destroy(context);
+}
+END_TEST
+
+/* With room for the stream and a copy, but not for one of twice its size. */
+START_TEST(a_stream_near_the_limit_is_seldom_copied)
+{
+    enum { SIZE = 32 * MIB, RECORD = 4 * KIB };
+    pexch_context *context = test_context("%s", "");
+    pexch_channel *channel = traffic_channel(context, NULL);
+    char *space = NULL;
+    ASSERT_OK(pexch_reserve(channel, test_rank, SIZE, (void **)&space));
+    const rlim_t before = limit_address_space(address_space() + 7 * (SIZE / 4));
+    int n_copies = 0;
+    pexch_status status = PEXCH_OK;
+    for (size_t more = 0; more < SIZE / 4 && status == PEXCH_OK && n_copies < 10; more += RECORD) {
+        const char *end = space + (more ? RECORD : SIZE);
+        status = pexch_reserve(channel, test_rank, RECORD, (void **)&space);
+        n_copies += space != end;
+    }
+    limit_address_space(before);
+    ck_assert(status == PEXCH_OK || status == PEXCH_ERR_MEMORY);
+    ck_assert_int_le(n_copies, 3);
+    pexch_channel_destroy(channel);
+    pexch_context_destroy(context);
 }
 END_TEST
 
@@ -181,11 +263,14 @@ int main(int argc, char **argv)
 {
     if (TEST_SHARED_MEMORY) {
         test_add(address_space_follows_use);
+        test_add_loop(a_destroyed_channel_gives_its_memory_back, 2);
+        test_add(making_a_plan_keeps_no_memory);
         test_add(a_received_message_stays_in_place_while_its_arena_grows);
         test_add_loop(a_rank_without_room_for_a_view_still_exchanges, 2);
         test_add(a_reader_that_cannot_even_copy_says_why);
         test_add(views_leave_most_of_a_limit_to_the_solver);
     }
+    test_add(a_stream_near_the_limit_is_seldom_copied);
     test_add(a_full_node_has_deep_rings_in_little_address_space);
     return test_main(argc, argv, "4");
 }

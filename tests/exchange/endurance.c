@@ -59,9 +59,9 @@ static void age_blocks(px_arena *arena)
     for (int size_class = 0; size_class < PX_ARENA_CLASSES; size_class++) {
         px_block *newest = arena->newest[size_class];
         for (px_block *block = newest; block; block = block->next == newest ? NULL : block->next) {
-            const uint32_t years = UINT32_MAX - 1 - block->loans;
+            const uint64_t years = (uint32_t)(UINT32_MAX - 1 - block->loans);
             block->loans += years;
-            atomic_fetch_add(px_arena_returns(block->data), years);
+            atomic_fetch_add(&block->header->returns, years);
         }
     }
     test_barrier();

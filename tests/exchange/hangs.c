@@ -63,6 +63,83 @@ START_TEST(a_rank_that_leaves_early_is_named)
 }
 END_TEST
 
+enum { IN_ALLREDUCE, IN_DESTROY, IN_OTHER_PLAN, IN_RECEIVE, N_OTHER_CALLS };
+
+static pexch_plan *chain_plan(pexch_context *context, const char *name)
+{
+    pexch_plan *plan = NULL;
+    ASSERT_OK(pexch_plan_create_ghosts(context, name, 1, &(int64_t){test_rank - 1}, test_rank > 0,
+                                       &plan));
+    return plan;
+}
+
+/* Rank 0 makes another call than the others' halo, and rank 2 is no neighbour of it. */
+START_TEST(a_halo_against_another_call_is_an_error)
+{
+    static double x[2];
+    const pexch_field field = {x, PEXCH_DOUBLE, .components = 1};
+    pexch_context *context = test_context("check=on,%s", test_links[_i % 2]);
+    pexch_plan *plan = chain_plan(context, "halo"), *other = chain_plan(context, "other");
+    ASSERT_OK(pexch_plan_update(plan, &field, 1, NULL));
+    pexch_status status = PEXCH_OK;
+    if (test_rank > 0)
+        while (status == PEXCH_OK)
+            status = pexch_plan_update(plan, &field, 1, NULL);
+    else if (_i / 2 == IN_ALLREDUCE)
+        status = pexch_allreduce(context, x, x, 1, PEXCH_DOUBLE, PEXCH_SUM, NULL);
+    else if (_i / 2 == IN_OTHER_PLAN)
+        status = pexch_plan_update(other, &field, 1, NULL);
+    else if (_i / 2 == IN_RECEIVE)
+        status = pexch_exchange_buf(context, NULL, 0, &(pexch_slot){2, x, 1}, 1, 8, 0, NULL);
+    if (test_rank > 0 || _i / 2 != IN_DESTROY)
+        ASSERT_ERROR(status, PEXCH_ERR_MISMATCH, "wait for each other",
+                     _i / 2 == IN_RECEIVE ? " in pexch_" : "in pexch_plan_update(\"halo\")");
+    pexch_plan_destroy(plan);
+    pexch_plan_destroy(other);
+    test_destroy_broken(context);
+}
+END_TEST
+
+START_TEST(a_receive_against_a_collective_is_an_error)
+{
+    pexch_context *context = test_context("check=on,%s", test_links[_i]);
+    pexch_channel *channel = traffic_channel(context, NULL);
+    if (test_rank == 0)
+        ASSERT_OK(pexch_send(context, 1, data, 8, 1, 6, NULL));
+    ASSERT_ERROR(test_rank == 1 ? pexch_recv(channel, 0, 1, 7, NULL, NULL)
+                                : pexch_barrier(context, NULL),
+                 PEXCH_ERR_MISMATCH, "rank 1 in pexch_recv", "in pexch_barrier");
+    pexch_channel_destroy(channel);
+    test_destroy_broken(context);
+}
+END_TEST
+
+/* Plans may start before or after a collective call, and a rank may be late for any of them. */
+START_TEST(long_waits_in_a_sound_program_are_no_deadlock)
+{
+    static double x[2];
+    const pexch_field field = {x, PEXCH_DOUBLE, .components = 1};
+    pexch_context *context = test_context("check=on,%s", test_links[_i]);
+    pexch_plan *plan = chain_plan(context, "halo");
+    for (int step = 0; step < 2 * test_size; step++) {
+        pexch_request *request = NULL;
+        test_sleep(test_rank == step / 2 ? 0.02 : 0);
+        x[0] = step + test_rank;
+        if (test_rank == step % test_size) {
+            ASSERT_OK(pexch_barrier(context, &request));
+            ASSERT_OK(pexch_plan_update(plan, &field, 1, NULL));
+        } else {
+            ASSERT_OK(pexch_plan_update(plan, &field, 1, step % 2 ? &request : NULL));
+            ASSERT_OK(pexch_barrier(context, NULL));
+        }
+        ASSERT_OK(pexch_wait(&request));
+        ASSERT(test_rank == 0 || x[1] == step + test_rank - 1, "the ghost is %g", x[1]);
+    }
+    pexch_plan_destroy(plan);
+    pexch_context_destroy(context);
+}
+END_TEST
+
 START_TEST(a_changed_send_buffer_is_found)
 {
     static char room[sizeof data];
@@ -232,6 +309,9 @@ int main(int argc, char **argv)
     test_add_loop(a_changed_send_buffer_is_found, 2);
     test_add(handles_work_after_a_mismatched_create);
     test_add(a_rank_that_leaves_early_is_named);
+    test_add_loop(a_halo_against_another_call_is_an_error, 2 * N_OTHER_CALLS);
+    test_add_loop(a_receive_against_a_collective_is_an_error, 2);
+    test_add_loop(long_waits_in_a_sound_program_are_no_deadlock, 2);
     test_add(computing_does_not_time_out);
     test_add_loop(a_timeout_names_the_absent_rank, 4);
     test_add_loop(a_loop_of_tests_times_out, 3);

@@ -1,4 +1,4 @@
-/* pexch_wait_any. */
+/* Waiting for requests of several contexts. */
 #include "traffic.h"
 
 static pexch_request *expect(pexch_context *context, int rank, int tag, void *data, size_t bytes)
@@ -105,10 +105,38 @@ START_TEST(only_the_context_with_a_short_limit_times_out)
 }
 END_TEST
 
+/* Each sum takes several trips, which both ranks must make. The odd cases poll with pexch_test. */
+START_TEST(contexts_may_be_waited_for_in_opposite_orders)
+{
+    enum { N = 100000 };
+    static double values[2][N];
+    pexch_context *contexts[] = {test_context("%s", test_links[_i / 2]),
+                                 test_context("%s", test_links[_i / 2])};
+    pexch_request *requests[2];
+    test_sleep(0.01 * test_rank);
+    for (int k = 0; k < 2; k++) {
+        for (int i = 0; i < N; i++)
+            values[k][i] = i + k + test_rank;
+        ASSERT_OK(pexch_allreduce(contexts[k], values[k], values[k], N, PEXCH_DOUBLE, PEXCH_SUM,
+                                  &requests[k]));
+    }
+    for (bool done = _i % 2 == 0; !done;)
+        ASSERT_OK(pexch_test(&requests[test_rank], &done));
+    ASSERT_OK(pexch_wait(&requests[test_rank]));
+    ASSERT_OK(pexch_wait(&requests[!test_rank]));
+    for (int k = 0; k < 2; k++) {
+        for (int i = 0; i < N; i++)
+            ASSERT(values[k][i] == 2 * (i + k) + 1, "sum %d has %g at %d", k, values[k][i], i);
+        pexch_context_destroy(contexts[k]);
+    }
+}
+END_TEST
+
 int main(int argc, char **argv)
 {
     test_add_loop(requests_of_two_contexts_end_as_their_messages_come, TEST_N_LINKS);
     test_add(the_lowest_comes_first_with_its_own_status);
+    test_add_loop(contexts_may_be_waited_for_in_opposite_orders, 2 * (TEST_LINK_MPI + 1));
     test_add(bad_arguments_are_refused);
     test_add_loop(only_the_context_with_a_short_limit_times_out, TEST_LINK_MPI + 1);
     return test_main(argc, argv, "2");

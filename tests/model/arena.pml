@@ -1,5 +1,5 @@
 /* src/link/arena.h and shared.h: a reader sees the message that it was lent, however late it looks, and every
- * block comes back. The rings, which ring.pml proves, are channels here.
+ * block comes back. A retired block loses its pages only when nobody reads it. The rings, which ring.pml proves, are channels here.
  *
  * REUSE and RETURN are the memory orders of the owner's load and of the readers' addition. */
 #include "memory.pml"
@@ -7,6 +7,7 @@
 #define BLOCKS 2
 #define READERS 2
 #define MESSAGES 3
+#define RETIRED 100
 
 #ifdef ONE_RETURN
 #define FREE(block) (returns[block] + 1 >= loans[block])
@@ -15,7 +16,7 @@
 #endif
 
 byte data[BLOCKS], returns[BLOCKS];
-bool reused;
+bool reused, hollow[BLOCKS];
 /* A block, the message in it, and whether the receiver alone has it. */
 chan ring[READERS] = [MESSAGES + 3] of { byte, byte, bool };
 
@@ -35,14 +36,43 @@ inline lend()
     fi
 }
 
+inline end_retirement()
+{
+#ifdef EARLY_LAST_RETURN
+    returns[block]++; data[block] = 0; hollow[block] = true
+#else
+    data[block] = 0; hollow[block] = true; returns[block]++
+#endif
+}
+
 inline give_back()
 {
+    byte before;
 #ifdef SPLIT_ADDITION
-    byte before = returns[block];
-    returns[block] = before + 1
+    before = returns[block];
+    returns[block] = before + 1;
 #else
-    returns[block] = (returns[block] + 1) % 256
+    d_step { before = returns[block]; returns[block] = (before + 1) % 256 };
 #endif
+    if
+    :: before + 1 == RETIRED -> end_retirement()
+    :: else
+    fi
+}
+
+inline retire()
+{
+    byte before;
+    d_step { before = returns[block]; returns[block] = (before + 256 + RETIRED - loans[block]) % 256 };
+    if
+#ifdef RETIRE_AT_ONCE
+    :: true -> data[block] = 0
+#endif
+    :: before == loans[block] -> end_retirement()
+    :: before != loans[block]
+    fi;
+    loans[block] = RETIRED + 1;
+    retired = block
 }
 
 /* Sends a message of its own in a block that it has read: for good, or while it still reads it. */
@@ -81,15 +111,17 @@ end:
 
 active proctype owner()
 {
-    byte loans[BLOCKS], block, message;
+    byte loans[BLOCKS], block, message, retired = BLOCKS;
     for (message : 1 .. MESSAGES) {
         select (block : 0 .. BLOCKS - 1);
         if
         :: ordered(FREE(block), REUSE, data[block] = message, lend(), release)
         :: !FREE(block) /* the message goes over MPI */
+        :: !FREE(block) && retired == BLOCKS -> retire()
         fi
     }
     for (block : 0 .. BLOCKS - 1) {
         FREE(block)
     }
+    assert(retired == BLOCKS || hollow[retired])
 }

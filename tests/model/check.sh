@@ -77,7 +77,7 @@ expect fails doorbell "not rung for a synchronous envelope" "$@" SILENT_WHEN_SYN
 expect fails doorbell "not answered when taking in" "$@" NO_TAKE_IN
 
 reuse=$(order arena.c atomic_load)
-return=$(order arena.h 'px_arena_return(')
+return=$(order arena.h 'px_block_return(')
 set -- REUSE="$reuse" RETURN="$return"
 expect holds arena "as written" "$@"
 for step in REUSE RETURN; do
@@ -87,6 +87,8 @@ expect fails arena "reuse with a loan open" "$@" ONE_RETURN
 expect fails arena "returns not added atomically" "$@" SPLIT_ADDITION
 expect fails arena "a block with two readers is reused" "$@" ALWAYS_SOLE
 expect fails arena "a loan is doubled without account" "$@" FREE_LOAN
+expect fails arena "pages are given back during a loan" "$@" RETIRE_AT_ONCE
+expect fails arena "pages are given back after the last return" "$@" EARLY_LAST_RETURN
 
 expect holds wire "as written"
 expect fails wire "envelopes handed on as they land" NO_SEQUENCE
