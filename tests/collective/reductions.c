@@ -4,7 +4,7 @@
 #include <math.h>
 
 static const size_t type_sizes[] = {
-    1, 4, 8, 8, sizeof(float), sizeof(double), sizeof(long double), sizeof(bool)};
+    [PEXCH_BYTE] = 1, 4, 8, 8, sizeof(float), sizeof(double), sizeof(long double), sizeof(bool)};
 
 enum { EVERYONE = -1, PREFIX = -2 };
 
@@ -48,8 +48,9 @@ static void *make_values(const job *self, uint64_t seed)
 
 static void *by_plain_mpi(const job *self, const void *in)
 {
-    MPI_Datatype types[] = {MPI_BYTE,  MPI_INT32_T, MPI_INT64_T,     MPI_UINT64_T,
-                            MPI_FLOAT, MPI_DOUBLE,  MPI_LONG_DOUBLE, MPI_C_BOOL};
+    MPI_Datatype types[] = {
+        [PEXCH_BYTE] = MPI_BYTE, MPI_INT32_T, MPI_INT64_T, MPI_UINT64_T, MPI_FLOAT, MPI_DOUBLE,
+        MPI_LONG_DOUBLE,         MPI_C_BOOL};
     MPI_Op ops[] = {MPI_SUM, MPI_MIN, MPI_MAX, MPI_PROD, MPI_LAND, MPI_LOR};
     void *out = test_alloc(self->count + 1, type_sizes[self->type]);
     MPI_Request request;
