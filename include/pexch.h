@@ -460,7 +460,7 @@ typedef struct pexch_grid {
 typedef struct pexch_block {
     int64_t start[PEXCH_MAX_DIMS], extent[PEXCH_MAX_DIMS]; /* the cells owned, in the grid */
     /* For a padded array: its size, and where the first owned cell lies in it. Where allocated
-     * is 0 the axis holds just ghost_low, extent, ghost_high. */
+     * is 0 the axis holds just ghost_low, extent, ghost_high, and origin must be 0 or ghost_low. */
     int64_t allocated[PEXCH_MAX_DIMS], origin[PEXCH_MAX_DIMS];
 } pexch_block;
 

@@ -20,7 +20,8 @@ PX_INLINE bool px_fields_check(px_fields *fields, pexch_request *request, pexch_
                                const pexch_op *op)
 {
     const pexch_field *field = fields->list, *known = &plan->known_field;
-    if (fields->count != 1 || !field || !field->data || known->components == 0 ||
+    /* Without blocks the list has no entry to read, and no field is ever known. */
+    if (fields->count != 1 || known->components == 0 || !field || !field->data ||
         field->type != known->type || field->flags != known->flags ||
         field->components != known->components || field->stride != known->stride ||
         field->length != known->length || (op && !px_operator_of(field->type, *op)))

@@ -72,6 +72,11 @@ static bool check_array(px_setup *setup, const pexch_grid *grid, const pexch_blo
     ptrdiff_t cells = 1;
     for (int axis = 0; axis < grid->dims; axis++) {
         const int64_t allocated = padded.allocated[axis], origin = padded.origin[axis];
+        if (block->origin[axis] != 0 && block->origin[axis] != origin)
+            return PX_REJECT(setup,
+                             "block %zu has the origin %" PRId64
+                             " on axis %d, but allocated is 0 there: set it to the array's size",
+                             number, block->origin[axis], axis);
         if (allocated < 0 || origin < 0 || allocated - origin < block->extent[axis])
             return PX_REJECT(setup,
                              "block %zu does not fit its array on axis %d: %" PRId64

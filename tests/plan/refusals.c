@@ -3,6 +3,7 @@
 
 #include <limits.h>
 #include <stdio.h>
+#include <sys/mman.h>
 
 static bool at_fault(void)
 {
@@ -110,6 +111,7 @@ START_TEST(bad_grids_fail_everywhere)
                  {line, {.extent = {10}, .allocated = {12}, .origin = {2}}, "does not fit"},
                  {line, {.extent = {3}, .allocated = {5}, .origin = {3}}, "does not fit"},
                  {line, {.extent = {3}, .allocated = {5}, .origin = {-1}}, "does not fit"},
+                 {line, {.extent = {3}, .origin = {2}}, "allocated is 0"},
                  {{.dims = 2, .extent = {big, big}}, {.extent = {big, big}}, "too large to index"}};
     pexch_context *context = test_context("%s", test_links[TEST_LINK_SHM]);
     pexch_plan *plan;
@@ -156,6 +158,7 @@ START_TEST(bad_fields_reach_the_destinations)
         pexch_field field;
         const char *cause;
     } cases[] = {{{NULL, PEXCH_DOUBLE, 0, 1, 0, 0}, "field 0 has NULL data"},
+                 {{.data = x, .components = 1}, "field 0 has no type"},
                  {{x, (pexch_type)99, 0, 1, 0, 0}, "type 99"},
                  {{x, PEXCH_DOUBLE, 4, 1, 0, 0}, "flags 0x4"},
                  {{x, PEXCH_BYTE, PEXCH_FIELD_ORIENTED, 1, 0, 0}, "cannot be oriented"},
@@ -311,6 +314,30 @@ START_TEST(runs_that_differ_are_a_mismatch)
 }
 END_TEST
 
+START_TEST(a_rank_without_blocks_has_no_field_to_read)
+{
+    const pexch_grid grid = {.dims = 1, .extent = {2}, .ghost_low = {1}, .periodic = {true}};
+    const bool has_block = test_rank == 0;
+    pexch_context *context = test_context("%s", test_links[TEST_LINK_SHM]);
+    pexch_plan *plan;
+    ASSERT_OK(pexch_plan_create_grid(context, NULL, &grid, &(pexch_block){.extent = {2}}, has_block,
+                                     &plan));
+    void *unreadable = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    ASSERT(unreadable != MAP_FAILED, "cannot map a page");
+    double x[] = {0, 3, 5};
+    const pexch_field field = model_doubles(x);
+    const pexch_field *fields = has_block ? &field : unreadable;
+    pexch_request *request;
+    ASSERT_OK(pexch_plan_update(plan, fields, 1, NULL));
+    ASSERT_OK(pexch_plan_accumulate(plan, fields, 1, PEXCH_SUM, &request));
+    ASSERT_OK(pexch_wait(&request));
+    ASSERT(!has_block || (x[0] == 5 && x[2] == 10), "got %g and %g", x[0], x[2]);
+    munmap(unreadable, 1);
+    pexch_plan_destroy(plan);
+    pexch_context_destroy(context);
+}
+END_TEST
+
 void add_refusal_tests(void)
 {
     test_add_loop(lists_that_disagree_name_the_pair, TEST_LINK_MPI + 1);
@@ -319,6 +346,7 @@ void add_refusal_tests(void)
     test_add_loop(bad_fields_reach_the_destinations, 3);
     test_add_loop(bad_grid_fields_reach_the_destinations, TEST_LINK_MPI + 1);
     test_add_loop(layouts_that_differ_are_a_mismatch, 4);
+    test_add(a_rank_without_blocks_has_no_field_to_read);
     test_add(a_field_is_of_one_kind_in_all_blocks);
     test_add_loop(runs_that_differ_are_a_mismatch, 2);
 }
