@@ -97,11 +97,11 @@ static const char *const expectations[] = {
     [CHUNK_SIZE] = "a size such as 65536, 64k or 1MiB, or 0, or -n for INT_MAX - n",
     [INTEGER] = "a whole number",
     [COUNT] = "a whole number from 0",
-    [SECONDS] = "a number of seconds from 0, a time such as 500ms, 5min or 1h30m, or off",
+    [SECONDS] = "a number of seconds from 0, a time such as 500ms, 5min, 1h30m or 00:10:00, or off",
     [CHOICE] = "one of ",
     [CALLS] = "a list of ",
-    [PATH] = "off, stdout, stderr or a file name shorter than 1024 bytes",
-    [ON_OR_PATH] = "on, off, stdout, stderr or a file name shorter than 1024 bytes"};
+    [PATH] = "off, stdout, stderr or the name of a file",
+    [ON_OR_PATH] = "on, off, stdout, stderr or the name of a file"};
 
 static const char prefix[] = "PEXCH_";
 enum { PREFIX_LENGTH = sizeof prefix - 1, LONGEST_NAME = 64 };
@@ -146,6 +146,8 @@ static bool read_seconds(px_span text, double *seconds, char *shown)
     if (!px_read_seconds(text, seconds))
         return false;
     snprintf(shown, PX_NUMBER_BYTES, "%g", *seconds);
+    if (px_is_ambiguous(span_of(shown)))
+        px_text_append(shown, PX_NUMBER_BYTES, "0");
     return true;
 }
 
@@ -194,7 +196,7 @@ static bool read_path(kind kind, px_span text, char *path)
     const int state = px_read_choice(text, words);
     if (state >= 0)
         text = state ? px_choice_at(words, state) : span_of("");
-    if (text.length >= PX_PATH_BYTES || (state == 1 && kind == PATH))
+    if (state == 1 && kind == PATH)
         return false;
     snprintf(path, PX_PATH_BYTES, "%.*s", (int)text.length, text.start);
     return true;
@@ -207,6 +209,9 @@ static px_span spelt_out(const row *row, px_span text)
     if (!is_path(row) &&
         (px_span_is(text, "default") || (!*row->choices && px_span_is(text, "auto"))))
         return span_of(row->default_value);
+    if ((row->kind == SECONDS || row->kind == CHUNK_SIZE) &&
+        px_read_choice(text, "unlimited|infinite|infinity|inf") >= 0)
+        return span_of(row->off);
     if (row->off && px_means_off(text) && !px_span_is(text, "0"))
         return span_of(row->off);
     return text;
@@ -238,15 +243,6 @@ static bool read_value(px_settings *settings, const row *row, px_span text)
 static int quoted(px_span text)
 {
     return text.length < LONGEST_NAME ? (int)text.length : LONGEST_NAME;
-}
-
-/* An empty value sets nothing, as job scripts often export such. */
-static void assign(px_settings *settings, const row *row, const char *name, px_span text,
-                   px_error *error)
-{
-    if (text.length > 0 && !read_value(settings, row, spelt_out(row, text)))
-        px_error_set(error, PEXCH_ERR_CONFIG, "%s is \"%.*s\", but must be %s%s", name,
-                     quoted(text), text.start, expectations[row->kind], row->choices);
 }
 
 static size_t edit_distance(px_span typed, const char *name)
@@ -284,6 +280,102 @@ static const row *nearest(px_span name)
     return best;
 }
 
+/* As in "on check=on", where the comma was forgotten. */
+static bool holds_another_setting(px_span text)
+{
+    size_t word = 0;
+    for (size_t at = 0; at < text.length; at++) {
+        if (text.start[at] == '=' && word > 0) {
+            const px_span name = without_prefix(px_span_trimmed(text.start + word, at - word));
+            if (px_span_is(name, nearest(name)->name))
+                return true;
+        }
+        if (at > 0 && strchr(" \t\r\n;,", text.start[at - 1]) &&
+            isalpha((unsigned char)text.start[at]))
+            word = at;
+    }
+    return false;
+}
+
+/* A level of detail, or a switch with a remark or punctuation behind it. */
+static bool looks_like_switch(px_span text)
+{
+    size_t length = 0;
+    while (length < text.length && !strchr("#;,", text.start[length]))
+        length++;
+    if (px_read_choice(px_span_unquoted(text.start, length), "off|on") >= 0)
+        return length < text.length;
+    const bool is_number =
+        strspn(text.start, "0123456789+-.") >= text.length && !px_span_is(text, "-");
+    return is_number || px_read_choice(text, "auto|default|all|always|full|verbose") >= 0;
+}
+
+/* Nearly any text can name a file, so a mistake would not show. NULL if there is none. */
+static const char *fault_of_path(const row *row, px_span text)
+{
+    if (text.length >= PX_PATH_BYTES)
+        return "is too long: a file's name must be shorter than 1024 bytes";
+    if (row->kind == PATH && px_read_choice(text, "off|on") == 1)
+        return "does not say where the trace goes: name a file, such as run.pattern";
+    if (looks_like_switch(text))
+        return "is neither plainly on nor off; for a file of that name, put ./ before it";
+    return NULL;
+}
+
+/* What is wrong with a value, where its kind's usual spellings would not explain it; or NULL. */
+static const char *fault_of(const row *row, px_span text)
+{
+    if (px_has_stray_quote(text))
+        return "has a quote that does not enclose the whole value";
+    if (holds_another_setting(text))
+        return "holds another setting: give each its own variable, or in options put a comma "
+               "between";
+    if (is_path(row))
+        return fault_of_path(row, text);
+    if (!*row->choices && px_is_ambiguous(text))
+        return "is ambiguous: write thousands without a separator, and a fraction with a point and "
+               "not exactly three decimals";
+    return NULL;
+}
+
+/* An empty value sets nothing, as job scripts often export such. */
+static void assign(px_settings *settings, const row *row, const char *name, px_span text,
+                   px_error *error)
+{
+    if (text.length == 0)
+        return;
+    const char *fault = fault_of(row, text);
+    if (fault)
+        px_error_set(error, PEXCH_ERR_CONFIG, "%s is \"%.*s\", which %s", name, quoted(text),
+                     text.start, fault);
+    else if (!read_value(settings, row, spelt_out(row, text)))
+        px_error_set(error, PEXCH_ERR_CONFIG, "%s is \"%.*s\", but must be %s%s", name,
+                     quoted(text), text.start, expectations[row->kind], row->choices);
+}
+
+/* Up to the first comma or line end outside a quoted value. No name starts with a digit, so a comma
+ * between digits belongs to the value, as in 1,000. */
+static size_t option_length(px_span list)
+{
+    size_t at = 0;
+    for (; at < list.length; at++) {
+        const char *here = list.start + at;
+        const bool is_in_number = *here == ',' && at > 0 && isdigit((unsigned char)here[-1]) &&
+                                  isdigit((unsigned char)here[1]);
+        if (strchr(",\r\n", *here) && !is_in_number)
+            break;
+        if (*here == '=') {
+            const size_t value = at + 1 + strspn(here + 1, " \t");
+            const size_t length =
+                value < list.length
+                    ? px_quotation_length((px_span){list.start + value, list.length - value})
+                    : 0;
+            at = length > 0 ? value + length - 1 : at;
+        }
+    }
+    return at;
+}
+
 static void apply_option(px_settings *settings, px_span option, px_error *error)
 {
     const char *equals = memchr(option.start, '=', option.length);
@@ -293,10 +385,10 @@ static void apply_option(px_settings *settings, px_span option, px_error *error)
         return;
     }
     const size_t before = (size_t)(equals - option.start);
-    const px_span name = without_prefix(px_span_trimmed(option.start, before));
+    const px_span name = without_prefix(px_span_unquoted(option.start, before));
     const row *row = nearest(name);
     if (px_span_is(name, row->name))
-        assign(settings, row, row->name, px_span_trimmed(equals + 1, option.length - before - 1),
+        assign(settings, row, row->name, px_span_unquoted(equals + 1, option.length - before - 1),
                error);
     else
         px_error_set(error, PEXCH_ERR_CONFIG, "there is no option \"%.*s\"; the nearest is %s",
@@ -309,17 +401,18 @@ pexch_status px_settings_parse(px_settings *settings, const char *options, px_er
     memset(settings, 0, sizeof *settings);
     for (const row *row = table; row < table + PX_SETTING_COUNT; row++)
         read_value(settings, row, span_of(row->default_value));
-    while (options && *options && error->status == PEXCH_OK) {
-        const size_t length = strcspn(options, ",\n");
-        const px_span option = px_span_trimmed(options, length);
+    const px_span list = options ? px_span_unquoted(options, strlen(options)) : span_of("");
+    for (size_t at = 0; at < list.length && error->status == PEXCH_OK;) {
+        const size_t length = option_length((px_span){list.start + at, list.length - at});
+        const px_span option = px_span_unquoted(list.start + at, length);
         if (option.length > 0)
             apply_option(settings, option, error);
-        options += length + (options[length] != '\0');
+        at += length + 1;
     }
     for (const row *row = table; row < table + PX_SETTING_COUNT; row++) {
         const char *text = getenv(row->variable);
         if (text)
-            assign(settings, row, row->variable, px_span_trimmed(text, strlen(text)), error);
+            assign(settings, row, row->variable, px_span_unquoted(text, strlen(text)), error);
     }
     px_c_locale_leave(own);
     if (settings->record != PX_RECORD_ON)
@@ -349,11 +442,14 @@ size_t px_settings_find_unknown(bool warn)
     locale_t own = px_c_locale_enter();
     size_t count = 0;
     for (char **entry = environ; entry && *entry; entry++) {
-        if (strncmp(*entry, prefix, PREFIX_LENGTH) != 0)
+        if (strncasecmp(*entry, prefix, PREFIX_LENGTH) != 0)
             continue;
         const px_span name = {*entry, strcspn(*entry, "=")};
         const char *variable = nearest(without_prefix(name))->variable;
         if (strlen(variable) == name.length && strncmp(variable, name.start, name.length) == 0)
+            continue;
+        /* Other programs have variables such as pexch_ROOT. */
+        if (strncmp(*entry, prefix, PREFIX_LENGTH) != 0 && !px_span_is(name, variable))
             continue;
         count++;
         if (warn)

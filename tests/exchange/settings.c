@@ -138,6 +138,29 @@ START_TEST(values_are_read_as_people_type_them)
         {"stats=y", "stats", "on"},
         {"stats=STDERR", "stats", "stderr"},
         {"trace=none", "trace", ""},
+        {"stats=\"on\"", "stats", "on"},
+        {"stats= ' Off ' ", "stats", ""},
+        {"stats=\xe2\x80\x9con\xe2\x80\x9d", "stats", "on"},
+        {"\xef\xbb\xbfstats=on\xc2\xa0", "stats", "on"},
+        {"stats=\"\"", "stats", ""},
+        {"\"shm=off, algorithm='nbx'\"", "algorithm", "nbx"},
+        {"'shm=off','algorithm=nbx'", "algorithm", "nbx"},
+        {"shm=\"off\"\rsend_order=\"rank\"", "send_order", "rank"},
+        {"take_over = \"barrier, allreduce\",shm=off", "take_over", "allreduce,barrier"},
+        {"check=T", "check", "on"},
+        {"timeout=00:10:00", "timeout", "600"},
+        {"timeout=10:30", "timeout", "630"},
+        {"timeout=100:00:00", "timeout", "360000"},
+        {"timeout=1-2", "timeout", "93600"},
+        {"timeout=1-02:03", "timeout", "93780"},
+        {"timeout=1-02:03:04", "timeout", "93784"},
+        {"timeout=UNLIMITED", "timeout", "0"},
+        {"timeout=1e-3", "timeout", "0.001"},
+        {"timeout=0.125", "timeout", "0.125"},
+        {"timeout=1234ms", "timeout", "1.2340"},
+        {"max_comms_size=1.000e3", "max_comms_size", "1000"},
+        {"max_comms_size=1.1250k", "max_comms_size", "1152"},
+        {"max_comms_size=unlimited", "max_comms_size", "2147483647"},
         {"stats=Off", "stats", ""},
         {"trace=off", "trace", ""}};
     for (int i = 0; i < TEST_COUNT(spellings); i++)
@@ -173,7 +196,30 @@ START_TEST(malformed_options_are_named)
         {"max_in_flight=off", "max_in_flight", "off"},
         {"take_over=barrier bcast", "bcast", "alltoallv"},
         {"take_over=none barrier", "take_over", "none barrier"},
-        {"trace=yes", "trace", "yes"},
+        {"trace=yes", "trace is \"yes\"", "name a file"},
+        {"trace='on'", "trace is \"on\"", "name a file"},
+        {"stats=2", "stats is \"2\"", "./"},
+        {"trace=1.0", "trace is \"1.0\"", "./"},
+        {"stats=all", "stats is \"all\"", "./"},
+        {"stats=on;", "stats is \"on;\"", "./"},
+        {"stats=\"on\" # for now", "stats", "quote"},
+        {"stats=on # for now", "for now", "./"},
+        {"stats=\"on", "stats", "quote"},
+        {"stats=on'", "stats", "quote"},
+        {"stats=run.txt check=on", "check=on", "another setting"},
+        {"trace=run.pattern;PEXCH_SHM = off", "trace", "another setting"},
+        {"max_comms_size=1.000", "1.000", "ambiguous"},
+        {"max_comms_size=1,000", "1,000", "ambiguous"},
+        {"shm_size=1.500 MB", "1.500 MB", "ambiguous"},
+        {"max_in_flight=1.000.000", "1.000.000", "ambiguous"},
+        {"nbx_min=1.024", "1.024", "ambiguous"},
+        {"timeout=3.600", "3.600", "ambiguous"},
+        {"timeout=1,5", "timeout", "1,5"},
+        {"timeout=10:", "timeout", "10:"},
+        {"timeout=:10", "timeout", ":10"},
+        {"timeout=1:2:3:4", "timeout", "1:2:3:4"},
+        {"timeout=1:2-3", "timeout", "1:2-3"},
+        {"timeout=1-2-3", "timeout", "1-2-3"},
         {"check=maybe", "check", "maybe"},
         {"algoritm=nbx", "algoritm", "algorithm"},
         {"shm=off,nbx", "nbx", "name=value"},
@@ -185,6 +231,32 @@ START_TEST(malformed_options_are_named)
                      PEXCH_ERR_CONFIG, "pexch_context_create", mistakes[i][1], mistakes[i][2]);
         ASSERT(!context, "a context was made");
     }
+}
+END_TEST
+
+/* A context on MPI_COMM_NULL opens no file. */
+START_TEST(names_of_files_are_kept)
+{
+    static const char *const names[][2] = {{"./2", "./2"},
+                                           {"-", "-"},
+                                           {"2.txt", "2.txt"},
+                                           {"\"My Run, 2.txt\"\r\n", "My Run, 2.txt"},
+                                           {"ann's.txt", "ann's.txt"},
+                                           {"re=100/threads=2.txt", "re=100/threads=2.txt"},
+                                           {"no wind #2", "no wind #2"}};
+    for (int i = 0; i < TEST_COUNT(names); i++) {
+        pexch_context *context;
+        setenv("PEXCH_STATS", names[i][0], 1);
+        ASSERT_OK(pexch_context_create(MPI_COMM_NULL, NULL, &context));
+        assert_value(context, "stats", names[i][1]);
+        pexch_context_destroy(context);
+    }
+    char long_name[1025] = "";
+    setenv("PEXCH_STATS", memset(long_name, 'x', sizeof long_name - 1), 1);
+    pexch_context *context;
+    ASSERT_ERROR(pexch_context_create(MPI_COMM_NULL, NULL, &context), PEXCH_ERR_CONFIG,
+                 "PEXCH_STATS", "too long");
+    unsetenv("PEXCH_STATS");
 }
 END_TEST
 
@@ -267,6 +339,17 @@ START_TEST(an_unknown_variable_gets_one_warning)
 }
 END_TEST
 
+START_TEST(a_variable_in_lower_case_gets_a_warning)
+{
+    setenv("pexch_ROOT", "/opt", 1);
+    pexch_context_destroy(create_with_warning(NULL, NULL, NULL));
+    setenv("pexch_check", "on", 1);
+    pexch_context_destroy(create_with_warning(NULL, "pexch_check", "PEXCH_CHECK"));
+    unsetenv("pexch_check");
+    unsetenv("pexch_ROOT");
+}
+END_TEST
+
 START_TEST(extreme_values_still_work)
 {
     static const char *const extremes[] = {
@@ -293,11 +376,13 @@ int main(int argc, char **argv)
     test_add(the_table_describes_every_setting);
     test_add(values_are_read_as_people_type_them);
     test_add(malformed_options_are_named);
+    test_add(names_of_files_are_kept);
     test_add(the_environment_overrides_options);
     test_add(one_malformed_value_fails_everywhere);
     test_add(the_values_of_rank_0_hold);
     test_add(equal_values_in_other_spellings_are_quiet);
     test_add_loop(an_unknown_variable_gets_one_warning, 2);
+    test_add(a_variable_in_lower_case_gets_a_warning);
     test_add(extreme_values_still_work);
     return test_main(argc, argv, "3");
 }
