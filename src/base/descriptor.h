@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <unistd.h>
 
 /* Takes what a call such as open has returned, and gives a descriptor of that file which is none of
@@ -20,6 +21,16 @@ static inline int px_above_standard_streams(int descriptor)
     close(descriptor);
     errno = cause;
     return moved;
+}
+
+/* The same as a stream, with fopen's mode. If NULL, nothing is left open and errno says why. */
+static inline FILE *px_stream_of(int descriptor, const char *mode)
+{
+    descriptor = px_above_standard_streams(descriptor);
+    FILE *stream = descriptor < 0 ? NULL : fdopen(descriptor, mode);
+    if (!stream && descriptor >= 0)
+        close(descriptor);
+    return stream;
 }
 
 #endif

@@ -100,7 +100,7 @@ FILE *px_output_open(const char *path, const char *title)
         return stderr;
 
     const int descriptor = claim(path);
-    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "w");
+    FILE *file = px_stream_of(descriptor, "w");
     if (file && write_title(file, title)) {
         flock(descriptor, LOCK_UN);
         return file;
@@ -108,8 +108,6 @@ FILE *px_output_open(const char *path, const char *title)
     const int cause = errno;
     if (file)
         fclose(file);
-    else if (descriptor >= 0)
-        close(descriptor);
     errno = cause;
     return NULL;
 }

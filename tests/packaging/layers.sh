@@ -33,6 +33,8 @@ FNR == 1 {
         next
     else if (own == "tools" && $0 ~ /"base\/values.h"/) # options read sizes as settings do
         allowed++
+    else if (own == "tools" && $0 ~ /"base\/descriptor.h"/) # one way to open a file
+        allowed++
     else if (own == "dropin" && $0 ~ /"base\/(output|c_locale).h"/) # one kind of output file
         allowed++
     else if (own in client)

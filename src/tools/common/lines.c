@@ -1,5 +1,7 @@
 #include "tools/common/lines.h"
 
+#include "base/descriptor.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -14,8 +16,8 @@ static const char byte_order_mark[] = "\xEF\xBB\xBF";
 bool px_lines_open(px_lines *lines, const char *path, px_problem *problem)
 {
     bool piped = strcmp(path, "-") == 0;
-    px_lines_attach(lines, piped ? stdin : fopen(path, "r"), piped ? "standard input" : path,
-                    problem);
+    px_lines_attach(lines, piped ? stdin : px_stream_of(open(path, O_RDONLY), "r"),
+                    piped ? "standard input" : path, problem);
     if (!lines->file) {
         lines->failed = true;
         px_problem_set(problem, "%s: %s", path, strerror(errno));

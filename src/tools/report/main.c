@@ -1,4 +1,5 @@
 /* pexch-report: a .pattern file as one HTML page. */
+#include "base/descriptor.h"
 #include "tools/common/options.h"
 #include "tools/report/page.h"
 
@@ -16,7 +17,7 @@ static const px_usage usage = {"pexch-report", "FILE",
 static bool write_report(const char *path, const char *page, const px_pattern *pattern,
                          const px_summary *summary, px_problem *problem)
 {
-    FILE *out = page ? fopen(page, "w") : stdout;
+    FILE *out = page ? px_stream_of(open(page, O_WRONLY | O_CREAT | O_TRUNC, 0666), "w") : stdout;
     if (!out)
         return px_problem_set(problem, "%s: %s", page, strerror(errno));
     px_write_page(out, strcmp(path, "-") == 0 ? "Standard input" : px_base_name(path), pattern,
