@@ -161,18 +161,16 @@ static void convert(converted *out, const map_side *side, int offset, bool with_
     }
 }
 
-typedef enum recipe { HALO, TWO_PARTS, TWO_PARTS_SWAPPED } recipe;
+typedef enum recipe { HALO, TWO_ARRAYS, TWO_PARTS } recipe;
 
 static pexch_plan *plan_of(pexch_context *context, const map *map, recipe recipe)
 {
     converted sub, construct;
     convert(&sub, &map->sub, 0, recipe != HALO);
-    convert(&construct, &map->construct, recipe == HALO ? 0 : OWNED, recipe != HALO);
-    const converted *sends = recipe == TWO_PARTS_SWAPPED ? &construct : &sub;
-    const converted *recvs = recipe == TWO_PARTS_SWAPPED ? &sub : &construct;
+    convert(&construct, &map->construct, recipe == TWO_PARTS ? OWNED : 0, recipe != HALO);
     pexch_plan *plan = NULL;
-    ASSERT_OK(pexch_plan_create_lists(context, NULL, sends->lists, sends->count, recvs->lists,
-                                      recvs->count, &plan));
+    ASSERT_OK(pexch_plan_create_lists(context, NULL, sub.lists, sub.count, construct.lists,
+                                      construct.count, &plan));
     return plan;
 }
 
@@ -253,21 +251,23 @@ END_TEST
 
 enum { NULL_VALUE = 42 };
 
-START_TEST(any_map_works_in_two_parts)
+START_TEST(any_map_goes_forward_and_accumulates)
 {
     pexch_context *context = small_context();
     for (int seed = 0; seed < 24; seed++) {
         test_note("seed %d", seed);
         const map map = moving_map(seed, 3);
         const world before = random_world(seed);
-        pexch_plan *plan = plan_of(context, &map, TWO_PARTS);
+        pexch_plan *plan = plan_of(context, &map, TWO_ARRAYS);
         double values[OWNED + MOST_ENTRIES], expected[MOST_ENTRIES];
         memcpy(values, before.values[test_rank], sizeof(double[OWNED]));
         fill(values + OWNED, MOST_ENTRIES, NULL_VALUE);
-        ASSERT_OK(pexch_plan_update(plan, FIELD(values), 1, NULL));
+        ASSERT_OK(pexch_plan_forward(plan, FIELD(values), FIELD(values + OWNED), 1, NULL));
         model_distribute(&map.sub, &map.construct, &before, NULL_VALUE, assign, expected);
         assert_same(values + OWNED, expected, MOST_ENTRIES);
+        pexch_plan_destroy(plan);
 
+        plan = plan_of(context, &map, TWO_PARTS);
         const pexch_op op = (pexch_op)(seed % 3);
         fill(values, OWNED, NULL_VALUE);
         memcpy(values + OWNED, before.values[test_rank], sizeof expected);
@@ -281,18 +281,18 @@ START_TEST(any_map_works_in_two_parts)
 }
 END_TEST
 
-START_TEST(reverse_distribute_is_an_update_of_the_swapped_plan)
+START_TEST(reverse_distribute_goes_backward)
 {
     pexch_context *context = small_context();
     for (int seed = 0; seed < 12; seed++) {
         test_note("seed %d", seed);
         const map map = moving_map(seed, 1);
         const world before = random_world(seed);
-        pexch_plan *plan = plan_of(context, &map, TWO_PARTS_SWAPPED);
+        pexch_plan *plan = plan_of(context, &map, TWO_ARRAYS);
         double values[OWNED + MOST_ENTRIES], expected[MOST_ENTRIES];
         fill(values, OWNED, NULL_VALUE);
         memcpy(values + OWNED, before.values[test_rank], sizeof expected);
-        ASSERT_OK(pexch_plan_update(plan, FIELD(values), 1, NULL));
+        ASSERT_OK(pexch_plan_backward(plan, FIELD(values + OWNED), FIELD(values), 1, NULL));
         model_distribute(&map.construct, &map.sub, &before, NULL_VALUE, assign, expected);
         assert_same(values, expected, OWNED);
         pexch_plan_destroy(plan);
@@ -349,8 +349,8 @@ int main(int argc, char **argv)
 {
     test_add(the_example_sums_to_101_10);
     test_add(a_halo_works_in_place);
-    test_add(any_map_works_in_two_parts);
-    test_add(reverse_distribute_is_an_update_of_the_swapped_plan);
+    test_add(any_map_goes_forward_and_accumulates);
+    test_add(reverse_distribute_goes_backward);
     test_add(global_sums_and_starts);
     test_add(neighbour_sends_keep_the_own_rank_and_refuse_strangers);
     return test_main(argc, argv, "1 2 5");
