@@ -5,18 +5,31 @@
 #include "dropin/stats.h"
 #include "dropin/watch.h"
 
-static bool has_seen_init;
+#include <pthread.h>
+
+static bool has_seen_init, is_child_of_rank;
+
+static bool has_used_mpi(void)
+{
+    int is_initialized = 0;
+    return PMPI_Initialized(&is_initialized) == MPI_SUCCESS && is_initialized;
+}
+
+static void in_forked_child(void)
+{
+    is_child_of_rank = has_used_mpi();
+}
 
 /* The library is loaded into shells and launchers too, so this touches nothing of MPI's. */
 __attribute__((constructor)) static void on_load(void)
 {
     px_refuse_other_mpi();
+    pthread_atfork(NULL, NULL, in_forked_child);
 }
 
 __attribute__((destructor)) static void on_exit_of_program(void)
 {
-    int has_used_mpi = 0;
-    if (!has_seen_init && PMPI_Initialized(&has_used_mpi) == MPI_SUCCESS && has_used_mpi)
+    if (!has_seen_init && !is_child_of_rank && has_used_mpi())
         px_stats_report_bypass();
 }
 

@@ -2,10 +2,12 @@
 
 dropin_tests = tests/dropin/results.sh tests/dropin/choices.sh tests/dropin/hosts.sh \
 	tests/dropin/seeing.sh tests/dropin/languages.sh tests/dropin/fftw.sh
+dropin_tests += tests/dropin/fork.sh
 EXTRA_DIST += $(dropin_tests) \
 	tests/dropin/bindings.F90 \
 	tests/dropin/common.sh \
 	tests/dropin/fftw.c \
+	tests/dropin/forker.c \
 	tests/dropin/guests.c \
 	tests/dropin/openfoam.sh
 
