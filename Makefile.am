@@ -3,6 +3,8 @@ ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/include -I$(top_srcdir)/src
 AM_CFLAGS = -std=c11 $(WARNING_CFLAGS)
+# The last flag counts, and Automake has no variable that comes after the user's.
+override CFLAGS += $(IEEE_CFLAGS)
 
 include_HEADERS = include/pexch.h
 lib_LTLIBRARIES = libpexch.la

@@ -34,6 +34,11 @@ AC_OPENMP
 AS_IF([test "$enable_openmp" = no],
       [AC_DEFINE([PX_WITHOUT_OPENMP], [1], [Never copy halos on threads.])])
 
+# Makefile.am puts these behind CFLAGS, so that no choice of those changes a result's bits.
+# clang warns when the first two override a flag.
+PEXCH_ADD_CFLAGS([IEEE_CFLAGS], [-fno-fast-math -ffp-contract=off], [-w])
+PEXCH_ADD_CFLAGS([IEEE_CFLAGS], [-mfpmath=sse -fexcess-precision=standard \
+                                 -fno-single-precision-constant -fdenormal-fp-math=ieee])
 # Linked with -Ofast, a library makes its whole process flush subnormals to zero. The last -O counts.
 AC_SUBST([CANCEL_OFAST], [-O2])
 

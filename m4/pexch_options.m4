@@ -1,11 +1,11 @@
-# PEXCH_ADD_CFLAGS(VARIABLE, FLAGS)
-# ---------------------------------
-# Appends to VARIABLE each of FLAGS that the C compiler accepts without a warning.
+# PEXCH_ADD_CFLAGS(VARIABLE, FLAGS, [PROBE_FLAGS = -Werror])
+# ----------------------------------------------------------
+# Appends to VARIABLE each of FLAGS that the C compiler accepts, by default without a warning.
 AC_DEFUN([PEXCH_ADD_CFLAGS], [
 pexch_cflags=$CFLAGS
 for pexch_flag in $2; do
     AC_MSG_CHECKING([whether $CC accepts $pexch_flag])
-    CFLAGS="$pexch_cflags -Werror $pexch_flag"
+    CFLAGS="$pexch_cflags m4_default([$3], [-Werror]) $pexch_flag"
     AC_COMPILE_IFELSE([AC_LANG_SOURCE([[extern int declared;]])],
                       [AC_MSG_RESULT([yes]); $1="$$1 $pexch_flag"],
                       [AC_MSG_RESULT([no])])

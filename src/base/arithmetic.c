@@ -33,8 +33,8 @@ const char *px_op_name(int64_t op)
 #define DOUBLE_INFINITY (UINT64_C(0x7ff) << 52)
 #define FLOAT_INFINITY (UINT32_C(0xff) << 23)
 
-/* Reals are compared by their bits. That raises no flag, puts -0 below +0, and is out of reach of
- * -ffast-math. Each condition is the top bit of a word, as SSE2 cannot compare 64-bit integers. */
+/* Reals are compared by their bits. That raises no flag, and puts -0 below +0. Each condition is
+ * the top bit of a word, as SSE2 cannot compare 64-bit integers. */
 #define DEFINE_EXTREMES(real, word, infinity)                                                      \
     static inline word real##_extreme(word a, word b, bool largest)                                \
     {                                                                                              \

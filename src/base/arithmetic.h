@@ -5,6 +5,10 @@
 
 #include <pexch.h>
 
+#if defined __FAST_MATH__ || __FINITE_MATH_ONLY__
+#error "pexch needs IEEE arithmetic: compile it with -fno-fast-math as the last flag"
+#endif
+
 static inline bool px_type_valid(pexch_type type)
 {
     return (unsigned)type - PEXCH_BYTE <= PEXCH_BOOL - PEXCH_BYTE;

@@ -198,7 +198,6 @@ static uint64_t rounded_bits(const px_exact *sum)
     return round_magnitude(sign ? negated : sum->limbs) | sign << 63;
 }
 
-/* Made of bits, since -ffast-math leaves the constants NAN and INFINITY undefined. */
 double px_exact_round(const px_exact *sum)
 {
     const uint64_t bits = rounded_bits(sum);

@@ -5,14 +5,16 @@ guest_tests = tests/guest/extremes tests/guest/extremes_fast_math tests/guest/ho
 check_PROGRAMS += $(guest_tests)
 TESTS += $(guest_tests)
 
-tests_guest_extremes_SOURCES = tests/guest/extremes.c src/base/arithmetic.c src/collective/exact.c
+guest_arithmetic = src/base/arithmetic.c src/collective/exact.c src/plan/folds.c
+
+tests_guest_extremes_SOURCES = tests/guest/extremes.c $(guest_arithmetic)
 tests_guest_extremes_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_guest_extremes_LDADD = $(TEST_LDADD)
 
 # The arithmetic as a user's CFLAGS might build it. -rpath makes the library a shared one.
 check_LTLIBRARIES += tests/guest/libfastmath.la
-tests_guest_libfastmath_la_SOURCES = src/base/arithmetic.c src/collective/exact.c
-tests_guest_libfastmath_la_CFLAGS = $(AM_CFLAGS) -ffast-math
+tests_guest_libfastmath_la_SOURCES = $(guest_arithmetic)
+tests_guest_libfastmath_la_CFLAGS = $(AM_CFLAGS) -Ofast -ffast-math -ffp-contract=fast
 tests_guest_libfastmath_la_LDFLAGS = -Ofast -rpath $(abs_builddir)/tests/guest
 tests_guest_libfastmath_la_LIBADD = $(libpexch_la_LIBADD)
 

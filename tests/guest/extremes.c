@@ -1,6 +1,7 @@
-/* Minima, maxima and exact sums of special values, in the usual build and under -ffast-math. */
+/* Special values and the order of sums, in the usual build and under -ffast-math. */
 #include "base/arithmetic.h"
 #include "collective/exact.h"
+#include "plan/folds.h"
 #include "support/support.h"
 
 #include <fenv.h>
@@ -77,6 +78,53 @@ START_TEST(exact_sums_keep_special_values)
 }
 END_TEST
 
+enum { MOST_COPIES = 9 };
+
+/* Sums the copies of one id, in place or into another array. */
+static uint64_t bits_of_fold(double *copies, size_t width, bool in_place)
+{
+    static uint32_t reads[MOST_COPIES] = {0, 1, 2, 3, 4, 5, 6, 7, 8}, writes[] = {0, 1};
+    double apart[2];
+    px_folds folds = {.count = 1};
+    folds.from =
+        (px_fold_end){.view = {(void *)copies, sizeof *copies}, .indices = reads, .width = width};
+    folds.to =
+        in_place
+            ? folds.from
+            : (px_fold_end){.view = {(void *)apart, sizeof *apart}, .indices = writes, .width = 2};
+    px_folds_run(&folds, PEXCH_DOUBLE, 1, PEXCH_SUM);
+    uint64_t bits;
+    memcpy(&bits, in_place ? copies : apart, sizeof bits);
+    return bits;
+}
+
+/* 2^53 + 1 rounds to 2^53, so only a sum from left to right loses every 1. */
+START_TEST(copies_are_summed_from_left_to_right)
+{
+    for (size_t width = 2; width <= MOST_COPIES; width++) {
+        double copies[MOST_COPIES] = {0x1p53, 1, 1, 1, 1, 1, 1, 1, 1};
+        ASSERT(bits_of_fold(copies, width, _i) == UINT64_C(0x4340000000000000), "%zu copies",
+               width);
+    }
+}
+END_TEST
+
+START_TEST(a_sum_keeps_its_first_nan)
+{
+    const uint64_t nans[] = {UINT64_C(0x7ff8000000000001), UINT64_C(0x7ff8000000000002)};
+    for (size_t width = 2; width <= MOST_COPIES; width++)
+        for (size_t first = 0; first + 1 < width; first++) {
+            double copies[MOST_COPIES] = {0}, sum;
+            memcpy(&copies[first], nans, sizeof nans);
+            px_operator_of(PEXCH_DOUBLE, PEXCH_SUM)(&sum, &copies[first], &copies[first + 1], 1);
+            uint64_t bits;
+            memcpy(&bits, &sum, sizeof bits);
+            ASSERT(bits == nans[0], "the operator gives the second NaN");
+            ASSERT(bits_of_fold(copies, width, _i) == nans[0], "copy %zu of %zu", first, width);
+        }
+}
+END_TEST
+
 START_TEST(loading_the_library_keeps_subnormals)
 {
     volatile double tiny = DBL_MIN;
@@ -89,6 +137,8 @@ int main(int argc, char **argv)
 {
     test_add_loop(every_pair_has_its_winner_and_raises_nothing, 6);
     test_add(exact_sums_keep_special_values);
+    test_add_loop(copies_are_summed_from_left_to_right, 2);
+    test_add_loop(a_sum_keeps_its_first_nan, 2);
     test_add(loading_the_library_keeps_subnormals);
     return test_main(argc, argv, "1");
 }
