@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([pexch], [1.1.0])
+AC_INIT([pexch], [2.0.0])
 AC_CONFIG_SRCDIR([include/pexch.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
@@ -7,7 +7,8 @@ AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
 # current:revision:age of the shared libraries, apart from the release number. See doc/building.md.
-AC_SUBST([LIBRARY_VERSION], [2:0:1])
+AC_SUBST([LIBRARY_VERSION], [3:0:0])
+AC_SUBST([SONAME_NUMBER], [$((${LIBRARY_VERSION%%:*} - ${LIBRARY_VERSION##*:}))])
 
 : "${CFLAGS=-O2 -g}"
 : "${AR_FLAGS=cr}"

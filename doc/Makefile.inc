@@ -1,6 +1,7 @@
 # The manual. Two pages are made from the code and kept in git; a test fails when they are stale.
 
-EXTRA_DIST += README.md $(srcdir)/doc/*.md doc/performance.svg doc/generate/api.awk doc/generate/page
+EXTRA_DIST += README.md CHANGELOG.md $(srcdir)/doc/*.md doc/performance.svg doc/generate/api.awk \
+	doc/generate/page
 
 check_PROGRAMS += doc/generate/settings
 doc_generate_settings_LDADD = libpexch.la

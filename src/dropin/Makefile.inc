@@ -32,7 +32,7 @@ libpexch_mpi_la_SOURCES = \
 	src/dropin/watched.c \
 	src/dropin/watched.def
 libpexch_mpi_la_CFLAGS = $(AM_CFLAGS) $(LIBRARY_CFLAGS) -shared
-libpexch_mpi_la_LDFLAGS = -shared -version-info 0:0:0 -no-undefined $(NODELETE_LDFLAGS)
+libpexch_mpi_la_LDFLAGS = -shared -version-info $(LIBRARY_VERSION) -no-undefined $(NODELETE_LDFLAGS)
 libpexch_mpi_la_LIBADD = libpexch.la $(CANCEL_OFAST)
 
 bin_SCRIPTS += pexch-run
@@ -41,5 +41,6 @@ CLEANFILES += pexch-run
 
 pexch-run: src/dropin/pexch-run.in Makefile
 	$(AM_V_GEN)sed -e 's|@libdir[@]|$(libdir)|' -e 's|@PACKAGE_VERSION[@]|$(PACKAGE_VERSION)|' \
+	    -e 's|@SONAME_NUMBER[@]|$(SONAME_NUMBER)|' \
 	    $(srcdir)/src/dropin/pexch-run.in >$@ && chmod +x $@
 endif

@@ -68,7 +68,7 @@ configure c C ring.c -Dpexch_DIR="$PWD/lib/cmake/pexch"
 cmake --build c
 expect_ring c/ring
 
-for wanted in 0.9...2.0 "0.9...$version" "$version...<99"; do
+for wanted in "${version%.*}" 0.9...99 "0.9...$version" "$version...<99"; do
     configure c C ring.c -DWANTED="$wanted"
 done
 for wanted in 0.9 99 "0.9...<$version" 98...99; do
