@@ -17,6 +17,7 @@ libpexch_la_SOURCES += \
 	src/base/nodes.h \
 	src/base/output.c \
 	src/base/output.h \
+	src/base/pairwise.h \
 	src/base/pool.c \
 	src/base/pool.h \
 	src/base/settings.c \

@@ -7,6 +7,7 @@
  *
  * The lower seat's values are always the left operand, so every element is combined along the same
  * tree, whoever computes it. */
+#include "base/pairwise.h"
 #include "collective/reduction.h"
 
 enum {
@@ -66,7 +67,7 @@ static int rank_in(const px_reduction *self, int seat)
     const px_butterfly *fly = self->butterfly;
     if (self->rooted && seat == fly->root_seat)
         return self->root;
-    return rank_at(self, seat < fly->n_pairs ? 2 * seat : seat + fly->n_pairs);
+    return rank_at(self, px_pairwise_first(self->request.engine->size, seat));
 }
 
 /* Each half keeps at least one value, however large the values are. */
@@ -204,9 +205,8 @@ static void next_piece(pexch_request *request)
 static void take_seat(const px_reduction *self, px_butterfly *fly)
 {
     const px_engine *engine = self->request.engine;
-    *fly = (px_butterfly){.n_seats = 1, .position = position_of(self, engine->rank)};
-    while (fly->n_seats <= engine->size / 2)
-        fly->n_seats *= 2;
+    *fly = (px_butterfly){.n_seats = px_pairwise_width(engine->size),
+                          .position = position_of(self, engine->rank)};
     fly->n_pairs = engine->size - fly->n_seats;
     fly->seat = seat_at(fly, fly->position);
     fly->root_seat = self->rooted ? seat_at(fly, position_of(self, self->root)) : 0;

@@ -1,5 +1,6 @@
 #include "collective/reduction.h"
 
+#include "base/pairwise.h"
 #include "collective/contribution.h"
 
 #include <string.h>
@@ -26,6 +27,12 @@ void px_reduce_alone(pexch_request *request)
         memcpy(self->out, self->in, self->count * self->value_size);
 }
 
+static void combine_arrays(const void *reduction, void *out, const void *left, const void *right)
+{
+    const px_reduction *self = reduction;
+    px_reduction_combine(self, out, left, right, self->count);
+}
+
 void px_reduce_records(px_reduction *self, int n_ranks)
 {
     pexch_request *request = &self->request;
@@ -37,7 +44,15 @@ void px_reduce_records(px_reduction *self, int n_ranks)
     for (const px_record *record = NULL; (record = px_record_next(outcome, record));)
         values[record->rank] = record + 1;
 
-    memcpy(self->out, values[0], self->count * self->value_size);
+    const size_t bytes = self->count * self->value_size;
+    if (n_ranks > 1 && n_ranks == request->engine->size) {
+        unsigned char *scratch = px_scratch(request, (size_t)n_ranks / 2, px_aligned(bytes));
+        if (scratch)
+            px_pairwise_fold(combine_arrays, self, values, n_ranks, scratch, px_aligned(bytes),
+                             self->out);
+        return;
+    }
+    memcpy(self->out, values[0], bytes);
     for (int rank = 1; rank < n_ranks; rank++)
         px_reduction_combine(self, self->out, self->out, values[rank], self->count);
 }

@@ -31,7 +31,8 @@ void px_butterfly_start(pexch_request *request);
 void px_reduce_alone(pexch_request *request);
 
 /* After a consensus in which each rank's values were a record: combines those of the lowest
- * n_ranks, at least one, into out in rank order. */
+ * n_ranks, at least one, into out in rank order. All ranks are combined pairwise, and a prefix one
+ * by one, so that each prefix continues the last. */
 void px_reduce_records(px_reduction *self, int n_ranks);
 
 /* Fails the request for a type and op that px_op_takes refuses. */

@@ -7,6 +7,8 @@
  */
 #include "transfer/consensus.h"
 
+#include "base/pairwise.h"
+
 #include <string.h>
 
 typedef struct px_consensus {
@@ -110,14 +112,34 @@ static void join(pexch_request *request, const px_consensus *self, int count)
         px_buffer_release(request->engine, self->parts[i]);
 }
 
-/* own is the operand that is this rank's partial result. */
-PX_INLINE void combine(const px_consensus *self, void *out, int count, int own)
+PX_INLINE void combine_pair(const void *consensus, void *out, const void *left, const void *right)
 {
-    const void *left = own == 0 ? self->partial : cell(self, 0);
-    if (count == 1)
-        memcpy(out, left, self->bytes);
-    for (int i = 1; i < count; i++, left = out)
-        self->combine(out, left, i == own ? self->partial : cell(self, i), self->count);
+    const px_consensus *self = consensus;
+    self->combine(out, left, right, self->count);
+}
+
+/* Of count operands from the first, own is this rank's partial result. */
+static void combine(const px_consensus *self, void *out, int first, int count, int own)
+{
+    if (count == 1) {
+        memcpy(out, self->partial, self->bytes);
+        return;
+    }
+    const void *operands[1 + PX_TREE_WIDTH] = {NULL};
+    for (int i = 0; i < count; i++)
+        operands[i] = i == own ? self->partial : cell(self, first + i);
+    px_pairwise_fold(combine_pair, self, operands, count, cell(self, first),
+                     px_aligned(self->bytes), out);
+}
+
+PX_INLINE void combine_roots(const px_consensus *self, const px_tree *tree)
+{
+    if (tree->n_roots != 2)
+        combine(self, self->result, 0, tree->n_roots, tree->my_root);
+    else if (tree->my_root == 0)
+        combine_pair(self, self->result, self->partial, cell(self, 1));
+    else
+        combine_pair(self, self->result, cell(self, 0), self->partial);
 }
 
 PX_INLINE void pass_down(pexch_request *request, px_consensus *self, bool combines)
@@ -126,7 +148,7 @@ PX_INLINE void pass_down(pexch_request *request, px_consensus *self, bool combin
     if (!combines)
         join(request, self, tree->parent < 0 ? tree->n_roots : 1);
     else if (tree->parent < 0 && !troubled(request))
-        combine(self, self->result, tree->n_roots, tree->my_root);
+        combine_roots(self, tree);
     for (int i = tree->n_children - 1; i >= 0; i--)
         send_to(request, self, combines, tree->children[i], self->result);
     px_then(request, troubled(request) && self->explains ? px_explain : self->then);
@@ -188,14 +210,16 @@ PX_INLINE void pass_up(pexch_request *request, px_consensus *self, bool combines
 static void fold_children(pexch_request *request)
 {
     px_consensus *self = px_transfers_of(request)->consensus;
-    const int count = 1 + request->engine->tree.n_children;
+    const px_tree *tree = &request->engine->tree;
     if (!self->combine) {
-        join(request, self, count);
+        join(request, self, 1 + tree->n_children);
         pass_up(request, self, false);
         return;
     }
-    if (!troubled(request))
-        combine(self, self->partial, count, 0);
+    for (int level = 0, done = 0; level < tree->n_levels && !troubled(request); level++) {
+        combine(self, self->partial, done, 1 + tree->level_ends[level] - done, 0);
+        done = tree->level_ends[level];
+    }
     pass_up(request, self, true);
 }
 

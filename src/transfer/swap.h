@@ -4,6 +4,7 @@
 #ifndef PX_TRANSFER_SWAP_H
 #define PX_TRANSFER_SWAP_H
 
+#include "base/pairwise.h"
 #include "transfer/consensus.h"
 
 /* What a request would put on its messages. */
@@ -50,6 +51,13 @@ PX_INLINE const px_slot *px_swap_read(const px_engine *engine, const px_peer *pe
                : NULL;
 }
 
+PX_INLINE void px_swap_combine(const void *contribution, void *out, const void *left,
+                               const void *right)
+{
+    const px_contribution *own = contribution;
+    own->combine(out, left, right, own->count);
+}
+
 /* Compiled for two ranks, and for any number. */
 PX_INLINE px_swap_state px_swap_among(px_engine *engine, const px_swap *swap, int n_others)
 {
@@ -71,15 +79,15 @@ PX_INLINE px_swap_state px_swap_among(px_engine *engine, const px_swap *swap, in
     for (int i = 0; i < n_others; i++)
         if (PX_UNLIKELY(!px_swap_read(engine, others[i], swap)))
             return PX_SENT;
-    /* In the order of the ranks. The result may be this rank's own data, so it is written last. */
-    uint64_t partial[PX_MOST_SWAPPED / sizeof(uint64_t)];
-    /* NOLINTBEGIN(clang-analyzer-core.NullDereference): 0 <= me <= n_others, and n_others > 0. */
-    const void *left = me == 0 ? own->data : others[0]->link.in.slot->body;
-    for (int rank = 1; own->bytes > 0 && rank <= n_others; rank++, left = partial)
-        own->combine(rank == n_others ? own->result : partial, left,
-                     rank == me ? own->data : others[rank - (rank > me)]->link.in.slot->body,
-                     own->count);
-    /* NOLINTEND(clang-analyzer-core.NullDereference) */
+    if (own->bytes > 0) {
+        uint64_t partial[PX_TREE_WIDTH / 2][PX_MOST_SWAPPED / sizeof(uint64_t)];
+        const void *operands[PX_TREE_WIDTH];
+        for (int i = 0; i < n_others; i++)
+            operands[i + (i >= me)] = others[i]->link.in.slot->body;
+        operands[me] = own->data;
+        px_pairwise_fold(px_swap_combine, own, operands, n_others + 1, (unsigned char *)partial,
+                         sizeof *partial, own->result);
+    }
     for (int i = 0; i < n_others; i++)
         px_link_consume(&others[i]->link, others[i]->link.in.slot);
     return PX_SWAPPED;

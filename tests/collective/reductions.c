@@ -256,6 +256,45 @@ START_TEST(long_doubles_agree_in_their_padding)
 }
 END_TEST
 
+static double rounding_term(int rank, size_t index)
+{
+    uint64_t state = test_seed(3, (uint64_t)rank, index);
+    return (double)(test_random(&state) >> 11) / 3e15 - 1.5;
+}
+
+static double pairwise_sum(size_t index)
+{
+    double sums[MOST_RANKS] = {0};
+    int width = 1;
+    while (2 * width <= test_size)
+        width *= 2;
+    const int n_pairs = test_size - width;
+    for (int rank = 0; rank < test_size; rank++)
+        sums[rank < 2 * n_pairs ? rank / 2 : rank - n_pairs] += rounding_term(rank, index);
+    for (int distance = 1; distance < width; distance *= 2)
+        for (int i = 0; i < width; i += 2 * distance)
+            sums[i] += sums[i + distance];
+    return sums[0];
+}
+
+START_TEST(sums_inside_a_node_follow_the_pairwise_tree)
+{
+    /* In a swap, in the consensus, and in the butterfly. */
+    static const size_t counts[] = {25, 25, 500, 9000};
+    static double values[9000];
+    fixture f = fixture_open(TEST_LINK_SHM);
+    for (int k = 0; k < TEST_COUNT(counts); k++) {
+        for (size_t i = 0; i < counts[k]; i++)
+            values[i] = rounding_term(test_rank, i);
+        ASSERT_OK(
+            pexch_allreduce(f.context, values, values, counts[k], PEXCH_DOUBLE, PEXCH_SUM, NULL));
+        for (size_t i = 0; i < counts[k]; i++)
+            ASSERT(values[i] == pairwise_sum(i), "sum %zu of %zu differs", i, counts[k]);
+    }
+    fixture_close(&f);
+}
+END_TEST
+
 START_TEST(a_nan_wins_and_integers_wrap)
 {
     fixture f = fixture_open(TEST_LINK_SHM);
@@ -290,6 +329,7 @@ void add_reduction_tests(void)
     test_add_loop(every_root_and_size_matches_mpi, TEST_N_LINKS);
     test_add_loop(a_nested_array_is_reduced_as_its_parts, TEST_N_LINKS);
     test_add_loop(rounded_sums_have_the_same_bits_on_every_rank_and_in_every_run, TEST_N_LINKS);
+    test_add(sums_inside_a_node_follow_the_pairwise_tree);
     test_add(long_doubles_agree_in_their_padding);
     test_add(a_nan_wins_and_integers_wrap);
 }
