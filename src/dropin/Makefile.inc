@@ -14,6 +14,9 @@ libpexch_mpi_la_SOURCES = \
 	src/dropin/collectives.h \
 	src/dropin/comms.c \
 	src/dropin/comms.h \
+	src/dropin/doubts.h \
+	src/dropin/duplicates.c \
+	src/dropin/duplicates.h \
 	src/dropin/fortran.c \
 	src/dropin/job.c \
 	src/dropin/job.h \
@@ -21,11 +24,17 @@ libpexch_mpi_la_SOURCES = \
 	src/dropin/lifetime.h \
 	src/dropin/loaded.c \
 	src/dropin/loaded.h \
+	src/dropin/operands.c \
+	src/dropin/operands.h \
+	src/dropin/progress.c \
+	src/dropin/progress.h \
 	src/dropin/rounds.c \
 	src/dropin/rounds.h \
 	src/dropin/stats.c \
 	src/dropin/stats.h \
 	src/dropin/taken.c \
+	src/dropin/trials.c \
+	src/dropin/trials.h \
 	src/dropin/verdict.h \
 	src/dropin/watch.c \
 	src/dropin/watch.h \

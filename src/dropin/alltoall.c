@@ -1,7 +1,10 @@
 /* MPI_Alltoall, MPI_Alltoallv and MPI_Allgather as one exchange of known sizes.
  *
  * Ranks may use different types for the same bytes. So a type with gaps is no reason to pass a call
- * on: its rank packs it, and still takes part. */
+ * on: its rank packs it, and still takes part.
+ *
+ * MPIs also accept a receive count above what is sent, and each fills the spare room in its own
+ * way. So such a call goes to MPI, and all ranks must learn of it. */
 #include "dropin/collectives.h"
 #include "dropin/comms.h"
 
@@ -11,7 +14,6 @@
 enum {
     /* A longer block is faster in MPI if it must be staged, or if little comes back. */
     LONGEST_ALWAYS_FASTER = 128 * 1024,
-    CALLS_PER_REVIEW = 16,
     /* With more ranks MPI combines short blocks, and so sends far fewer messages than pairs. */
     MOST_RANKS_FOR_SHORT_BLOCKS = 16,
     LONGEST_SHORT_BLOCK = 256
@@ -86,26 +88,53 @@ static void list_blocks(const px_comm *state, const side *out, const side *in, c
     }
 }
 
-static int exchange(px_comm *state, px_mpi_call call)
+static pexch_status exchange(px_comm *state)
 {
     pexch_message *own = &state->sends[state->rank];
     pexch_slot *slot = &state->recvs[state->rank];
-    /* Unequal sizes are left for pexch to report. */
-    size_t count = (size_t)state->size;
-    if (own->count == slot->count) {
-        if (own->count > 0 && own->data != slot->data)
-            memcpy(slot->data, own->data, own->count);
-        *own = state->sends[--count];
-        *slot = state->recvs[count];
-    }
+    if (own->count > 0 && own->data != slot->data)
+        memcpy(slot->data, own->data, own->count);
+    const size_t count = (size_t)state->size - 1;
+    *own = state->sends[count];
+    *slot = state->recvs[count];
     px_inside = true;
     const pexch_status status =
         pexch_exchange_buf(state->context, state->sends, count, state->recvs, count, 1, 0, NULL);
     px_inside = false;
-    return status == PEXCH_OK ? MPI_SUCCESS : px_comm_raise(state, call, status);
+    return status;
 }
 
-static int run(px_comm *state, px_mpi_call call, const side *out, const side *in)
+/* Takes the place of exchange, and makes it fail on all ranks, as a negative tag does. */
+static pexch_status spoil_exchange(px_comm *state)
+{
+    char unused = 0;
+    for (int rank = 0; rank < state->size; rank++) {
+        state->sends[rank] = (pexch_message){rank, &unused, rank != state->rank};
+        state->recvs[rank] = (pexch_slot){rank, &unused, rank != state->rank};
+    }
+    const size_t count = (size_t)state->size;
+    px_inside = true;
+    const pexch_status status =
+        pexch_exchange_buf(state->context, state->sends, count, state->recvs, count, 1, -1, NULL);
+    px_inside = false;
+    return status;
+}
+
+/* In a regular collective every rank hears from every other. So unless all blocks have one size,
+ * the exchange fails everywhere. */
+static px_verdict end_exchange(px_comm *state, px_mpi_call call, pexch_status status, int *result)
+{
+    if (call != PX_CALL_Alltoallv &&
+        (status == PEXCH_ERR_MISMATCH || status == PEXCH_ERR_ARGUMENT)) {
+        state->has_roomy_blocks = true;
+        return PX_UNEQUAL_SIZES;
+    }
+    *result = px_comm_end_call(state, call, status);
+    return PX_TAKEN_OVER;
+}
+
+static px_verdict run(px_comm *state, px_mpi_call call, const side *out, const side *in,
+                      int *result)
 {
     const bool has_one_block = call == PX_CALL_Allgather;
     const size_t packed_bytes = !out->is_staged ? 0
@@ -116,17 +145,19 @@ static int run(px_comm *state, px_mpi_call call, const side *out, const side *in
     char *staged = staged_bytes <= sizeof few ? few : malloc(staged_bytes);
     if (!staged) {
         PMPI_Comm_call_errhandler(state->comm, MPI_ERR_NO_MEM);
-        return MPI_ERR_NO_MEM;
+        *result = MPI_ERR_NO_MEM;
+        return PX_TAKEN_OVER;
     }
     list_blocks(state, out, in, staged, staged + packed_bytes, has_one_block);
-    int result = out->is_staged ? convert(state, out, staged, true) : MPI_SUCCESS;
-    if (result == MPI_SUCCESS)
-        result = exchange(state, call);
-    if (result == MPI_SUCCESS && in->is_staged)
-        result = convert(state, in, staged + packed_bytes, false);
+    px_verdict verdict = PX_TAKEN_OVER;
+    *result = out->is_staged ? convert(state, out, staged, true) : MPI_SUCCESS;
+    if (*result == MPI_SUCCESS)
+        verdict = end_exchange(state, call, exchange(state), result);
+    if (verdict == PX_TAKEN_OVER && *result == MPI_SUCCESS && in->is_staged)
+        *result = convert(state, in, staged + packed_bytes, false);
     if (staged != few)
         free(staged);
-    return result;
+    return verdict;
 }
 
 /* Only the blocks of a regular collective have a size that all ranks know. */
@@ -154,19 +185,31 @@ static bool is_slow(const px_comm *state, const side *out, const side *in)
     return false;
 }
 
-/* Collective. Only a rank itself knows whether its blocks are slow on pexch, and to agree in every
- * call would cost as much as a short one. So the ranks agree now and then, and hold to that. */
-static pexch_status review(px_comm *state, const side *out, const side *in)
+static inline uint64_t hash_block(int source, int destination, size_t bytes)
 {
-    px_review *self = &state->review;
-    self->met_slow_call |= is_slow(state, out, in);
-    if (self->n_calls++ % CALLS_PER_REVIEW != 0)
-        return PEXCH_OK;
+    uint64_t hash =
+        ((uint64_t)source << 32 | (uint64_t)destination) * UINT64_C(0x9e3779b97f4a7c15) + bytes;
+    hash = (hash ^ hash >> 32) * UINT64_C(0xbf58476d1ce4e5b9);
+    return (hash ^ hash >> 29) * UINT64_C(0x94d049bb133111eb);
+}
+
+/* Collective. Agrees on what only some ranks know of their blocks. The hashes of all that are sent
+ * and all that are expected cancel only if each pair of ranks has the same size in mind. */
+static pexch_status judge_blocks(px_comm *state, const side *out, const side *in,
+                                 px_verdict *verdict)
+{
+    enum { IMBALANCE, SLOW_RANKS, COUNT };
+    uint64_t sums[COUNT] = {[SLOW_RANKS] = !px_job.takes_always && is_slow(state, out, in)};
+    for (int rank = 0; rank < state->size; rank++)
+        sums[IMBALANCE] += hash_block(state->rank, rank, bytes_of(out, rank)) -
+                           hash_block(rank, state->rank, bytes_of(in, rank));
     px_inside = true;
-    const pexch_status status = pexch_allreduce(state->context, &self->met_slow_call,
-                                                &self->passes_on, 1, PEXCH_BOOL, PEXCH_LOR, NULL);
+    const pexch_status status =
+        pexch_allreduce(state->context, sums, sums, COUNT, PEXCH_UINT64, PEXCH_SUM, NULL);
     px_inside = false;
-    self->met_slow_call = false;
+    *verdict = sums[IMBALANCE]    ? PX_UNEQUAL_SIZES
+               : sums[SLOW_RANKS] ? PX_OTHER_LAYOUT
+                                  : PX_TAKEN_OVER;
     return status;
 }
 
@@ -198,11 +241,16 @@ px_verdict px_alltoall(px_mpi_call call, const px_blocks *sent, const px_blocks 
     if ((verdict = judge_size(state, call, bytes_of(&in, 0))) != PX_TAKEN_OVER ||
         (verdict = px_comm_count_call(state)) != PX_TAKEN_OVER)
         return verdict;
-    const bool may_be_slow = !px_job.takes_always && (call == PX_CALL_Alltoallv ||
-                                                      bytes_of(&in, 0) > LONGEST_ALWAYS_FASTER);
-    const pexch_status status = may_be_slow ? review(state, &out, &in) : PEXCH_OK;
-    if (status == PEXCH_OK && may_be_slow && state->review.passes_on)
-        return PX_OTHER_LAYOUT;
-    *result = status == PEXCH_OK ? run(state, call, &out, &in) : px_comm_raise(state, call, status);
-    return PX_TAKEN_OVER;
+    /* Short regular blocks need no round of their own, until one such call has failed. */
+    if (call == PX_CALL_Alltoallv || bytes_of(&in, 0) > LONGEST_ALWAYS_FASTER ||
+        state->has_roomy_blocks) {
+        const pexch_status status = judge_blocks(state, &out, &in, &verdict);
+        if (status != PEXCH_OK) {
+            *result = px_comm_raise(state, call, status);
+            return PX_TAKEN_OVER;
+        }
+    } else if (bytes_of(&out, 0) != bytes_of(&in, 0)) {
+        return end_exchange(state, call, spoil_exchange(state), result);
+    }
+    return verdict == PX_TAKEN_OVER ? run(state, call, &out, &in, result) : verdict;
 }

@@ -2,8 +2,7 @@
 
 #include <limits.h>
 
-/* 0 for a type that was made with large counts. */
-static int combiner_of(MPI_Datatype type)
+int px_combiner_of(MPI_Datatype type)
 {
     int combiner = 0;
 #if MPI_VERSION >= 4
@@ -28,7 +27,7 @@ static bool is_repetition(MPI_Datatype type, int combiner)
     MPI_Datatype inner;
     PMPI_Type_get_contents(type, combiner == MPI_COMBINER_CONTIGUOUS, 0, 1, &count, &unused,
                            &inner);
-    const int inner_combiner = combiner_of(inner);
+    const int inner_combiner = px_combiner_of(inner);
     const bool repeats = is_repetition(inner, inner_combiner);
     if (inner_combiner != MPI_COMBINER_NAMED && inner_combiner != MPI_COMBINER_F90_REAL &&
         inner_combiner != MPI_COMBINER_F90_COMPLEX && inner_combiner != MPI_COMBINER_F90_INTEGER)
@@ -48,7 +47,7 @@ px_type_shape px_shape_of(MPI_Datatype type)
     if (PMPI_Type_size_x(type, &shape.size) != MPI_SUCCESS)
         return shape;
     PMPI_Type_get_extent_x(type, &lower_bound, &shape.extent);
-    const int combiner = combiner_of(type);
+    const int combiner = px_combiner_of(type);
     shape.is_dense = shape.size == shape.extent && is_repetition(type, combiner);
     if (combiner == MPI_COMBINER_NAMED) {
         latest = type;

@@ -63,6 +63,9 @@ typedef struct px_type_shape {
 
 px_type_shape px_shape_of(MPI_Datatype type);
 
+/* 0 for a type that was made with large counts. */
+int px_combiner_of(MPI_Datatype type);
+
 /* Packs data, or unpacks into it. Returns MPI's code, and has raised any error. */
 int px_convert(char *data, MPI_Count count, MPI_Datatype type, px_type_shape shape, char *packed,
                MPI_Comm comm, bool packs);

@@ -30,11 +30,13 @@ extern const char *const px_call_names[PX_N_CALLS];
 /* A call with large counts matches the same call with small ones on another rank. */
 #if MPI_VERSION >= 4
 #define PX_LARGE_CALLS(X) X(Allgather_c) X(Allreduce_c) X(Alltoall_c) X(Alltoallv_c)
+#define PX_IDUP_CALLS(X) X(Comm_idup) X(Comm_idup_with_info)
 #else
 #define PX_LARGE_CALLS(X)
+#define PX_IDUP_CALLS(X) X(Comm_idup)
 #endif
 
-#define PX_LIFETIME_CALLS(X) X(Init) X(Init_thread) X(Comm_free) X(Comm_disconnect)
+#define PX_LIFETIME_CALLS(X) X(Init) X(Init_thread) X(Comm_free) X(Comm_disconnect) PX_IDUP_CALLS(X)
 
 typedef struct px_next_calls {
     PX_TAKEN_CALLS(PX_NEXT_MEMBER)

@@ -1,5 +1,6 @@
 #include "dropin/comms.h"
 
+#include "dropin/duplicates.h"
 #include "dropin/loaded.h"
 
 #include <pthread.h>
@@ -12,9 +13,6 @@ enum {
     /* Each takes one of MPI's communicators, and shared memory. */
     MOST_CONTEXTS = 16,
     CALLS_UNTIL_BUSY = 64,
-    /* MPICH delays the callbacks of a freed communicator until its last request is gone. A state
-     * that their calls make is never forgotten, so a young one must not become px_latest. */
-    LOOKUPS_UNTIL_CACHED = 63,
     /* Each context that ends before it has repaid its creation doubles the calls until busy. */
     CALLS_TO_REPAY = 1 << 14,
     MOST_DOUBLINGS = 10,
@@ -26,11 +24,18 @@ atomic_uint_least64_t px_comms_generation = 1;
 
 static int key = MPI_KEYVAL_INVALID;
 static atomic_int n_contexts, n_unrepaid;
-static PX_THREAD_LOCAL const px_freeing *innermost_freeing;
+static PX_THREAD_LOCAL px_freeing *innermost_freeing;
 
 /* No MPI call is made under the lock, as MPI may hold one of its own when it calls forget. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static px_comm *running, *retired; /* those with a context; retired ones have been freed */
+
+/* MPICH delays a freed communicator's callbacks until its last request is gone, and nothing tells
+ * when the last of them has run. So its state lingers until the handle turns up without this name.
+ */
+static px_comm *lingering;
+static atomic_int n_lingering;
+static const char lingering_name[] = "freed communicator (pexch)";
 
 /* ---- The end ---- */
 
@@ -39,30 +44,84 @@ static void close_context(px_comm *state)
     pexch_context_destroy(state->context);
     free(state->sends);
     free(state->recvs);
+    free(state->trials);
     state->context = NULL;
+    state->trials = NULL;
     state->sends = NULL;
     state->recvs = NULL;
     n_contexts--;
 }
 
-/* MPI may call this from deep inside its progress engine, so it only takes a note. */
-static int forget(MPI_Comm comm, int keyval, void *value, void *extra)
+/* For a state that no call can reach any more. */
+static void retire(px_comm *state)
 {
-    (void)comm;
-    (void)keyval;
-    (void)extra;
-    px_comm *state = value;
-    px_comms_generation++;
     if (!state->context) {
         free(state);
-        return MPI_SUCCESS;
+        return;
     }
     n_unrepaid += state->n_calls < CALLS_TO_REPAY && n_unrepaid < MOST_DOUBLINGS;
     pthread_mutex_lock(&lock);
     LL_DELETE(running, state);
     LL_PREPEND(retired, state);
     pthread_mutex_unlock(&lock);
+}
+
+static px_freeing *find_freeing(MPI_Comm comm)
+{
+    px_freeing *freeing = innermost_freeing;
+    while (freeing && !(freeing->state && freeing->state->comm == comm))
+        freeing = freeing->outer;
+    return freeing;
+}
+
+/* MPI may call this from deep inside its progress engine, so it only takes a note. */
+static int forget(MPI_Comm comm, int keyval, void *value, void *extra)
+{
+    (void)keyval;
+    (void)extra;
+    px_comm *state = value;
+    px_comms_generation++;
+    px_freeing *freeing = find_freeing(state->comm);
+    if (freeing) {
+        freeing->is_forgotten = true;
+    } else if (state->is_freed && px_job.has_started) {
+        PMPI_Comm_set_name(comm, lingering_name);
+        pthread_mutex_lock(&lock);
+        LL_PREPEND2(lingering, state, next_lingering);
+        n_lingering++;
+        pthread_mutex_unlock(&lock);
+    } else {
+        retire(state);
+    }
     return MPI_SUCCESS;
+}
+
+static void stop_lingering(px_comm *state)
+{
+    pthread_mutex_lock(&lock);
+    LL_DELETE2(lingering, state, next_lingering);
+    n_lingering--;
+    pthread_mutex_unlock(&lock);
+    retire(state);
+}
+
+static px_comm *find_lingering(MPI_Comm comm)
+{
+    if (n_lingering == 0)
+        return NULL;
+    px_comm *state;
+    pthread_mutex_lock(&lock);
+    LL_SEARCH_SCALAR2(lingering, state, comm, comm, next_lingering);
+    pthread_mutex_unlock(&lock);
+    if (!state)
+        return NULL;
+    char name[MPI_MAX_OBJECT_NAME] = "";
+    int length;
+    PMPI_Comm_get_name(comm, name, &length);
+    if (strcmp(name, lingering_name) == 0)
+        return state;
+    stop_lingering(state);
+    return NULL;
 }
 
 /* Whether the context is gone. A broken one cannot be drained, and need not be. */
@@ -117,25 +176,28 @@ static void reap(void)
 
 void px_comm_begin_free(px_freeing *freeing, MPI_Comm comm)
 {
-    *freeing = (px_freeing){comm, innermost_freeing};
+    const bool may_have_state =
+        px_job.taken_calls && !px_inside && comm != MPI_COMM_WORLD && comm != MPI_COMM_SELF;
+    *freeing = (px_freeing){.state = may_have_state ? px_comm_find(comm) : NULL,
+                            .outer = innermost_freeing};
     innermost_freeing = freeing;
-    px_latest.generation = 0;
-    /* Now, as callbacks that MPICH has delayed would still find it after its deletion. */
-    void *state;
-    int found = 0;
-    if (px_job.taken_calls && comm != MPI_COMM_NULL && comm != MPI_COMM_WORLD &&
-        PMPI_Comm_get_attr(comm, key, &state, &found) == MPI_SUCCESS && found)
-        PMPI_Comm_delete_attr(comm, key);
+    px_comms_generation++;
+    if (freeing->state)
+        freeing->state->is_freed = true;
 }
 
 void px_comm_end_free(const px_freeing *freeing)
 {
     innermost_freeing = freeing->outer;
+    if (freeing->is_forgotten)
+        retire(freeing->state);
     reap();
 }
 
 void px_comms_end(void)
 {
+    while (lingering)
+        stop_lingering(lingering);
     /* All drain at once, as the ranks may hold them in different orders. */
     while (running || retired) {
         running = close_some(running, false);
@@ -155,7 +217,7 @@ static px_comm *describe(MPI_Comm comm)
     }
     int is_inter = 0;
     state->comm = comm;
-    state->lookups_left = LOOKUPS_UNTIL_CACHED;
+    px_duplicate_seen(comm);
     PMPI_Comm_test_inter(comm, &is_inter);
     PMPI_Comm_rank(comm, &state->rank);
     PMPI_Comm_size(comm, &state->size);
@@ -171,20 +233,20 @@ static px_comm *describe(MPI_Comm comm)
 px_comm *px_comm_find(MPI_Comm comm)
 {
     /* MPI_COMM_SELF gets no attribute, as it is used while MPI_Finalize deletes them. */
-    static px_comm being_freed = {.verdict = PX_BEING_FREED}, self = {.verdict = PX_ONE_RANK};
-    for (const px_freeing *freeing = innermost_freeing; freeing; freeing = freeing->outer)
-        if (freeing->comm == comm)
-            return &being_freed;
+    static px_comm self = {.verdict = PX_ONE_RANK};
+    if (comm == MPI_COMM_NULL)
+        return NULL;
+    const px_freeing *freeing = find_freeing(comm);
+    px_comm *state = freeing ? freeing->state : find_lingering(comm);
+    if (state)
+        return state;
     const uint64_t generation = px_comms_generation;
-    px_comm *state = &self;
+    state = &self;
     int found = comm == MPI_COMM_SELF;
-    if (comm == MPI_COMM_NULL ||
-        (!found && PMPI_Comm_get_attr(comm, key, &state, &found) != MPI_SUCCESS))
+    if (!found && PMPI_Comm_get_attr(comm, key, &state, &found) != MPI_SUCCESS)
         return NULL;
     state = found ? state : describe(comm);
-    if (state && state->lookups_left > 0)
-        state->lookups_left--;
-    else
+    if (state && !state->is_freed)
         px_latest = (px_latest_comm){comm, state, generation};
     return state;
 }
@@ -219,21 +281,25 @@ static int32_t hash_host(void)
 /* Collective. Whether all ranks can have a context. If it is not yet time, sets next_look. */
 static px_verdict agree_on_obstacles(px_comm *state, bool has_room)
 {
-    enum { GPU, NO_ROOM, DOUBLINGS, HOST, NEGATED_HOST, COUNT };
-    int32_t most[COUNT] = {px_has_gpu_runtime(), !has_room, n_unrepaid, hash_host(), -hash_host()};
+    enum { GPU, FREED, DUPLICATING, NO_ROOM, DOUBLINGS, HOST, NEGATED_HOST, COUNT };
+    int32_t most[COUNT] = {
+        px_has_gpu_runtime(), state->is_freed, px_duplicate_may_be_pending(), !has_room, n_unrepaid,
+        hash_host(),          -hash_host()};
     PMPI_Allreduce(MPI_IN_PLACE, most, COUNT, MPI_INT32_T, MPI_MAX, state->comm);
     const uint64_t busy = px_job.takes_always ? 0 : (uint64_t)CALLS_UNTIL_BUSY << most[DOUBLINGS];
     if (most[GPU])
         return PX_GPU;
+    if (most[FREED])
+        return PX_BEING_FREED;
     if (most[HOST] != -most[NEGATED_HOST] && !px_job.takes_always)
         return PX_SEVERAL_NODES;
     if (state->n_calls < busy) {
         state->next_look = busy;
         return PX_NOT_YET_BUSY;
     }
-    if (most[NO_ROOM]) {
+    if (most[NO_ROOM] || most[DUPLICATING]) {
         state->next_look = 2 * state->n_calls;
-        return PX_NO_ROOM;
+        return most[NO_ROOM] ? PX_NO_ROOM : PX_DUPLICATING;
     }
     return PX_TAKEN_OVER;
 }
@@ -277,7 +343,9 @@ void px_comm_decide(px_comm *state)
     reap();
     state->sends = calloc((size_t)state->size, sizeof *state->sends);
     state->recvs = calloc((size_t)state->size, sizeof *state->recvs);
-    const bool has_room = n_contexts++ < MOST_CONTEXTS && state->sends && state->recvs;
+    state->trials = calloc(1, sizeof *state->trials);
+    const bool has_room =
+        n_contexts++ < MOST_CONTEXTS && state->sends && state->recvs && state->trials;
     px_inside = true;
     state->verdict = agree_on_obstacles(state, has_room);
     if (state->verdict == PX_TAKEN_OVER)

@@ -7,16 +7,10 @@
 #define PX_DROPIN_COMMS_H
 
 #include "dropin/job.h"
-#include "dropin/verdict.h"
+#include "dropin/progress.h"
+#include "dropin/trials.h"
 
 #include <stdatomic.h>
-
-/* What the ranks have lately agreed about the all-to-alls that only some can judge. */
-typedef struct px_review {
-    unsigned n_calls;
-    bool met_slow_call; /* on this rank, since the last review */
-    bool passes_on;
-} px_review;
 
 typedef struct px_comm {
     MPI_Comm comm;
@@ -24,14 +18,16 @@ typedef struct px_comm {
     px_verdict verdict;
     uint64_t n_calls;   /* that pexch ran, or could have */
     uint64_t next_look; /* the count at which the ranks decide, if they have not for good */
-    int lookups_left;   /* until it may become px_latest */
+    bool is_freed;      /* by the program, whose callbacks may still use it */
     pexch_context *context;
     pexch_message *sends; /* room for one to each rank, with a context */
     pexch_slot *recvs;
-    px_review review;
-    pexch_request *drain; /* once the communicator has been freed */
+    px_trials *trials;
+    px_pace pace;
+    bool has_roomy_blocks; /* a regular collective has had unequal counts */
+    pexch_request *drain;  /* once the communicator has been freed */
     bool is_draining;
-    struct px_comm *next;
+    struct px_comm *next, *next_lingering;
 } px_comm;
 
 /* A thread's latest communicator. It is valid until any is freed, as MPI reuses handles. */
@@ -87,15 +83,25 @@ static inline px_verdict px_comm_count_call(px_comm *state)
 /* Takes the status of a pexch call to the communicator's error handler. Returns MPI's code. */
 int px_comm_raise(const px_comm *state, px_mpi_call call, pexch_status status);
 
+/* After the pexch call that has run one of MPI's. Returns MPI's code. */
+static inline int px_comm_end_call(px_comm *state, px_mpi_call call, pexch_status status)
+{
+    if (status != PEXCH_OK)
+        return px_comm_raise(state, call, status);
+    px_keep_mpi_moving(&state->pace);
+    return MPI_SUCCESS;
+}
+
 /* Collective over MPI_COMM_WORLD, at MPI's start and end. */
 void px_comms_start(void);
 void px_comms_end(void);
 
-/* These two enclose a call that frees a communicator. Its attributes' callbacks may still use it,
- * when its state is gone and a new one would outlive the handle. So their calls on it go to MPI. */
+/* These two enclose a call that frees a communicator. Its attributes' callbacks may make calls that
+ * other ranks make elsewhere, so its state must outlast them all. */
 typedef struct px_freeing {
-    MPI_Comm comm;
-    const struct px_freeing *outer; /* whose callback frees this one */
+    px_comm *state;           /* NULL if it has none */
+    bool is_forgotten;        /* MPI has deleted the state's attribute */
+    struct px_freeing *outer; /* whose callback frees this one */
 } px_freeing;
 
 void px_comm_begin_free(px_freeing *freeing, MPI_Comm comm);

@@ -4,6 +4,7 @@
  * mpif.h and mpi_f08 pass the same things: the address of each argument, of which a handle is an
  * integer. Only mpi_f08's last argument, the error code, may be absent. */
 #include "dropin/comms.h"
+#include "dropin/duplicates.h"
 #include "dropin/lifetime.h"
 #include "dropin/loaded.h"
 #include "dropin/watch.h"
@@ -30,39 +31,43 @@ static void give(MPI_Fint *ierror, int result)
 }
 
 /* The binding's own definition of a symbol. It may be loaded long after this library. */
-static void *next_of(void *_Atomic *known, const char *symbol, const void *own)
+static void *next_of(void *_Atomic *known, const char *symbol)
 {
     void *next = atomic_load_explicit(known, memory_order_relaxed);
     if (!next)
-        *known = next = px_next_definition(symbol, own);
+        *known = next = px_next_definition(symbol);
     return next;
 }
 
-#define NEXT(symbol) ((__typeof__(symbol) *)next_of(&known, #symbol, (void *)(symbol)))
+#define NEXT(symbol) ((__typeof__(symbol) *)next_of(&known, #symbol))
 
 /* ---- Calls that the binding makes itself ---- */
 
-#define DEFINE_WATCHED(symbol, name, note, ...)                                                    \
+#define DEFINE_WATCHED(symbol, name, asks, is_yes, note, ...)                                      \
     PX_EXPORTED void symbol(PX_EACH(ADDRESS, __VA_ARGS__), MPI_Fint *ierror)                       \
     {                                                                                              \
         static void *_Atomic known;                                                                \
-        if (!px_watches()) {                                                                       \
+        if (!px_watches() && !((asks) && px_mpi_may_lag())) {                                      \
             NEXT(symbol)(PX_EACH(PX_ARGUMENT, __VA_ARGS__), ierror);                               \
             return;                                                                                \
         }                                                                                          \
         const px_mpi_call call = PX_CALL_##name;                                                   \
-        const uint64_t start = px_nanoseconds();                                                   \
+        const uint64_t start = px_watches() ? px_nanoseconds() : 0;                                \
         MPI_Fint result = MPI_SUCCESS;                                                             \
-        NEXT(symbol)(PX_EACH(PX_ARGUMENT, __VA_ARGS__), &result);                                  \
-        px_note_call(call, PX_ONLY_WATCHED, start);                                                \
-        if (result == MPI_SUCCESS) {                                                               \
+        PX_ASK(NEXT(symbol)(PX_EACH(PX_ARGUMENT, __VA_ARGS__), &result),                           \
+               result != MPI_SUCCESS || (is_yes));                                                 \
+        if (start)                                                                                 \
+            px_note_call(call, PX_ONLY_WATCHED, start);                                            \
+        if (start && result == MPI_SUCCESS) {                                                      \
             note;                                                                                  \
         }                                                                                          \
         give(ierror, result);                                                                      \
     }
 
 #define WATCHED(name, fortran_name, note, ...)                                                     \
-    EACH_BINDING(DEFINE_WATCHED, fortran_name, name, note, __VA_ARGS__)
+    EACH_BINDING(DEFINE_WATCHED, fortran_name, name, false, true, note, __VA_ARGS__)
+#define ASKS(name, fortran_name, answer, ...)                                                      \
+    EACH_BINDING(DEFINE_WATCHED, fortran_name, name, true, INT(answer), NOTHING, __VA_ARGS__)
 #include "dropin/watched.def"
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the lists bring their own */
@@ -89,6 +94,15 @@ BOTH_BINDINGS(DEFINE_AROUND, init_thread, px_refuse_other_mpi(), px_after_init(r
                   px_comm_end_free(&freeing), (void *comm, MPI_Fint *ierror), (comm, &result))
 EACH_BINDING(DEFINE_FREE, comm_free, )
 EACH_BINDING(DEFINE_FREE, comm_disconnect, )
+
+#define NOTE_DUPLICATE if (result == MPI_SUCCESS) px_duplicate_started(COMM(copy))
+EACH_BINDING(DEFINE_AROUND, comm_idup, , NOTE_DUPLICATE,
+             (void *comm, void *copy, void *request, MPI_Fint *ierror), (comm, copy, request, &result))
+#if MPI_VERSION >= 4
+EACH_BINDING(DEFINE_AROUND, comm_idup_with_info, , NOTE_DUPLICATE,
+             (void *comm, void *info, void *copy, void *request, MPI_Fint *ierror),
+             (comm, info, copy, request, &result))
+#endif
 // clang-format on
 
 /* ---- Calls that go through the C forms ---- */

@@ -1,6 +1,7 @@
 #include "dropin/lifetime.h"
 
 #include "dropin/comms.h"
+#include "dropin/duplicates.h"
 #include "dropin/loaded.h"
 #include "dropin/stats.h"
 #include "dropin/watch.h"
@@ -106,3 +107,23 @@ PX_EXPORTED int MPI_Comm_disconnect(MPI_Comm *comm)
 {
     return free_with(px_next.Comm_disconnect, comm);
 }
+
+static int note_duplicate(int result, const MPI_Comm *copy)
+{
+    if (result == MPI_SUCCESS)
+        px_duplicate_started(*copy);
+    return result;
+}
+
+PX_EXPORTED int MPI_Comm_idup(MPI_Comm comm, MPI_Comm *newcomm, MPI_Request *request)
+{
+    return note_duplicate(px_next.Comm_idup(comm, newcomm, request), newcomm);
+}
+
+#if MPI_VERSION >= 4
+PX_EXPORTED int MPI_Comm_idup_with_info(MPI_Comm comm, MPI_Info info, MPI_Comm *newcomm,
+                                        MPI_Request *request)
+{
+    return note_duplicate(px_next.Comm_idup_with_info(comm, info, newcomm, request), newcomm);
+}
+#endif

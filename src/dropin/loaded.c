@@ -34,8 +34,27 @@ static char *path_of_object(size_t index)
     return wanted.path;
 }
 
-void *px_next_definition(const char *name, const void *own)
+static const char *file_of(const void *address)
 {
+    Dl_info info;
+    return dladdr(address, &info) ? info.dli_fname : "an unknown file";
+}
+
+/* What this library, or one that it links, defines. A function's address would not do: in a program
+ * that is not position-independent, that can be a stub of the program's. */
+static const void *own_definition(const char *name)
+{
+    void *self = dlopen(file_of(&px_job), RTLD_LAZY | RTLD_NOLOAD);
+    if (!self)
+        return NULL;
+    const void *own = dlsym(self, name);
+    dlclose(self);
+    return own;
+}
+
+void *px_next_definition(const char *name)
+{
+    const void *own = own_definition(name);
     void *found = NULL;
     char *path;
     /* Object 0 is the program. */
@@ -51,21 +70,12 @@ void *px_next_definition(const char *name, const void *own)
     return found;
 }
 
-static const char *file_of(const void *address)
-{
-    Dl_info info;
-    return dladdr(address, &info) ? info.dli_fname : "an unknown file";
-}
-
 void px_refuse_other_mpi(void)
 {
     /* Every MPI defines this, and no tool or Fortran binding does. */
     static const char mark[] = "PMPI_Comm_rank";
-    void *self = dlopen(file_of(&px_job), RTLD_LAZY | RTLD_NOLOAD);
-    const void *own = self ? dlsym(self, mark) : NULL;
-    const void *other = own ? px_next_definition(mark, own) : NULL;
-    if (self)
-        dlclose(self);
+    const void *own = own_definition(mark);
+    const void *other = own ? px_next_definition(mark) : NULL;
     if (!other)
         return;
     if (px_job_is_first_process())

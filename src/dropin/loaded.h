@@ -11,6 +11,6 @@ void px_refuse_other_mpi(void);
 bool px_has_gpu_runtime(void);
 
 /* The first definition after this library's, even in one loaded with RTLD_LOCAL; or NULL. */
-void *px_next_definition(const char *name, const void *own);
+void *px_next_definition(const char *name);
 
 #endif

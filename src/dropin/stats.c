@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fenv.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,13 +22,17 @@ static const char *const reasons[PX_N_VERDICTS] = {
     [PX_NOT_CHOSEN] = "PEXCH_TAKE_OVER leaves it out",
     [PX_BAD_ARGUMENT] = "an argument is invalid",
     [PX_OTHER_OPERATION] = "pexch lacks the operation",
-    [PX_OTHER_TYPE] = "pexch lacks the type",
-    [PX_HAS_NAN] = "a minimum or maximum met a NaN",
+    [PX_OTHER_TYPE] = "pexch lacks the type for this operation: ",
+    [PX_DOUBTFUL_VALUE] = "the result depends on how MPI treats a NaN, a zero or a sign",
+    [PX_OTHER_ORDER] = "MPI rounds in another order at this count",
+    [PX_UNTRIED] = "there was no room to compare MPI's rounding at this count",
+    [PX_UNEQUAL_SIZES] = "a receive count differs from what is sent",
     [PX_EMPTY] = "there is no data",
     [PX_OTHER_SIZE] = "pexch is no faster at this size",
     [PX_OTHER_LAYOUT] = "long blocks have gaps, are in place, or go one way",
     [PX_NOT_YET_BUSY] = "the communicator was not yet busy",
     [PX_BEING_FREED] = "the communicator was being freed",
+    [PX_DUPLICATING] = "an MPI_Comm_idup may have been under way",
     [PX_ONE_RANK] = "the communicator has one rank",
     [PX_INTERCOMMUNICATOR] = "it is an intercommunicator",
     [PX_SEVERAL_JOBS] = "the communicator has ranks of another job",
@@ -39,6 +44,10 @@ static const char *const reasons[PX_N_VERDICTS] = {
 static atomic_uint_least64_t figures[N_ROWS][N_FIGURES];
 static uint64_t started_at;
 static FILE *file; /* on rank 0 */
+
+/* The names of the first few types that pexch lacked, each followed by a comma and a blank. */
+static char other_types[200];
+static pthread_mutex_t other_types_lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* Over the ranks. */
 typedef struct table {
@@ -63,6 +72,31 @@ void px_stats_add_traffic(px_mpi_call call, uint64_t messages, uint64_t bytes)
 {
     add((int)call, MESSAGES, messages);
     add((int)call, BYTES, bytes);
+}
+
+void px_stats_add_other_type(MPI_Datatype type)
+{
+    char name[MPI_MAX_OBJECT_NAME], entry[MPI_MAX_OBJECT_NAME + sizeof ", "];
+    int length = 0;
+    PMPI_Type_get_name(type, name, &length);
+    snprintf(entry, sizeof entry, "%s, ", length > 0 ? name : "one without a name");
+    pthread_mutex_lock(&other_types_lock);
+    const size_t used = strlen(other_types), added = strlen(entry);
+    if (!strstr(other_types, entry) && used + added < sizeof other_types)
+        memcpy(other_types + used, entry, added + 1);
+    pthread_mutex_unlock(&other_types_lock);
+}
+
+/* Gives all ranks the names of the lowest rank that has any. */
+static void share_other_types(int n_ranks)
+{
+    int lowest = n_ranks - 1;
+    if (*other_types)
+        PMPI_Comm_rank(MPI_COMM_WORLD, &lowest);
+    PMPI_Allreduce(MPI_IN_PLACE, &lowest, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
+    PMPI_Bcast(other_types, sizeof other_types, MPI_CHAR, lowest, MPI_COMM_WORLD);
+    if (*other_types)
+        other_types[strlen(other_types) - strlen(", ")] = '\0';
 }
 
 static const char title[] = "pexch statistics";
@@ -134,8 +168,9 @@ static void print_reasons(const table *all)
     for (int call = 0; call < PX_N_TAKEN_CALLS; call++)
         for (int verdict = 0; verdict < PX_N_VERDICTS; verdict++)
             if (reasons[verdict] && all->sum[call][verdict] > 0) {
-                fprintf(file, "%s%-24s %10" PRIu64 "  %s\n", heading, px_call_names[call],
-                        all->sum[call][verdict], reasons[verdict]);
+                fprintf(file, "%s%-24s %10" PRIu64 "  %s%s\n", heading, px_call_names[call],
+                        all->sum[call][verdict], reasons[verdict],
+                        verdict == PX_OTHER_TYPE ? other_types : "");
                 heading = "";
             }
 }
@@ -161,8 +196,8 @@ static void print(const table *all)
     print_reasons(all);
     fprintf(file,
             "\n%sThe rank that waits least spends %.1f%% of the run in calls left to MPI.\n"
-            "Porting can save up to about that much. The others' further time is mostly unequal "
-            "work.\n",
+            "The others' further time is mostly unequal work. The program's own packing and "
+            "copying,\nwhich a port also replaces, are not counted.\n",
             n_taken ? "" : "Nothing was taken over.\n",
             100 * (double)all->least[PASSED_ON] / (double)all->most[WHOLE_RUN]);
 }
@@ -180,6 +215,7 @@ void px_stats_end(void)
     PMPI_Reduce(own.sum, all.sum, N_ROWS * N_FIGURES, MPI_UINT64_T, MPI_SUM, 0, MPI_COMM_WORLD);
     PMPI_Reduce(own.least, all.least, N_ROWS, MPI_UINT64_T, MPI_MIN, 0, MPI_COMM_WORLD);
     PMPI_Reduce(own.least, all.most, N_ROWS, MPI_UINT64_T, MPI_MAX, 0, MPI_COMM_WORLD);
+    share_other_types(all.n_ranks);
     if (!file)
         return;
     fenv_t programs_environment;

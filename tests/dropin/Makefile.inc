@@ -15,7 +15,9 @@ if HAVE_DROPIN
 TESTS += $(dropin_tests)
 check_PROGRAMS += tests/dropin/solver
 tests_dropin_solver_SOURCES = \
+	tests/dropin/bits.c \
 	tests/dropin/compare.c \
+	tests/dropin/liberties.c \
 	tests/dropin/scenes.c \
 	tests/dropin/solver.h
 tests_dropin_solver_CPPFLAGS = $(AM_CPPFLAGS)

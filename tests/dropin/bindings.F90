@@ -8,6 +8,7 @@ program bindings
     implicit none
 #if BINDING == 1
     include 'mpif.h'
+    external :: MPI_Wait
 #endif
 #if BINDING == 3
 #define HANDLE(name) type(name)
@@ -38,6 +39,9 @@ program bindings
         if (any(got /= [12, 2] - rank)) error stop 'alltoallv'
         call MPI_Allgather(sent, 1, MPI_INTEGER, got, 1, MPI_INTEGER, comm LAST)
         if (any(got /= [1, 11])) error stop 'allgather'
+#if BINDING == 1
+        call wait_with(MPI_Wait)
+#endif
         call MPI_Barrier(comm LAST)
         call MPI_Irecv(got, 2, MPI_INTEGER, 1 - rank, 0, comm, requests(1) LAST)
         call MPI_Isend(sent, 2, MPI_INTEGER, 1 - rank, 0, comm, requests(2) LAST)
@@ -49,5 +53,14 @@ program bindings
     call MPI_Finalize()
 #else
     call MPI_Finalize(error)
+#endif
+#if BINDING == 1
+contains
+    subroutine wait_with(routine)
+        external :: routine
+        requests(1) = MPI_REQUEST_NULL
+        call routine(requests(1), MPI_STATUS_IGNORE, error)
+        if (error /= MPI_SUCCESS) error stop 'wait'
+    end subroutine
 #endif
 end program

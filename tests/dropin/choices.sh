@@ -25,10 +25,9 @@ passed Allreduce 10 'the communicator has one rank'
 passed Allreduce 2 'it is an intercommunicator'
 passed Allreduce 2 'pexch lacks the operation'
 
-# The ranks review such calls in every 16th, and the third review still knows of some.
 play 2 long_blocks
-counted Alltoall 120 24
-passed Alltoall 96 'long blocks have gaps'
+counted Alltoall 120 80
+passed Alltoall 40 'long blocks have gaps'
 
 # MPI_COMM_WORLD has the first of 16 contexts.
 play 2 lifetimes PEXCH_TAKE_OVER_WHEN=always

@@ -1,11 +1,8 @@
 #include "solver.h"
 
-#include <math.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
 
 typedef enum storage { BOOL, INT16, INT32, INT64, FLOAT, DOUBLE } storage;
 
@@ -53,17 +50,6 @@ static void compare_reduction(MPI_Comm comm, const number *kind, MPI_Op op, int 
     free(expected);
 }
 
-/* MPI's blocking and nonblocking calls may treat a NaN differently. */
-static void compare_nan(MPI_Comm comm)
-{
-    for (int holder = 0; holder < 2; holder++) {
-        double value = rank == holder ? NAN : (double)rank, expected;
-        PMPI_Allreduce(&value, &expected, 1, MPI_DOUBLE, MPI_MAX, comm);
-        MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, comm);
-        REQUIRE(value == expected || (isnan(value) && isnan(expected)));
-    }
-}
-
 void compare_reductions(MPI_Comm comm)
 {
     const MPI_Op ops[] = {MPI_SUM, MPI_MIN, MPI_MAX, MPI_PROD, MPI_LAND, MPI_LOR};
@@ -82,7 +68,6 @@ void compare_reductions(MPI_Comm comm)
     compare_reduction(comm, &(number){MPI_SHORT, INT16, 1, 0, 0}, MPI_SUM, 3);
     compare_reduction(comm, &(number){MPI_INT, INT32, 1, 0, 0}, MPI_BOR, 3);
     compare_reduction(comm, kinds, MPI_SUM, 0);
-    compare_nan(comm);
 }
 
 enum { N_SHAPES = 5, MOST_EXTENT = 3, MOST_RANKS = 8 };

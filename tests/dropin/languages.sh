@@ -15,7 +15,8 @@ if [ -z "$MPIFC" ] || ! $MPIFC --version >/dev/null 2>&1; then
     exit 77
 fi
 for binding in 1 2 3; do
-    $MPIFC -DBINDING=$binding -o fortran "$sources/bindings.F90"
+    # Without position-independent code, an MPI routine's address is a stub in the program.
+    $MPIFC -DBINDING=$binding -fno-pie -no-pie -o fortran "$sources/bindings.F90"
     run 0 "$LAUNCH" 2 pexch-run ./fortran
     for call in Allreduce Alltoall Alltoallv Allgather Barrier; do
         counted $call 10 10
