@@ -264,7 +264,7 @@ typedef struct pexch_step {
 
 /* Merges a receiver's bytes with a sender's into out, and returns the size of the result. If that
  * exceeds capacity, out is discarded and the function is called again with enough room. It must
- * not call pexch on the same context. */
+ * not call pexch on its own context, or on one that is in a call. */
 typedef size_t pexch_merge(const void *own, size_t own_bytes, const void *incoming,
                            size_t incoming_bytes, void *out, size_t capacity, void *user);
 
@@ -286,7 +286,7 @@ pexch_status pexch_send(pexch_context *context, int rank, const void *data, size
                         size_t elem_size, int tag, pexch_request **request);
 
 /* Receives one message of unknown size from rank, or from PEXCH_ANY_RANK, to be read with
- * pexch_received. *source (may be NULL) gets the sender at completion. A call with a bad argument
+ * pexch_received. *source (may be NULL) gets the sender on success. A call with a bad argument
  * leaves the message for the next. */
 pexch_status pexch_recv(pexch_channel *channel, int rank, size_t elem_size, int tag, int *source,
                         pexch_request **request);
@@ -341,7 +341,7 @@ pexch_status pexch_allreduce_located(pexch_context *context, const void *in,
  * arrays. left stands for lower ranks than right. The function must be associative, but need not be
  * commutative. out may be the same array as left or as right, so read both elements before writing
  * the result. It runs inside any call that advances the context's requests, and must not call pexch
- * on that context. */
+ * on that context, or on one that is in a call. */
 typedef void pexch_combiner(const void *left, const void *right, void *out, size_t count,
                             void *user);
 

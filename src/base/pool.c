@@ -86,7 +86,7 @@ static void *new_large(px_pool *pool, size_t capacity)
     px_piece *allocation = allocate(pool, sizeof(px_piece) + PAGE_BYTES + capacity);
     if (!allocation)
         return NULL;
-    pool->growth += capacity;
+    px_count_growth(pool, capacity);
     unsigned char *memory = (unsigned char *)(allocation + 2);
     memory += (PAGE_BYTES / 2 - (uintptr_t)memory) % PAGE_BYTES;
     ((px_piece *)(void *)memory)[-1] = (px_piece){

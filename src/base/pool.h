@@ -28,8 +28,14 @@ typedef struct px_pool {
     px_piece *pieces;
     px_piece *idle[PX_POOL_LARGEST_CLASS + 1];
     px_piece *idle_large[PX_POOL_BINS];
-    size_t growth; /* the bytes of all large pieces ever allocated */
+    size_t *growth; /* where memory that is newly taken from the system is counted, or NULL */
 } px_pool;
+
+static inline void px_count_growth(const px_pool *pool, size_t bytes)
+{
+    if (pool->growth)
+        *pool->growth += bytes;
+}
 
 /* Rounds up to the alignment of malloc. */
 static inline size_t px_aligned(size_t bytes)

@@ -68,6 +68,7 @@ static bool grow(pexch_channel *channel, px_stream *stream, size_t more)
     /* Even where memory is short it grows by an eighth, or the copies would take quadratic time. */
     const size_t least = used + (more > used / 8 ? more : used / 8);
     const size_t ample = old ? 2 * stream->capacity : stream->hint;
+    px_charge_growth(channel->handle.context, &channel->handle);
     px_buffer *buffer = ample > least ? px_buffer_new(engine, stream->rank, ample) : NULL;
     if (!buffer && !(buffer = px_buffer_new(engine, stream->rank, least)))
         return false;

@@ -181,6 +181,7 @@ pexch_status pexch_wait(pexch_request **request)
     if (!open)
         return PEXCH_OK;
     px_enter_phase(open, PX_WAIT);
+    px_charge_growth(px_context_of(open), px_handle_of(open));
     await(open);
     return conclude_open(open);
 }
@@ -215,6 +216,7 @@ pexch_status pexch_test(pexch_request **request, bool *done)
     pexch_request *open = *request;
     if (open && !px_context_of(open)->closed) {
         px_enter_phase(open, PX_WAIT);
+        px_charge_growth(px_context_of(open), px_handle_of(open));
         px_poll_once(open->engine, open);
         px_leave_phase(open, NULL);
     }

@@ -74,6 +74,7 @@ PX_INLINE void *px_call_begin(px_call *call, size_t size)
     }
     request->counters = handle ? &handle->counters : &context->unlisted;
     request->counters->calls++;
+    px_charge_growth(context, handle);
     if (handle) {
         px_frame_of(request)->handle = handle;
         request->label = handle->name;

@@ -2,17 +2,13 @@
 
 #include "context/stats.h"
 
-static size_t memory_growth(const px_engine *engine)
-{
-    return engine->pool.growth + engine->links->segment.growth;
-}
-
 /* Trimming also takes what other handles are about to use again, so it must be worth that. */
 static void trim_memory(const px_handle *handle)
 {
     enum { LEAST_GROWTH = 256 * 1024 };
     px_engine *engine = &handle->context->engine;
-    if (px_engine_broken(engine) || memory_growth(engine) - handle->growth_before < LEAST_GROWTH)
+    engine->pool.growth = NULL;
+    if (px_engine_broken(engine) || handle->growth < LEAST_GROWTH)
         return;
     px_shared_trim(engine);
     px_pool_trim(&engine->pool);
@@ -31,7 +27,6 @@ px_handle *px_handle_create(pexch_context *context, const px_handle_kind *kind, 
     handle->context = context;
     handle->kind = kind;
     handle->id = id;
-    handle->growth_before = memory_growth(&context->engine);
     if (name)
         handle->name = memcpy((char *)handle + kind->size, name, name_bytes);
     DL_APPEND(context->handles, handle);

@@ -15,12 +15,12 @@ typedef struct px_handle_kind {
 struct px_handle {
     pexch_context *context;
     const px_handle_kind *kind;
-    const char *name;     /* may be NULL */
-    const char *call;     /* if not NULL, errors name it in place of the call that met them */
-    uint64_t id;          /* the same on every rank, and never reused */
-    bool busy;            /* a request is open */
-    bool destroyed;       /* by the user; it ends with that request */
-    size_t growth_before; /* how much memory the context had ever taken when it was made */
+    const char *name; /* may be NULL */
+    const char *call; /* if not NULL, errors name it in place of the call that met them */
+    uint64_t id;      /* the same on every rank, and never reused */
+    bool busy;        /* a request is open */
+    bool destroyed;   /* by the user; it ends with that request */
+    size_t growth;    /* the bytes that its calls have taken from the system */
     px_counters counters;
     px_handle *prev, *next;
 };
@@ -29,6 +29,12 @@ struct px_handle {
  * though it does not communicate. NULL if memory has run out, which px_call_agree should then
  * spread. */
 px_handle *px_handle_create(pexch_context *context, const px_handle_kind *kind, const char *name);
+
+/* Charges the memory that the context takes from now on to the handle, which may be NULL. */
+static inline void px_charge_growth(pexch_context *context, px_handle *handle)
+{
+    context->engine.pool.growth = handle ? &handle->growth : NULL;
+}
 
 /* Accepts NULL. */
 void px_handle_destroy(px_handle *handle);

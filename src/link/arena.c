@@ -88,7 +88,7 @@ static bool reserve(px_arena *arena, size_t start, size_t end)
                                 step_in_file(segment, arena->owner, next)))
             return false;
         memset(has_pages + first, true, next - first);
-        segment->growth += (next - first) * RESERVE_STEP;
+        px_count_growth(arena->pool, (next - first) * RESERVE_STEP);
     }
     return true;
 }

@@ -240,7 +240,7 @@ px_arena_view *px_segment_widen(px_segment *segment, px_pool *pool, size_t owner
     *view = (px_arena_view){.start = start, .bytes = wide, .holders = 1};
     DL_APPEND(segment->views, view);
     segment->viewed_bytes += wide;
-    segment->growth += wide > NARROWEST_VIEW ? wide : 0;
+    px_count_growth(pool, wide > NARROWEST_VIEW ? wide : 0);
     if (segment->widest[owner])
         px_segment_release_view(segment, segment->widest[owner]);
     return segment->widest[owner] = view;

@@ -43,7 +43,6 @@ typedef struct px_segment {
     size_t n_ranks, n_slots;
     size_t rings_bytes, arena_bytes; /* of one rank, in whole pages */
     size_t viewed_bytes;             /* of all views */
-    size_t growth;                   /* all bytes ever reserved for blocks or put in wide views */
     px_obstacle obstacle;
 } px_segment;
 

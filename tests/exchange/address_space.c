@@ -117,6 +117,26 @@ START_TEST(a_destroyed_channel_gives_its_memory_back)
 }
 END_TEST
 
+START_TEST(a_small_channel_takes_no_memory_of_others_with_it)
+{
+    pexch_context *context = test_context("%s", "");
+    pexch_channel *small = traffic_channel(context, NULL);
+    pexch_channel *large = traffic_channel(context, NULL);
+    traffic_ring(small, 8, 0);
+    traffic_ring(large, LARGE, 1);
+    traffic_ring(large, 8, 2);
+    test_barrier();
+    const int64_t held = shared_memory_held(context);
+    pexch_channel_destroy(small);
+    test_barrier();
+    ck_assert_int_gt(held, LARGE / test_size);
+    ck_assert_int_eq(shared_memory_held(context), held);
+    test_barrier();
+    pexch_channel_destroy(large);
+    pexch_context_destroy(context);
+}
+END_TEST
+
 START_TEST(making_a_plan_keeps_no_memory)
 {
     enum { N_IDS = 300000 };
@@ -264,6 +284,7 @@ int main(int argc, char **argv)
     if (TEST_SHARED_MEMORY) {
         test_add(address_space_follows_use);
         test_add_loop(a_destroyed_channel_gives_its_memory_back, 2);
+        test_add(a_small_channel_takes_no_memory_of_others_with_it);
         test_add(making_a_plan_keeps_no_memory);
         test_add(a_received_message_stays_in_place_while_its_arena_grows);
         test_add_loop(a_rank_without_room_for_a_view_still_exchanges, 2);
