@@ -6,23 +6,32 @@ fortran_sources = \
 	src/fortran/binding.h \
 	src/fortran/channels.c \
 	src/fortran/fields.c \
+	src/fortran/gfortran.c \
 	src/fortran/handles.c \
 	src/fortran/matrices.c \
-	src/fortran/pexch.f90 \
+	src/fortran/pexch.F90 \
 	src/fortran/plans.c \
 	src/fortran/reductions.c \
 	src/fortran/shapes.c \
 	src/fortran/shapes.h
 fortran_includes = \
+	src/fortran/arguments.inc \
+	src/fortran/channel_calls.inc \
 	src/fortran/channels.inc \
+	src/fortran/collective_calls.inc \
 	src/fortran/collectives.inc \
 	src/fortran/context.inc \
+	src/fortran/entries.inc \
+	src/fortran/entry_calls.inc \
+	src/fortran/gfortran.inc \
 	src/fortran/matrices.inc \
+	src/fortran/plan_calls.inc \
 	src/fortran/plans.inc \
 	src/fortran/types.inc
 EXTRA_DIST += $(fortran_includes) src/fortran/pexch-fortran.pc.in
 
 if HAVE_FORTRAN
+fortran_module_object = src/fortran/libpexch_fortran_la-pexch.lo
 lib_LTLIBRARIES += libpexch-fortran.la
 libpexch_fortran_la_SOURCES = $(fortran_sources)
 libpexch_fortran_la_CPPFLAGS = $(AM_CPPFLAGS) $(COMPILE_ONCE) -DPEXCH_CFI_HEADER='"$(CFI_HEADER)"'
@@ -30,10 +39,10 @@ libpexch_fortran_la_CFLAGS = $(AM_CFLAGS) $(LIBRARY_CFLAGS)
 # A program's own run path does not lead from this library to libpexch.
 libpexch_fortran_la_LDFLAGS = -version-info $(LIBRARY_VERSION) -no-undefined -Wl,-rpath,'$$ORIGIN'
 libpexch_fortran_la_LIBADD = libpexch.la $(CANCEL_OFAST)
-src/fortran/pexch.lo: $(fortran_includes)
+$(fortran_module_object): $(fortran_includes)
 
 # The compiler writes pexch.mod where it runs, and leaves an unchanged one with its old date.
-pexch.mod: src/fortran/pexch.lo
+pexch.mod: $(fortran_module_object)
 	@test -f $@ || { rm -f $<; $(MAKE) $(AM_MAKEFLAGS) $<; }
 
 src/fortran/pexch-fortran.pc: src/fortran/pexch-fortran.pc.in config.status

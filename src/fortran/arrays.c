@@ -3,32 +3,47 @@
 
 static const char not_contiguous[] = "the array is a section that is not contiguous";
 
+PX_EXPORT void pexch_fortran_describe(const CFI_cdesc_t *data, px_array *array)
+{
+    array->is_given = true;
+    array->type = data->type;
+    array->rank = data->base_addr ? data->rank : 1;
+    array->dim[0].extent = 0;
+    array->base_addr = data->base_addr;
+    array->elem_len = data->elem_len;
+    array->fault = NULL;
+    for (int axis = 0; data->base_addr && axis < array->rank; axis++) {
+        array->dim[axis].extent = data->dim[axis].extent;
+        array->dim[axis].sm = data->dim[axis].sm;
+    }
+}
+
 /* gfortran gives this extent to a(n+2:n) too. To take both as empty would drop data unnoticed. */
-static bool is_assumed_size(const CFI_cdesc_t *array, int axis)
+static bool is_assumed_size(const px_array *array, int axis)
 {
     return axis == array->rank - 1 && array->dim[axis].extent == -1;
 }
 
-px_layout px_layout_of(const CFI_cdesc_t *array)
+px_layout px_layout_of(const px_array *array)
 {
     if (!array->base_addr)
         return (px_layout){0};
-    px_layout found = {.count = 1, .run = 1};
+    px_layout found = {.count = 1, .run = 1, .fault = array->fault};
     for (int axis = 0; axis < array->rank; axis++) {
-        CFI_dim_t dim = array->dim[axis];
+        const ptrdiff_t extent = array->dim[axis].extent, sm = array->dim[axis].sm;
         if (is_assumed_size(array, axis))
             return (px_layout){.fault = "the array has assumed size, or ends at its start minus 2"};
-        if (dim.extent <= 0)
+        if (extent <= 0)
             return (px_layout){0};
-        if (dim.extent == 1)
+        if (extent == 1)
             continue;
-        if (!found.spacing && dim.sm == (CFI_index_t)(found.run * array->elem_len))
-            found.run *= (size_t)dim.extent;
+        if (!found.spacing && sm == (CFI_index_t)(found.run * array->elem_len))
+            found.run *= (size_t)extent;
         else if (!found.spacing)
-            found.spacing = dim.sm;
-        else if (dim.sm != found.spacing * (CFI_index_t)(found.count / found.run))
+            found.spacing = sm;
+        else if (sm != found.spacing * (CFI_index_t)(found.count / found.run))
             found.fault = not_contiguous;
-        found.count *= (size_t)dim.extent;
+        found.count *= (size_t)extent;
     }
     return found;
 }
@@ -38,9 +53,9 @@ px_view px_view_refused(px_view view, const char *fault)
     return (px_view){NULL, view.count ? view.count : 1, view.elem_size, fault};
 }
 
-px_view px_view_of(const CFI_cdesc_t *array)
+px_view px_view_of(const px_array *array)
 {
-    if (!array)
+    if (!array->is_given)
         return (px_view){0};
     px_layout found = px_layout_of(array);
     px_view view = {array->base_addr, found.count, array->elem_len, NULL};
@@ -48,16 +63,25 @@ px_view px_view_of(const CFI_cdesc_t *array)
         view.count *= view.elem_size;
         view.elem_size = 1;
     }
-    if (found.spacing)
-        return px_view_refused(view, not_contiguous);
-    return found.fault ? px_view_refused(view, found.fault) : view;
+    if (found.fault)
+        return px_view_refused(view, found.fault);
+    return found.spacing ? px_view_refused(view, not_contiguous) : view;
 }
 
-/* gfortran 12 leaves p(:)%y unpacked and points at the first member, so one entry is wrong too. */
-px_view px_view_of_packed(const CFI_cdesc_t *list)
+px_view px_view_of_list(const CFI_cdesc_t *list)
 {
-    px_view view = px_view_of(list);
-    if (view.count > 0 && list->dim[0].sm != (CFI_index_t)list->elem_len)
+    px_array array;
+    if (!list)
+        return (px_view){0};
+    pexch_fortran_describe(list, &array);
+    return px_view_of(&array);
+}
+
+/* gfortran leaves p%y unpacked and points at the first member, so one entry is wrong too. */
+px_view px_view_of_packed(const CFI_cdesc_t *data)
+{
+    const px_view view = px_view_of_list(data);
+    if (view.count > 0 && data->rank > 0 && data->dim[0].sm != (CFI_index_t)data->elem_len)
         return px_view_refused(view, not_contiguous);
     return view;
 }
@@ -79,7 +103,7 @@ size_t px_value_size(pexch_type type)
     }
 }
 
-px_element px_element_of(const CFI_cdesc_t *array)
+px_element px_element_of(const px_array *array)
 {
     static const struct {
         CFI_type_t fortran;
@@ -114,32 +138,44 @@ const char *px_op_fault(size_t traits, pexch_op op)
     return NULL;
 }
 
-px_view px_result_of(const CFI_cdesc_t *source, const CFI_cdesc_t *out)
+static bool has_type_of(const px_array *out, const px_array *source)
+{
+#ifdef CFI_type_float128 /* which is how gfortran describes a long double in a type(*) dummy */
+    if ((source->type == CFI_type_long_double && out->type == CFI_type_float128) ||
+        (source->type == CFI_type_long_double_Complex && out->type == CFI_type_float128_Complex))
+        return true;
+#endif
+    return out->type == source->type && out->elem_len == source->elem_len;
+}
+
+px_view px_result_of(const px_array *source, const px_array *out)
 {
     px_view to = px_view_of(out);
-    if (out && (out->type != source->type || out->elem_len != source->elem_len))
+    if (!out->is_given || to.fault)
+        return to;
+    if (!has_type_of(out, source))
         return px_view_refused(to, "in and out differ in type");
-    if (out && to.count < px_view_of(source).count)
+    if (to.count < px_view_of(source).count)
         return px_view_refused(to, "out is shorter than in");
     return to;
 }
 
-px_operands px_operands_of(const CFI_cdesc_t *in, const CFI_cdesc_t *out)
+px_operands px_operands_of(const px_array *in, const px_array *out)
 {
-    const CFI_cdesc_t *source = in ? in : out;
-    if (!source)
+    const px_array *source = in->is_given ? in : out;
+    if (!source->is_given)
         return (px_operands){.array.count = 1, .type = PEXCH_DOUBLE, .fault = "no array was given"};
     px_view from = px_view_of(source);
     px_view to = px_result_of(source, out);
     px_element each = px_element_of(source);
     const char *fault = from.fault ? from.fault : to.fault;
-    if (each.type == PEXCH_BYTE)
+    if (!from.fault && each.type == PEXCH_BYTE)
         fault = "the array is not real, complex, logical, or integer of 32 or 64 bits";
     return (px_operands){
         {from.data, to.data, from.count * each.values}, each.type, each.traits, fault};
 }
 
-PX_EXPORT px_message pexch_fortran_message(int rank, const CFI_cdesc_t *data)
+PX_EXPORT px_message pexch_fortran_message(int rank, const px_array *data)
 {
     px_view view = px_view_of(data);
     return (px_message){{rank, view.data, view.count}, {view.elem_size, view.fault}};
@@ -150,7 +186,7 @@ typedef struct noted_slot {
     px_note note;
 } noted_slot;
 
-PX_EXPORT noted_slot pexch_fortran_slot(int rank, const CFI_cdesc_t *data)
+PX_EXPORT noted_slot pexch_fortran_slot(int rank, const px_array *data)
 {
     px_view view = px_view_of(data);
     return (noted_slot){{rank, view.data, view.count}, {view.elem_size, view.fault}};
@@ -161,11 +197,10 @@ typedef struct noted_array {
     px_note note;
 } noted_array;
 
-PX_EXPORT noted_array pexch_fortran_array(const CFI_cdesc_t *in, const CFI_cdesc_t *out)
+PX_EXPORT noted_array pexch_fortran_array(const px_array *in, const px_array *out)
 {
-    px_operands operands = px_operands_of(in, out ? out : in);
-    return (noted_array){operands.array,
-                         {((size_t)operands.type + 1) | operands.traits, operands.fault}};
+    px_operands operands = px_operands_of(in, out->is_given ? out : in);
+    return (noted_array){operands.array, {(size_t)operands.type | operands.traits, operands.fault}};
 }
 
 typedef struct noted_index_list {
@@ -173,14 +208,18 @@ typedef struct noted_index_list {
     px_note note;
 } noted_index_list;
 
-PX_EXPORT noted_index_list pexch_fortran_index_list(int rank, const CFI_cdesc_t *indices,
-                                                    const CFI_cdesc_t *flips)
+PX_EXPORT noted_index_list pexch_fortran_index_list(int rank, const px_array *indices,
+                                                    const px_array *flips)
 {
     px_view list = px_view_of(indices);
     px_view signs = px_view_of(flips);
-    if (signs.fault)
-        list = px_view_refused(list, signs.fault);
-    else if (flips && signs.count != list.count)
+    if (list.fault || signs.fault)
+        list = px_view_refused(list, list.fault ? list.fault : signs.fault);
+    else if (indices->type != CFI_type_int64_t)
+        list = px_view_refused(list, "indices must be integer(c_int64_t)");
+    else if (flips->is_given && flips->type != CFI_type_Bool)
+        list = px_view_refused(list, "flips must be logical(c_bool)");
+    else if (flips->is_given && signs.count != list.count)
         list = px_view_refused(list, "flips and indices differ in size");
     return (noted_index_list){{rank, list.data, signs.data, list.count}, {0, list.fault}};
 }

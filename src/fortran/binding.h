@@ -1,10 +1,5 @@
 /* The C half of the Fortran module: turns array descriptors into the arguments of pexch.h.
  *
- * The module's interfaces bind straight to these functions. A Fortran procedure in between would
- * make compilers copy sections such as p(:)%x to a temporary, which is gone before it is used.
- * gfortran 12 does that even for a target dummy, and crashes on z%im. For a class(*) or pointer
- * dummy it passes the first member in place of the one named.
- *
  * An array that cannot be used is passed on as NULL with a count above 0. So the library refuses
  * it as it does any bad argument, and the other ranks are told. Its fault joins the error text. */
 #ifndef PX_FORTRAN_BINDING_H
@@ -24,6 +19,18 @@
 
 /* ---- Arrays ---- */
 
+/* The data of a call. Its members are named as those of a CFI_cdesc_t. */
+typedef struct px_array {
+    bool is_given; /* if not, nothing else is set */
+    int type, rank;
+    void *base_addr;
+    size_t elem_len;
+    const char *fault; /* why base_addr must not be used */
+    struct {
+        ptrdiff_t extent, sm;
+    } dim[PX_MOST_RANK];
+} px_array;
+
 /* Runs of adjacent elements, evenly spaced. */
 typedef struct px_layout {
     size_t count, run;
@@ -31,7 +38,7 @@ typedef struct px_layout {
     const char *fault;
 } px_layout;
 
-px_layout px_layout_of(const CFI_cdesc_t *array);
+px_layout px_layout_of(const px_array *array);
 
 /* What the library cannot tell from a type. These are the top bits, so a note's kind has room. */
 #define PX_LOGICAL (SIZE_MAX / 2 + 1)
@@ -44,7 +51,7 @@ typedef struct px_element {
     size_t values, value_size, traits;
 } px_element;
 
-px_element px_element_of(const CFI_cdesc_t *array);
+px_element px_element_of(const px_array *array);
 size_t px_value_size(pexch_type type);
 /* NULL, or why op would give a wrong result for such elements. */
 const char *px_op_fault(size_t traits, pexch_op op);
@@ -56,12 +63,14 @@ typedef struct px_view {
 } px_view;
 
 /* A scalar or a contiguous array; an absent one is empty. Strings count their characters. */
-px_view px_view_of(const CFI_cdesc_t *array);
-/* The same for a dummy that is declared contiguous, which the compiler should have packed. */
-px_view px_view_of_packed(const CFI_cdesc_t *list);
+px_view px_view_of(const px_array *array);
+/* The same for a list that the module itself passes, which may be NULL. */
+px_view px_view_of_list(const CFI_cdesc_t *list);
+/* The same for the caller's array as a contiguous dummy, which the compiler should have packed. */
+px_view px_view_of_packed(const CFI_cdesc_t *data);
 px_view px_view_refused(px_view view, const char *fault);
 /* The view of out, which must be able to hold source. */
-px_view px_result_of(const CFI_cdesc_t *source, const CFI_cdesc_t *out);
+px_view px_result_of(const px_array *source, const px_array *out);
 
 /* The arguments of a reduction. Without in, it works in place. */
 typedef struct px_operands {
@@ -71,11 +80,11 @@ typedef struct px_operands {
     const char *fault;
 } px_operands;
 
-px_operands px_operands_of(const CFI_cdesc_t *in, const CFI_cdesc_t *out);
+px_operands px_operands_of(const px_array *in, const px_array *out);
 
 /* Follows the C structure in each entry of a Fortran list. */
 typedef struct px_note {
-    /* An element size, or a type plus 1 and its traits. Unless 0, the same throughout a list, but
+    /* An element size, or a type and its traits. Unless 0, the same throughout a list, but
      * for the traits. */
     size_t kind;
     const char *fault;
@@ -152,6 +161,9 @@ typedef struct px_list {
 size_t px_list_length(const CFI_cdesc_t *list);
 void *px_list_entry(const CFI_cdesc_t *list, size_t position);
 px_list px_list_refused(size_t count, px_note *common, const char *fault);
+
+/* The fault of entries that hold data, if none of a call's has a kind. */
+#define PX_UNTYPED "entries whose members were set by hand have no type: make one from its array"
 
 /* Copies a list without its notes to the handle's scratch space 0 or 1. *common gathers them. */
 px_list px_list_of(px_handle *handle, int space, const CFI_cdesc_t *list, px_note *common);

@@ -10,6 +10,18 @@ static pexch_status finish_receiving(pexch_status status, px_handle *channel, si
     return px_finish(status, fault, pending);
 }
 
+/* Takes away the data but keeps the ranks, so that those which wait for this one are told. */
+static const char *refuse_untyped(px_list sends, px_list recvs)
+{
+    pexch_message *messages = (pexch_message *)sends.entries;
+    pexch_slot *slots = (pexch_slot *)recvs.entries;
+    for (size_t k = 0; messages && k < sends.count; k++)
+        messages[k].data = NULL;
+    for (size_t k = 0; slots && k < recvs.count; k++)
+        slots[k].data = NULL;
+    return PX_UNTYPED;
+}
+
 PX_EXPORT pexch_status pexch_fortran_exchange_buf(px_handle **context, const CFI_cdesc_t *sends,
                                                   const CFI_cdesc_t *recvs, int tag,
                                                   px_pending *pending)
@@ -17,6 +29,8 @@ PX_EXPORT pexch_status pexch_fortran_exchange_buf(px_handle **context, const CFI
     px_note note = {0};
     px_list out = px_list_of(*context, 0, sends, &note);
     px_list in = px_list_of(*context, 1, recvs, &note);
+    if (!note.kind && !note.fault && out.count + in.count > 0)
+        note.fault = refuse_untyped(out, in);
     pexch_status status =
         pexch_exchange_buf(PX_GET(*context, context), out.entries, out.count, in.entries, in.count,
                            note.kind ? note.kind : 1, tag, PX_PLACE(pending, request));
@@ -38,7 +52,7 @@ PX_EXPORT pexch_status pexch_fortran_channel_create_neighbors(px_handle **contex
                                                               px_handle **channel)
 {
     px_handle *made = px_handle_new(*context, name);
-    px_view ranks = px_view_of(destinations);
+    px_view ranks = px_view_of_list(destinations);
     pexch_status status =
         pexch_channel_create_neighbors(PX_GET(*context, context), px_handle_text(made), ranks.data,
                                        ranks.count, PX_PLACE(made, channel));
@@ -46,7 +60,7 @@ PX_EXPORT pexch_status pexch_fortran_channel_create_neighbors(px_handle **contex
 }
 
 PX_EXPORT pexch_status pexch_fortran_exchange(px_handle **channel, const CFI_cdesc_t *sends,
-                                              const CFI_cdesc_t *mold, px_pending *pending)
+                                              const px_array *mold, px_pending *pending)
 {
     px_note note = {.kind = px_view_of(mold).elem_size};
     px_list list = px_list_of(*channel, 0, sends, &note);
@@ -68,11 +82,11 @@ static const char *counts_fault(px_view counts, size_t n_ranks, size_t available
     return NULL;
 }
 
-PX_EXPORT pexch_status pexch_fortran_exchange_dense(px_handle **channel, const CFI_cdesc_t *data,
+PX_EXPORT pexch_status pexch_fortran_exchange_dense(px_handle **channel, const px_array *data,
                                                     const CFI_cdesc_t *counts, px_pending *pending)
 {
     px_view view = px_view_of(data);
-    px_view sizes = px_view_of_packed(counts);
+    px_view sizes = px_view_of_list(counts);
     const char *fault = view.fault ? view.fault : sizes.fault;
     if (!fault && *channel)
         fault = counts_fault(sizes, (*channel)->n_ranks, view.count);
@@ -92,7 +106,7 @@ PX_EXPORT pexch_status pexch_fortran_exchange_sizes(px_handle **channel, const C
     return finish_receiving(status, *channel, 0, note.fault, pending);
 }
 
-PX_EXPORT pexch_status pexch_fortran_append(px_handle **channel, int rank, const CFI_cdesc_t *data)
+PX_EXPORT pexch_status pexch_fortran_append(px_handle **channel, int rank, const px_array *data)
 {
     px_view view = px_view_of(data);
     pexch_status status =
@@ -144,7 +158,7 @@ PX_EXPORT pexch_status pexch_fortran_received_copy(px_handle **channel, const CF
         *count = total;
     if (status != PEXCH_OK || !data || total == 0 || !*channel)
         return px_finish(status, NULL, NULL);
-    px_view view = px_view_of(data);
+    px_view view = px_view_of_packed(data);
     size_t sent_size = (*channel)->elem_size;
     size_t ratio = sent_size == 1 ? view.elem_size : 1;
     if (view.fault)
@@ -174,7 +188,7 @@ PX_EXPORT const char *pexch_fortran_channel_algorithm(px_handle **channel, const
     return pexch_channel_algorithm(PX_GET(*channel, channel), reason);
 }
 
-PX_EXPORT pexch_status pexch_fortran_bcast(px_handle **channel, int root, const CFI_cdesc_t *data,
+PX_EXPORT pexch_status pexch_fortran_bcast(px_handle **channel, int root, const px_array *data,
                                            px_pending *pending)
 {
     px_view view = px_view_of(data);
@@ -184,7 +198,7 @@ PX_EXPORT pexch_status pexch_fortran_bcast(px_handle **channel, int root, const 
 }
 
 PX_EXPORT pexch_status pexch_fortran_scatter(px_handle **channel, int root,
-                                             const CFI_cdesc_t *sends, const CFI_cdesc_t *mold,
+                                             const CFI_cdesc_t *sends, const px_array *mold,
                                              px_pending *pending)
 {
     px_note note = {.kind = px_view_of(mold).elem_size};
@@ -194,7 +208,7 @@ PX_EXPORT pexch_status pexch_fortran_scatter(px_handle **channel, int root,
     return finish_receiving(status, *channel, note.kind, note.fault, pending);
 }
 
-PX_EXPORT pexch_status pexch_fortran_gather(px_handle **channel, int root, const CFI_cdesc_t *data,
+PX_EXPORT pexch_status pexch_fortran_gather(px_handle **channel, int root, const px_array *data,
                                             px_pending *pending)
 {
     px_view view = px_view_of(data);
@@ -203,7 +217,7 @@ PX_EXPORT pexch_status pexch_fortran_gather(px_handle **channel, int root, const
     return finish_receiving(status, *channel, view.elem_size, view.fault, pending);
 }
 
-PX_EXPORT pexch_status pexch_fortran_allgather(px_handle **channel, const CFI_cdesc_t *data,
+PX_EXPORT pexch_status pexch_fortran_allgather(px_handle **channel, const px_array *data,
                                                px_pending *pending)
 {
     px_view view = px_view_of(data);
@@ -212,7 +226,7 @@ PX_EXPORT pexch_status pexch_fortran_allgather(px_handle **channel, const CFI_cd
     return finish_receiving(status, *channel, view.elem_size, view.fault, pending);
 }
 
-PX_EXPORT pexch_status pexch_fortran_allgather_changes(px_handle **channel, const CFI_cdesc_t *data,
+PX_EXPORT pexch_status pexch_fortran_allgather_changes(px_handle **channel, const px_array *data,
                                                        size_t *sent_bytes, px_pending *pending)
 {
     px_view view = px_view_of(data);
@@ -223,10 +237,10 @@ PX_EXPORT pexch_status pexch_fortran_allgather_changes(px_handle **channel, cons
 }
 
 PX_EXPORT pexch_status pexch_fortran_fan_in(px_handle **channel, int root, const CFI_cdesc_t *steps,
-                                            const CFI_cdesc_t *data, pexch_merge *merge,
-                                            void **user, px_pending *pending)
+                                            const px_array *data, pexch_merge *merge, void **user,
+                                            px_pending *pending)
 {
-    px_view path = px_view_of_packed(steps);
+    px_view path = px_view_of_list(steps);
     px_view view = px_view_of(data);
     pexch_status status = pexch_fan_in(PX_GET(*channel, channel), root, path.data, path.count,
                                        view.data, view.count * view.elem_size, merge,
@@ -234,7 +248,7 @@ PX_EXPORT pexch_status pexch_fortran_fan_in(px_handle **channel, int root, const
     return finish_receiving(status, *channel, 1, path.fault ? path.fault : view.fault, pending);
 }
 
-PX_EXPORT pexch_status pexch_fortran_send(px_handle **context, int rank, const CFI_cdesc_t *data,
+PX_EXPORT pexch_status pexch_fortran_send(px_handle **context, int rank, const px_array *data,
                                           int tag, px_pending *pending)
 {
     px_view view = px_view_of(data);
@@ -243,7 +257,7 @@ PX_EXPORT pexch_status pexch_fortran_send(px_handle **context, int rank, const C
     return px_finish(status, view.fault, pending);
 }
 
-PX_EXPORT pexch_status pexch_fortran_recv(px_handle **channel, int rank, const CFI_cdesc_t *mold,
+PX_EXPORT pexch_status pexch_fortran_recv(px_handle **channel, int rank, const px_array *mold,
                                           int tag, int *source, px_pending *pending)
 {
     size_t elem_size = px_view_of(mold).elem_size;

@@ -5,31 +5,13 @@ public :: pexch_channel_destroy, pexch_exchange, pexch_exchange_dense, pexch_exc
 public :: pexch_append, pexch_reserve, pexch_unreserve, pexch_flush
 public :: pexch_received_from, pexch_received_copy
 
-! intent(inout) only makes the compiler refuse an expression, whose value would be gone by the time
-! that it is sent.
-interface pexch_message
-    type(pexch_message) function new_message(rank, data) bind(C, name='pexch_fortran_message')
-        import
-        integer(c_int), value :: rank
-        type(*), intent(inout), target, asynchronous :: data(..)
-    end function
-end interface
-
-interface pexch_slot
-    type(pexch_slot) function new_slot(rank, data) bind(C, name='pexch_fortran_slot')
-        import
-        integer(c_int), value :: rank
-        type(*), intent(inout), target, asynchronous :: data(..)
-    end function
-end interface
-
 interface
-    integer(c_int) function pexch_exchange_buf(context, sends, recvs, tag, request) &
+    integer(c_int) function c_exchange_buf(context, sends, recvs, tag, request) &
             bind(C, name='pexch_fortran_exchange_buf')
         import
         type(pexch_context), intent(in) :: context
-        type(pexch_message), intent(in) :: sends(:)
-        type(pexch_slot), intent(in) :: recvs(:)
+        type(pexch_message), intent(in), target :: sends(:)
+        type(pexch_slot), intent(in), target :: recvs(:)
         integer(c_int), value :: tag
         type(pexch_request), intent(out), optional :: request
     end function
@@ -56,39 +38,37 @@ interface
         type(pexch_channel), intent(inout) :: channel
     end subroutine
 
-    ! mold is anything of the elements' type, which a rank that sends nothing must name too.
-    ! Declared contiguous, it may be a member such as p%y, which gfortran 12 then leaves alone.
-    integer(c_int) function pexch_exchange(channel, sends, mold, request) &
+    integer(c_int) function c_exchange(channel, sends, mold, request) &
             bind(C, name='pexch_fortran_exchange')
         import
         type(pexch_channel), intent(in) :: channel
-        type(pexch_message), intent(in) :: sends(:)
-        type(*), intent(in), contiguous :: mold(..)
+        type(pexch_message), intent(in), target :: sends(:)
+        type(c_array), intent(in) :: mold
         type(pexch_request), intent(out), optional :: request
     end function
 
-    integer(c_int) function pexch_exchange_dense(channel, data, counts, request) &
+    integer(c_int) function c_exchange_dense(channel, data, counts, request) &
             bind(C, name='pexch_fortran_exchange_dense')
         import
         type(pexch_channel), intent(in) :: channel
-        type(*), intent(in), target, asynchronous :: data(..)
+        type(c_array), intent(in) :: data
         integer(c_size_t), intent(in), contiguous :: counts(:)
         type(pexch_request), intent(out), optional :: request
     end function
 
-    integer(c_int) function pexch_exchange_sizes(channel, sends, request) &
+    integer(c_int) function c_exchange_sizes(channel, sends, request) &
             bind(C, name='pexch_fortran_exchange_sizes')
         import
         type(pexch_channel), intent(in) :: channel
-        type(pexch_message), intent(in) :: sends(:)
+        type(pexch_message), intent(in), target :: sends(:)
         type(pexch_request), intent(out), optional :: request
     end function
 
-    integer(c_int) function pexch_append(channel, rank, data) bind(C, name='pexch_fortran_append')
+    integer(c_int) function c_append(channel, rank, data) bind(C, name='pexch_fortran_append')
         import
         type(pexch_channel), intent(in) :: channel
         integer(c_int), value :: rank
-        type(*), intent(in) :: data(..)
+        type(c_array), intent(in) :: data
     end function
 
     integer(c_int) function pexch_reserve(channel, rank, bytes, space) &
@@ -121,12 +101,13 @@ interface
         integer(c_int), value :: rank
     end function
 
-    ! count is in elements of data; without data, in those that were sent.
+    ! count is in elements of data; without data, in those that were sent. Nothing is lent, so data
+    ! can be contiguous, and then gfortran leaves the caller's array alone even for bind(C).
     integer(c_int) function pexch_received_copy(channel, data, count) &
             bind(C, name='pexch_fortran_received_copy')
         import
         type(pexch_channel), intent(in) :: channel
-        type(*), intent(inout), optional :: data(..)
+        type(*), intent(inout), contiguous, optional :: data(..)
         integer(c_size_t), intent(out), optional :: count
     end function
 

@@ -21,176 +21,156 @@ abstract interface
     end subroutine
 end interface
 
-! Without out, the array is reduced in place.
-interface pexch_array
-    type(pexch_array) function new_array(in, out) bind(C, name='pexch_fortran_array')
-        import
-        type(*), intent(inout), target, asynchronous :: in(..)
-        type(*), intent(inout), target, asynchronous, optional :: out(..)
-    end function
-end interface
-
 interface
-    ! Away from the root, data only gives the type.
-    integer(c_int) function pexch_bcast(channel, root, data, request) &
+    integer(c_int) function c_bcast(channel, root, data, request) &
             bind(C, name='pexch_fortran_bcast')
         import
         type(pexch_channel), intent(in) :: channel
         integer(c_int), value :: root
-        type(*), intent(in), target, asynchronous :: data(..)
+        type(c_array), intent(in) :: data
         type(pexch_request), intent(out), optional :: request
     end function
 
-    integer(c_int) function pexch_scatter(channel, root, sends, mold, request) &
+    integer(c_int) function c_scatter(channel, root, sends, mold, request) &
             bind(C, name='pexch_fortran_scatter')
         import
         type(pexch_channel), intent(in) :: channel
         integer(c_int), value :: root
-        type(pexch_message), intent(in) :: sends(:)
-        type(*), intent(in), contiguous :: mold(..)
+        type(pexch_message), intent(in), target :: sends(:)
+        type(c_array), intent(in) :: mold
         type(pexch_request), intent(out), optional :: request
     end function
 
-    integer(c_int) function pexch_gather(channel, root, data, request) &
+    integer(c_int) function c_gather(channel, root, data, request) &
             bind(C, name='pexch_fortran_gather')
         import
         type(pexch_channel), intent(in) :: channel
         integer(c_int), value :: root
-        type(*), intent(in), target, asynchronous :: data(..)
+        type(c_array), intent(in) :: data
         type(pexch_request), intent(out), optional :: request
     end function
 
-    integer(c_int) function pexch_allgather(channel, data, request) &
+    integer(c_int) function c_allgather(channel, data, request) &
             bind(C, name='pexch_fortran_allgather')
         import
         type(pexch_channel), intent(in) :: channel
-        type(*), intent(in), target, asynchronous :: data(..)
+        type(c_array), intent(in) :: data
         type(pexch_request), intent(out), optional :: request
     end function
 
-    integer(c_int) function pexch_allgather_changes(channel, data, sent_bytes, request) &
+    integer(c_int) function c_allgather_changes(channel, data, sent_bytes, request) &
             bind(C, name='pexch_fortran_allgather_changes')
         import
         type(pexch_channel), intent(in) :: channel
-        type(*), intent(in), target, asynchronous :: data(..)
+        type(c_array), intent(in) :: data
         integer(c_size_t), intent(out), target, asynchronous, optional :: sent_bytes
         type(pexch_request), intent(out), optional :: request
     end function
 
-    integer(c_int) function pexch_fan_in(channel, root, steps, data, merge, user, request) &
+    integer(c_int) function c_fan_in(channel, root, steps, data, merge, user, request) &
             bind(C, name='pexch_fortran_fan_in')
         import
         type(pexch_channel), intent(in) :: channel
         integer(c_int), value :: root
         type(pexch_step), intent(in), contiguous :: steps(:)
-        type(*), intent(in), target, asynchronous :: data(..)
+        type(c_array), intent(in) :: data
         procedure(pexch_merge) :: merge
         type(c_ptr), intent(in), optional :: user
         type(pexch_request), intent(out), optional :: request
     end function
 
-    integer(c_int) function pexch_send(context, rank, data, tag, request) &
+    integer(c_int) function c_send(context, rank, data, tag, request) &
             bind(C, name='pexch_fortran_send')
         import
         type(pexch_context), intent(in) :: context
         integer(c_int), value :: rank
-        type(*), intent(in), target, asynchronous :: data(..)
+        type(c_array), intent(in) :: data
         integer(c_int), value :: tag
         type(pexch_request), intent(out), optional :: request
     end function
 
-    integer(c_int) function pexch_recv(channel, rank, mold, tag, source, request) &
+    integer(c_int) function c_recv(channel, rank, mold, tag, source, request) &
             bind(C, name='pexch_fortran_recv')
         import
         type(pexch_channel), intent(in) :: channel
         integer(c_int), value :: rank
-        type(*), intent(in), contiguous :: mold(..)
+        type(c_array), intent(in) :: mold
         integer(c_int), value :: tag
         integer(c_int), intent(out), target, asynchronous, optional :: source
         type(pexch_request), intent(out), optional :: request
     end function
 
-    ! Without in, a reduction works in place.
-    integer(c_int) function pexch_allreduce(context, in, out, op, request) &
+    integer(c_int) function c_allreduce(context, in, out, op, request) &
             bind(C, name='pexch_fortran_allreduce')
         import
         type(pexch_context), intent(in) :: context
-        type(*), intent(in), target, asynchronous, optional :: in(..)
-        type(*), intent(inout), target, asynchronous :: out(..)
+        type(c_array), intent(in) :: in, out
         integer(c_int), value :: op
         type(pexch_request), intent(out), optional :: request
     end function
 
-    integer(c_int) function pexch_reduce(context, root, in, out, op, request) &
+    integer(c_int) function c_reduce(context, root, in, out, op, request) &
             bind(C, name='pexch_fortran_reduce')
         import
         type(pexch_context), intent(in) :: context
         integer(c_int), value :: root
-        type(*), intent(in), target, asynchronous, optional :: in(..)
-        type(*), intent(inout), target, asynchronous, optional :: out(..)
+        type(c_array), intent(in) :: in, out
         integer(c_int), value :: op
         type(pexch_request), intent(out), optional :: request
     end function
 
-    integer(c_int) function pexch_allreduce_located(context, in, in_locations, out, out_locations, &
-                                                    op, request) &
+    integer(c_int) function c_allreduce_located(context, in, in_locations, out, out_locations, &
+                                                op, request) &
             bind(C, name='pexch_fortran_allreduce_located')
         import
         type(pexch_context), intent(in) :: context
-        type(*), intent(in), target, asynchronous, optional :: in(..)
-        integer(c_int64_t), intent(in), target, asynchronous, optional :: in_locations(..)
-        type(*), intent(inout), target, asynchronous :: out(..)
-        integer(c_int64_t), intent(inout), target, asynchronous :: out_locations(..)
+        type(c_array), intent(in) :: in, in_locations, out, out_locations
         integer(c_int), value :: op
         type(pexch_request), intent(out), optional :: request
     end function
 
-    integer(c_int) function pexch_allreduce_with(context, in, out, combine, user, request) &
+    integer(c_int) function c_allreduce_with(context, in, out, combine, user, request) &
             bind(C, name='pexch_fortran_allreduce_with')
         import
         type(pexch_context), intent(in) :: context
-        type(*), intent(in), target, asynchronous, optional :: in(..)
-        type(*), intent(inout), target, asynchronous :: out(..)
+        type(c_array), intent(in) :: in, out
         procedure(pexch_combiner) :: combine
         type(c_ptr), intent(in), optional :: user
         type(pexch_request), intent(out), optional :: request
     end function
 
-    integer(c_int) function pexch_allreduce_nested(context, arrays, op, request) &
+    integer(c_int) function c_allreduce_nested(context, arrays, op, request) &
             bind(C, name='pexch_fortran_allreduce_nested')
         import
         type(pexch_context), intent(in) :: context
-        type(pexch_array), intent(in) :: arrays(:)
+        type(pexch_array), intent(in), target :: arrays(:)
         integer(c_int), value :: op
         type(pexch_request), intent(out), optional :: request
     end function
 
-    integer(c_int) function pexch_reduce_nested(context, root, arrays, op, request) &
+    integer(c_int) function c_reduce_nested(context, root, arrays, op, request) &
             bind(C, name='pexch_fortran_reduce_nested')
         import
         type(pexch_context), intent(in) :: context
         integer(c_int), value :: root
-        type(pexch_array), intent(in) :: arrays(:)
+        type(pexch_array), intent(in), target :: arrays(:)
         integer(c_int), value :: op
         type(pexch_request), intent(out), optional :: request
     end function
 
-    integer(c_int) function pexch_prefix_sum(context, in, out, request) &
+    integer(c_int) function c_prefix_sum(context, in, out, request) &
             bind(C, name='pexch_fortran_prefix_sum')
         import
         type(pexch_context), intent(in) :: context
-        type(*), intent(in), target, asynchronous, optional :: in(..)
-        type(*), intent(inout), target, asynchronous :: out(..)
+        type(c_array), intent(in) :: in, out
         type(pexch_request), intent(out), optional :: request
     end function
 
-    ! A scalar sums takes all of values; sums(k) takes values(:, k).
-    integer(c_int) function pexch_sum_exact(context, values, sums, request) &
+    integer(c_int) function c_sum_exact(context, values, sums, request) &
             bind(C, name='pexch_fortran_sum_exact')
         import
         type(pexch_context), intent(in) :: context
-        real(c_double), intent(in), target, asynchronous :: values(..)
-        real(c_double), intent(inout), target, asynchronous :: sums(..)
+        type(c_array), intent(in) :: values, sums
         type(pexch_request), intent(out), optional :: request
     end function
 

@@ -62,8 +62,7 @@ interface
         type(pexch_request), intent(inout) :: request
     end function
 
-    ! index counts from 1, and is 0 if no request was open.
-    integer(c_int) function pexch_wait_any(requests, index) bind(C, name='pexch_fortran_wait_any')
+    integer(c_int) function c_wait_any(requests, index) bind(C, name='pexch_fortran_wait_any')
         import
         type(pexch_request), intent(inout) :: requests(:)
         integer(c_int), intent(out) :: index

@@ -4,6 +4,7 @@
  * index, which would leave out complex numbers, derived types and strided sections. */
 #include "binding.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 /* Takes the place of a note, as compiled programs rely on the size of type(pexch_field). */
@@ -24,15 +25,13 @@ typedef struct noted_field {
 } noted_field;
 
 /* False if the digits do not fit, which takes many axes and more elements than any memory holds. */
-static bool pack_shape(const CFI_cdesc_t *array, size_t components, packed_shape *packed)
+static bool pack_shape(const px_array *array, size_t components, packed_shape *packed)
 {
     size_t used = 0;
     for (int axis = -1; axis < array->rank; axis++) {
         size_t number = components;
         if (axis >= 0)
-            number = array->base_addr && array->dim[axis].extent > 0
-                         ? (size_t)array->dim[axis].extent
-                         : 0;
+            number = array->dim[axis].extent > 0 ? (size_t)array->dim[axis].extent : 0;
         do {
             if (used == sizeof packed->digits)
                 return false;
@@ -88,12 +87,9 @@ static const char *field_fault(px_layout found, px_element each, int components,
 }
 
 /* A section with even spacing needs no copy: that is what a field's stride describes. */
-PX_EXPORT noted_field pexch_fortran_field(const CFI_cdesc_t *data, const int *components,
-                                          const int *flags)
+static noted_field field_of(const px_array *data, px_layout found, int together, const int *flags)
 {
-    const px_layout found = px_layout_of(data);
     const px_element each = px_element_of(data);
-    const int together = components ? *components : 1;
     const unsigned bits = flags ? (unsigned)*flags : 0;
     packed_shape shape = {.head = (unsigned char)(data->rank | IS_SHAPE |
                                                   (each.traits & PX_LOGICAL ? IS_LOGICAL : 0) |
@@ -102,7 +98,7 @@ PX_EXPORT noted_field pexch_fortran_field(const CFI_cdesc_t *data, const int *co
     if (!fault && !pack_shape(data, (size_t)together, &shape))
         fault = "the array has too many dimensions";
     if (fault) /* no components, which is refused even where the plan moves nothing */
-        return (noted_field){.note.fault = fault};
+        return (noted_field){.plain.type = each.type, .note.fault = fault};
     /* A length of 0 is not checked, but NULL data is. */
     return (noted_field){.plain = {.data = found.count ? data->base_addr : NULL,
                                    .type = each.type,
@@ -111,6 +107,47 @@ PX_EXPORT noted_field pexch_fortran_field(const CFI_cdesc_t *data, const int *co
                                    .stride = (size_t)found.spacing / each.value_size,
                                    .length = found.count / (size_t)together},
                          .shape = shape};
+}
+
+PX_EXPORT noted_field pexch_fortran_field(const px_array *data, const int *components,
+                                          const int *flags)
+{
+    px_layout found = px_layout_of(data);
+    if (found.count > 0 && data->fault && data->rank > 0)
+        found.fault = "a member such as p%y, or an array of an extended type, is not contiguous "
+                      "and needs pexch_strided_field";
+    return field_of(data, found, components ? *components : 1, flags);
+}
+
+static const char *pair_fault(const px_array *first, const px_array *second, int length)
+{
+    const px_view one = px_view_of(first), other = px_view_of(second);
+    if (one.fault || other.fault)
+        return one.fault ? one.fault : other.fault;
+    if (one.count > INT_MAX)
+        return "first has too many values";
+    if (length < 0)
+        return "length is negative";
+    if (first->type != second->type || one.elem_size != other.elem_size || one.count != other.count)
+        return "first and second differ in type or size";
+    if (length > 1 && (uintptr_t)other.data < (uintptr_t)one.data + one.count * one.elem_size)
+        return "second must lie after first";
+    return NULL;
+}
+
+PX_EXPORT noted_field pexch_fortran_strided_field(const px_array *first, const px_array *second,
+                                                  int length, const int *flags)
+{
+    const size_t run = px_layout_of(first).count;
+    const uintptr_t distance = (uintptr_t)second->base_addr - (uintptr_t)first->base_addr;
+    const px_layout found = {.count = run * (size_t)length,
+                             .run = run,
+                             .spacing = length > 1 ? (CFI_index_t)distance : 0,
+                             .fault = pair_fault(first, second, length)};
+    px_array flat = *first;
+    flat.rank = 1;
+    flat.dim[0].extent = (ptrdiff_t)found.count;
+    return field_of(&flat, found, (int)run, flags);
 }
 
 bool px_blocks_keep(px_blocks *kept, const pexch_grid *grid, px_view blocks, const int *order)

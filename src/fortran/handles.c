@@ -183,6 +183,15 @@ px_list px_list_refused(size_t count, px_note *common, const char *fault)
     return (px_list){NULL, count};
 }
 
+static bool holds_data(px_list messages)
+{
+    const pexch_message *list = messages.entries;
+    for (size_t k = 0; list && k < messages.count; k++)
+        if (list[k].count > 0)
+            return true;
+    return false;
+}
+
 px_list px_list_of(px_handle *handle, int space, const CFI_cdesc_t *list, px_note *common)
 {
     size_t count = px_list_length(list);
@@ -279,6 +288,8 @@ PX_EXPORT pexch_status pexch_fortran_context_record(px_handle **context, const C
     }
     px_note note = {0};
     const px_list list = px_list_of(*context, 0, sends, &note);
+    if (!note.kind && !note.fault && holds_data(list))
+        note.fault = PX_UNTYPED;
     pexch_message *messages = (pexch_message *)list.entries;
     for (size_t k = 0; messages && k < list.count; k++)
         messages[k].count *= note.kind;

@@ -12,7 +12,7 @@ typedef struct noted_matrix {
 static void *at_least(int64_t count, const CFI_cdesc_t *array, const char *if_short,
                       const char **fault)
 {
-    px_view view = px_view_of(array);
+    px_view view = px_view_of_list(array);
     if (count > 0 && view.count < (size_t)count)
         view = px_view_refused(view, if_short);
     if (!*fault)
@@ -28,7 +28,7 @@ static noted_matrix pattern_of(const int64_t *numbers, const CFI_cdesc_t *row_st
     const int64_t n_rows = matrix.plain.n_rows;
     if (n_rows <= 0)
         return matrix;
-    if (px_view_of(row_start).count <= (size_t)n_rows) {
+    if (px_view_of_list(row_start).count <= (size_t)n_rows) {
         matrix.fault = "row_start is shorter than n_rows + 1";
         return matrix;
     }

@@ -9,7 +9,7 @@ PX_EXPORT pexch_status pexch_fortran_plan_create_ghosts(px_handle **context,
                                                         px_handle **plan)
 {
     px_handle *made = px_handle_new(*context, name);
-    px_view ghosts = px_view_of(ghost_ids);
+    px_view ghosts = px_view_of_list(ghost_ids);
     pexch_status status =
         pexch_plan_create_ghosts(PX_GET(*context, context), px_handle_text(made), n_owned,
                                  ghosts.data, ghosts.count, PX_PLACE(made, plan));
@@ -21,8 +21,8 @@ PX_EXPORT pexch_status pexch_fortran_plan_create_ids(px_handle **context, const 
                                                      const CFI_cdesc_t *ghost_ids, px_handle **plan)
 {
     px_handle *made = px_handle_new(*context, name);
-    px_view owned = px_view_of(owned_ids);
-    px_view ghosts = px_view_of(ghost_ids);
+    px_view owned = px_view_of_list(owned_ids);
+    px_view ghosts = px_view_of_list(ghost_ids);
     pexch_status status =
         pexch_plan_create_ids(PX_GET(*context, context), px_handle_text(made), owned.data,
                               owned.count, ghosts.data, ghosts.count, PX_PLACE(made, plan));
@@ -54,7 +54,7 @@ PX_EXPORT pexch_status pexch_fortran_plan_create_grid(px_handle **context, const
                                                       const CFI_cdesc_t *blocks, px_handle **plan)
 {
     px_handle *made = px_handle_new(*context, name);
-    px_view owned = px_view_of(blocks);
+    px_view owned = px_view_of_list(blocks);
     if (made && !px_blocks_keep(&made->blocks[PX_FROM], grid, owned, NULL))
         owned = px_view_refused(owned, no_memory);
     pexch_status status =
@@ -95,7 +95,7 @@ PX_EXPORT pexch_status pexch_fortran_plan_create_shared(px_handle **context,
                                                         const CFI_cdesc_t *ids, px_handle **plan)
 {
     px_handle *made = px_handle_new(*context, name);
-    px_view view = px_view_of(ids);
+    px_view view = px_view_of_list(ids);
     pexch_status status = pexch_plan_create_shared(PX_GET(*context, context), px_handle_text(made),
                                                    view.data, view.count, PX_PLACE(made, plan));
     return px_handle_keep(status, view.fault, made, plan);
@@ -115,7 +115,7 @@ PX_EXPORT pexch_status pexch_fortran_grid_split_into(const pexch_grid *grid,
                                                      const CFI_cdesc_t *parts, int n_ranks,
                                                      int rank, pexch_block *block)
 {
-    const px_view view = px_view_of(parts);
+    const px_view view = px_view_of_list(parts);
     if (grid->dims > 0 && view.count < (size_t)grid->dims)
         return px_binding_refuse(
             "pexch_grid_split_into: parts has %zu entries, but the grid has %d axes", view.count,
@@ -145,7 +145,7 @@ static pexch_layout layout_of(px_handle *plan, px_side side, const pexch_grid *g
                               const CFI_cdesc_t *blocks, const CFI_cdesc_t *order,
                               const char **fault)
 {
-    const px_view held = px_view_of(blocks), axes = px_view_of(order);
+    const px_view held = px_view_of_list(blocks), axes = px_view_of_list(order);
     pexch_layout layout = {held.data, held.count, {0}};
     if (axes.count > 0 && !read_order(axes, grid->dims, layout.order))
         *fault = "a layout's order must list each axis once, from 1 to dims";
@@ -178,8 +178,8 @@ PX_EXPORT pexch_status pexch_fortran_plan_create_repartition(px_handle **context
                                                              px_handle **plan)
 {
     px_handle *made = px_handle_new(*context, name);
-    px_view old = px_view_of(from_ids);
-    px_view new = px_view_of(to_ids);
+    px_view old = px_view_of_list(from_ids);
+    px_view new = px_view_of_list(to_ids);
     pexch_status status =
         pexch_plan_create_repartition(PX_GET(*context, context), px_handle_text(made), old.data,
                                       old.count, new.data, new.count, PX_PLACE(made, plan));

@@ -9,27 +9,6 @@ public :: pexch_plan_backward, PEXCH_FIELD_STAGGERED, PEXCH_FIELD_DEPTH
 ! Stands for an axis or a depth that is out of range, and makes pexch_field refuse.
 integer(c_int), parameter :: bad_flag = 2**24
 
-! Every components elements of data, 1 by default, make one index of the plan. On a grid,
-! the shape of an array of several dimensions tells where its variables lie.
-interface pexch_field
-    type(pexch_field) function new_field(data, components, flags) &
-            bind(C, name='pexch_fortran_field')
-        import
-        type(*), intent(inout), target, asynchronous :: data(..)
-        integer(c_int), intent(in), optional :: components, flags
-    end function
-end interface
-
-interface pexch_index_list
-    type(pexch_index_list) function new_index_list(rank, indices, flips) &
-            bind(C, name='pexch_fortran_index_list')
-        import
-        integer(c_int), value :: rank
-        integer(c_int64_t), intent(inout), target :: indices(:)
-        logical(c_bool), intent(inout), target, optional :: flips(:)
-    end function
-end interface
-
 interface pexch_plan_create_ghosts
     module procedure create_ghosts_size
     module procedure create_ghosts_int32
@@ -55,12 +34,12 @@ interface
         type(pexch_plan), intent(out) :: plan
     end function
 
-    integer(c_int) function pexch_plan_create_lists(context, name, sends, recvs, plan) &
+    integer(c_int) function c_plan_create_lists(context, name, sends, recvs, plan) &
             bind(C, name='pexch_fortran_plan_create_lists')
         import
         type(pexch_context), intent(in) :: context
         character(*, c_char), intent(in) :: name
-        type(pexch_index_list), intent(in) :: sends(:), recvs(:)
+        type(pexch_index_list), intent(in), target :: sends(:), recvs(:)
         type(pexch_plan), intent(out) :: plan
     end function
 
@@ -87,19 +66,19 @@ interface
         type(pexch_plan), intent(inout) :: plan
     end subroutine
 
-    integer(c_int) function pexch_plan_update(plan, fields, request) &
+    integer(c_int) function c_plan_update(plan, fields, request) &
             bind(C, name='pexch_fortran_plan_update')
         import
         type(pexch_plan), intent(in) :: plan
-        type(pexch_field), intent(in) :: fields(:)
+        type(pexch_field), intent(in), target :: fields(:)
         type(pexch_request), intent(out), optional :: request
     end function
 
-    integer(c_int) function pexch_plan_accumulate(plan, fields, op, request) &
+    integer(c_int) function c_plan_accumulate(plan, fields, op, request) &
             bind(C, name='pexch_fortran_plan_accumulate')
         import
         type(pexch_plan), intent(in) :: plan
-        type(pexch_field), intent(in) :: fields(:)
+        type(pexch_field), intent(in), target :: fields(:)
         integer(c_int), value :: op
         type(pexch_request), intent(out), optional :: request
     end function
@@ -113,11 +92,11 @@ interface
         type(pexch_plan), intent(out) :: plan
     end function
 
-    integer(c_int) function pexch_plan_combine(plan, fields, op, request) &
+    integer(c_int) function c_plan_combine(plan, fields, op, request) &
             bind(C, name='pexch_fortran_plan_combine')
         import
         type(pexch_plan), intent(in) :: plan
-        type(pexch_field), intent(in) :: fields(:)
+        type(pexch_field), intent(in), target :: fields(:)
         integer(c_int), value :: op
         type(pexch_request), intent(out), optional :: request
     end function
@@ -152,19 +131,19 @@ interface
         type(pexch_plan), intent(out) :: plan
     end function
 
-    integer(c_int) function pexch_plan_forward(plan, from, to, request) &
+    integer(c_int) function c_plan_forward(plan, from, to, request) &
             bind(C, name='pexch_fortran_plan_forward')
         import
         type(pexch_plan), intent(in) :: plan
-        type(pexch_field), intent(in) :: from(:), to(:)
+        type(pexch_field), intent(in), target :: from(:), to(:)
         type(pexch_request), intent(out), optional :: request
     end function
 
-    integer(c_int) function pexch_plan_backward(plan, to, from, request) &
+    integer(c_int) function c_plan_backward(plan, to, from, request) &
             bind(C, name='pexch_fortran_plan_backward')
         import
         type(pexch_plan), intent(in) :: plan
-        type(pexch_field), intent(in) :: to(:), from(:)
+        type(pexch_field), intent(in), target :: to(:), from(:)
         type(pexch_request), intent(out), optional :: request
     end function
 end interface

@@ -8,8 +8,8 @@ static px_operands under(pexch_op op, px_operands given)
     return fault ? (px_operands){given.array, PEXCH_BYTE, given.traits, fault} : given;
 }
 
-PX_EXPORT pexch_status pexch_fortran_allreduce(px_handle **context, const CFI_cdesc_t *in,
-                                               const CFI_cdesc_t *out, pexch_op op,
+PX_EXPORT pexch_status pexch_fortran_allreduce(px_handle **context, const px_array *in,
+                                               const px_array *out, pexch_op op,
                                                px_pending *pending)
 {
     px_operands given = under(op, px_operands_of(in, out));
@@ -19,9 +19,8 @@ PX_EXPORT pexch_status pexch_fortran_allreduce(px_handle **context, const CFI_cd
     return px_finish(status, given.fault, pending);
 }
 
-PX_EXPORT pexch_status pexch_fortran_reduce(px_handle **context, int root, const CFI_cdesc_t *in,
-                                            const CFI_cdesc_t *out, pexch_op op,
-                                            px_pending *pending)
+PX_EXPORT pexch_status pexch_fortran_reduce(px_handle **context, int root, const px_array *in,
+                                            const px_array *out, pexch_op op, px_pending *pending)
 {
     px_operands given = under(op, px_operands_of(in, out));
     pexch_status status =
@@ -30,16 +29,18 @@ PX_EXPORT pexch_status pexch_fortran_reduce(px_handle **context, int root, const
     return px_finish(status, given.fault, pending);
 }
 
-PX_EXPORT pexch_status pexch_fortran_allreduce_located(px_handle **context, const CFI_cdesc_t *in,
-                                                       const CFI_cdesc_t *in_locations,
-                                                       const CFI_cdesc_t *out,
-                                                       const CFI_cdesc_t *out_locations,
-                                                       pexch_op op, px_pending *pending)
+PX_EXPORT pexch_status pexch_fortran_allreduce_located(px_handle **context, const px_array *in,
+                                                       const px_array *in_locations,
+                                                       const px_array *out,
+                                                       const px_array *out_locations, pexch_op op,
+                                                       px_pending *pending)
 {
     px_operands given = under(op, px_operands_of(in, out));
     const px_operands at = px_operands_of(in_locations, out_locations);
     if (!given.fault)
         given.fault = at.fault;
+    if (!given.fault && out_locations->type != CFI_type_int64_t)
+        given.fault = "locations must be integer(c_int64_t)";
     if (!given.fault && given.traits & PX_COMPLEX)
         given.fault = "complex numbers have no order";
     if (!given.fault && at.array.count != given.array.count)
@@ -50,11 +51,11 @@ PX_EXPORT pexch_status pexch_fortran_allreduce_located(px_handle **context, cons
     return px_finish(status, given.fault, pending);
 }
 
-PX_EXPORT pexch_status pexch_fortran_allreduce_with(px_handle **context, const CFI_cdesc_t *in,
-                                                    const CFI_cdesc_t *out, pexch_combiner *combine,
+PX_EXPORT pexch_status pexch_fortran_allreduce_with(px_handle **context, const px_array *in,
+                                                    const px_array *out, pexch_combiner *combine,
                                                     void **user, px_pending *pending)
 {
-    const CFI_cdesc_t *source = in ? in : out;
+    const px_array *source = in->is_given ? in : out;
     px_view from = px_view_of(source);
     const px_view to = px_result_of(source, out);
     if (to.fault && !from.fault)
@@ -65,11 +66,15 @@ PX_EXPORT pexch_status pexch_fortran_allreduce_with(px_handle **context, const C
     return px_finish(status, from.fault, pending);
 }
 
-/* An empty list has no type of its own, and any will do. */
-static px_operands operands_of_list(px_note note)
+/* A list without values has no type of its own, and any will do. */
+static px_operands operands_of_list(px_list list, px_note note)
 {
+    const pexch_array *arrays = list.entries;
     const size_t kind = note.kind & ~PX_TRAITS;
-    return (px_operands){.type = kind ? (pexch_type)(kind - 1) : PEXCH_DOUBLE,
+    for (size_t k = 0; !kind && arrays && k < list.count; k++)
+        if (arrays[k].count > 0)
+            return (px_operands){.type = PEXCH_BYTE, .fault = PX_UNTYPED};
+    return (px_operands){.type = kind ? (pexch_type)kind : PEXCH_DOUBLE,
                          .traits = note.kind & PX_TRAITS,
                          .fault = note.fault};
 }
@@ -80,7 +85,7 @@ PX_EXPORT pexch_status pexch_fortran_allreduce_nested(px_handle **context,
 {
     px_note note = {0};
     px_list list = px_list_of(*context, 0, arrays, &note);
-    px_operands given = under(op, operands_of_list(note));
+    px_operands given = under(op, operands_of_list(list, note));
     pexch_status status =
         pexch_allreduce_nested(PX_GET(*context, context), list.entries, list.count, given.type, op,
                                PX_PLACE(pending, request));
@@ -93,15 +98,15 @@ PX_EXPORT pexch_status pexch_fortran_reduce_nested(px_handle **context, int root
 {
     px_note note = {0};
     px_list list = px_list_of(*context, 0, arrays, &note);
-    px_operands given = under(op, operands_of_list(note));
+    px_operands given = under(op, operands_of_list(list, note));
     pexch_status status =
         pexch_reduce_nested(PX_GET(*context, context), root, list.entries, list.count, given.type,
                             op, PX_PLACE(pending, request));
     return px_finish(status, given.fault, pending);
 }
 
-PX_EXPORT pexch_status pexch_fortran_prefix_sum(px_handle **context, const CFI_cdesc_t *in,
-                                                const CFI_cdesc_t *out, px_pending *pending)
+PX_EXPORT pexch_status pexch_fortran_prefix_sum(px_handle **context, const px_array *in,
+                                                const px_array *out, px_pending *pending)
 {
     px_operands given = under(PEXCH_SUM, px_operands_of(in, out));
     pexch_status status =
@@ -110,14 +115,16 @@ PX_EXPORT pexch_status pexch_fortran_prefix_sum(px_handle **context, const CFI_c
     return px_finish(status, given.fault, pending);
 }
 
-PX_EXPORT pexch_status pexch_fortran_sum_exact(px_handle **context, const CFI_cdesc_t *values,
-                                               const CFI_cdesc_t *sums, px_pending *pending)
+PX_EXPORT pexch_status pexch_fortran_sum_exact(px_handle **context, const px_array *values,
+                                               const px_array *sums, px_pending *pending)
 {
     px_view terms = px_view_of(values);
     px_view results = px_view_of(sums);
     size_t count = results.count ? terms.count / results.count : 0;
     if (terms.fault)
         results = px_view_refused(results, terms.fault);
+    else if (!results.fault && (values->type != CFI_type_double || sums->type != CFI_type_double))
+        results = px_view_refused(results, "values and sums must be real(c_double)");
     else if (!results.fault && count * results.count != terms.count)
         results = px_view_refused(results, "the size of sums must divide that of values");
     pexch_status status = pexch_sum_exact(PX_GET(*context, context), terms.data, count,

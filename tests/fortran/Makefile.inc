@@ -7,11 +7,12 @@ check_PROGRAMS += tests/fortran/calls
 # One source file that includes the others needs no order among modules.
 tests_fortran_calls_SOURCES = tests/fortran/calls.f90
 tests_fortran_calls_LDADD = libpexch-fortran.la libpexch.la
-tests/fortran/calls.$(OBJEXT): src/fortran/pexch.lo $(fortran_test_includes)
+tests/fortran/calls.$(OBJEXT): $(fortran_module_object) $(fortran_test_includes)
 CLEANFILES += fortran_tests.mod
 endif
 
 fortran_test_includes = \
+	tests/fortran/by_hand.inc \
 	tests/fortran/channels.inc \
 	tests/fortran/collectives.inc \
 	tests/fortran/contexts.inc \

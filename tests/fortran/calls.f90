@@ -13,10 +13,10 @@ module fortran_tests
 
     type cell
         real(c_double) :: x, y, v(3)
-        integer(c_int64_t) :: id
-        integer(c_int) :: rank
-        logical(c_bool) :: flip
-        type(pexch_step) :: step
+    end type
+
+    type, extends(cell) :: hot_cell
+        real(c_double) :: heat
     end type
 
     type body
@@ -25,6 +25,7 @@ module fortran_tests
         procedure :: moment
     end type
 
+    integer, parameter :: y_base = 10, im_base = 50
     type(pexch_context) :: context
     type(pexch_channel) :: channel
     integer :: rank, n_ranks, next, previous
@@ -66,6 +67,7 @@ contains
     include 'matrices.inc'
     include 'sections.inc'
     include 'members.inc'
+    include 'by_hand.inc'
 
 end module
 
@@ -126,7 +128,11 @@ program calls
     call test_refused_sections()
     call test_empty_sections()
     call test_strided_fields()
+    call test_strided_pairs()
+    call test_contiguous_forms()
     call test_members()
+    call test_members_as_lists()
+    call test_entries_by_hand()
     call test_bound_procedures()
 
     call pexch_channel_destroy(channel)

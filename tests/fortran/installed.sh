@@ -87,9 +87,9 @@ if [ -z "$static" ]; then
         grep -Eiv '^(pexch_fortran_|_*pexch_(mod|mp)_)' || fail "these are exported by accident"
 fi
 
-cd "$(dirname "$(find "$scratch/root" -name pexch.f90)")" || exit
+cd "$(dirname "$(find "$scratch/root" -name pexch.F90)")" || exit
 header=$(sed -n 's/^CFI_HEADER = //p' "$top_builddir/Makefile")
 $MPICC -c ./*.c -DPEXCH_CFI_HEADER="\"$header\"" $(package --cflags pexch)
-$FC pexch.f90 "$example" ./*.o $LDFLAGS $(package $static --libs pexch) -o heat
+$FC pexch.F90 "$example" ./*.o $LDFLAGS $(package $static --libs pexch) -o heat
 expect_heat 1
 wait $optimised

@@ -57,7 +57,8 @@ subroutine test_variables()
     cell%x = rank
     call ok(pexch_plan_update(halo, [pexch_field(last), pexch_field(counted, components=3), &
                                      pexch_field(first), pexch_field(both), pexch_field(wave), &
-                                     pexch_field(cell(:, :, :)%id)]))
+                                     (pexch_strided_field(cell(1, 1, k)%id, cell(2, 1, k)%id, &
+                                                          6*(nx + 2)), k=1, 3)]))
     do k = 1, 3
         call expect(all(last(:, :, k) == k*full), 'variables last')
         call expect(all(first(k, :, :) == k*full), 'variables first')

@@ -1,26 +1,46 @@
 ! pexch for Fortran. pexch.h describes each call, and doc/fortran.md what differs: arrays carry
 ! their own counts and types, and a call blocks unless it is given a request.
 !
-! Calls that lend an array bind straight to C; binding.h says why. The procedures below only turn
-! strings, logicals and lists into their native form. A list that is read once and never lent goes
-! through one too: for a contiguous dummy of bind(C), gfortran 12 passes the wrong member of a type.
+! No array of the caller's goes straight to a bind(C) procedure: given p%y, gfortran moves the base
+! address of p itself, for good. Data is first described, by arguments.inc. A list is read before
+! its call returns, so the compiler may copy it. A list of entries is a target, or the optimiser
+! would assume that what its entries point to stays as it is.
+
+! The type of an entry's array, and of a result; gfortran.inc gives the reasons.
+#if defined __GFORTRAN__ && __GNUC__ >= 13
+#define HAS_ASSUMED_TYPE
+#define IN_PLACE_TYPE type(*)
+#else
+#define IN_PLACE_TYPE class(*)
+#endif
+
 module pexch
     use, intrinsic :: iso_c_binding
     use mpi_f08, only: MPI_Comm
     implicit none
     private
 
-    include 'types.inc'
-    include 'context.inc'
-    include 'channels.inc'
-    include 'collectives.inc'
-    include 'plans.inc'
-    include 'matrices.inc'
+#include "types.inc"
+#include "entries.inc"
+#include "context.inc"
+#include "channels.inc"
+#include "collectives.inc"
+#include "plans.inc"
+#include "matrices.inc"
 
     public :: pexch_last_error, pexch_version, pexch_context_setting, pexch_test, pexch_received
     public :: pexch_any_sent, pexch_channel_algorithm, pexch_channel_stats, pexch_plan_stats
 
 contains
+
+#include "arguments.inc"
+#ifdef __GFORTRAN__
+#include "gfortran.inc"
+#endif
+#include "entry_calls.inc"
+#include "channel_calls.inc"
+#include "collective_calls.inc"
+#include "plan_calls.inc"
 
     subroutine copy_text(text, string)
         type(c_ptr), intent(in) :: text
@@ -71,6 +91,13 @@ contains
         answer = .false.
         status = c_test(request, answer)
         done = answer
+    end function
+
+    ! index counts from 1, and is 0 if no request was open.
+    integer(c_int) function pexch_wait_any(requests, index) result(status)
+        type(pexch_request), intent(inout) :: requests(:)
+        integer(c_int), intent(out) :: index
+        status = c_wait_any(requests, index)
     end function
 
     integer(c_int) function pexch_context_record(context, name, sends, everywhere) result(status)
