@@ -329,7 +329,8 @@ void add_reduction_tests(void)
     test_add_loop(every_root_and_size_matches_mpi, TEST_N_LINKS);
     test_add_loop(a_nested_array_is_reduced_as_its_parts, TEST_N_LINKS);
     test_add_loop(rounded_sums_have_the_same_bits_on_every_rank_and_in_every_run, TEST_N_LINKS);
-    test_add(sums_inside_a_node_follow_the_pairwise_tree);
+    if (!getenv("MPIR_CVAR_NUM_CLIQUES"))
+        test_add(sums_inside_a_node_follow_the_pairwise_tree);
     test_add(long_doubles_agree_in_their_padding);
     test_add(a_nan_wins_and_integers_wrap);
 }

@@ -5,6 +5,8 @@
 #include "traffic.h"
 #include "transfer/credits.h"
 
+#include <sys/stat.h>
+
 static unsigned char sent[5 * MIB], received[sizeof sent];
 static int n_probes, n_probes_that_found;
 
@@ -42,7 +44,12 @@ START_TEST(large_messages_pass_through_little_shared_memory)
         ASSERT(test_rank != 1 || test_holds(received, sizes[i], 7), "%zu bytes are wrong",
                sizes[i]);
     }
-    ck_assert_uint_le(context->peers.links.arena.reserved, 512 * KIB);
+    const px_segment *segment = &context->peers.links.segment;
+    struct stat status;
+    ck_assert_int_eq(fstat(segment->file, &status), 0);
+    ck_assert_uint_le((size_t)status.st_blocks * 512,
+                      px_segment_arena_start(segment, 0) + 512 * KIB);
+    test_barrier();
     for (int i = 0; i < TEST_COUNT(sizes); i++)
         shift(context, sizes[i], (uint64_t)i);
     ck_assert_uint_eq(spy.sends.count, 0);
