@@ -48,7 +48,7 @@ AM_TESTS_ENVIRONMENT = \
 include src/Makefile.inc
 include src/collective/Makefile.inc
 include src/plan/Makefile.inc
-include src/csr/Makefile.inc
+include src/copy/Makefile.inc
 include src/fortran/Makefile.inc
 include src/dropin/Makefile.inc
 include src/tools/Makefile.inc

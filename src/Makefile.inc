@@ -8,6 +8,7 @@ libpexch_la_SOURCES += \
 	src/base/crowding.c \
 	src/base/crowding.h \
 	src/base/descriptor.h \
+	src/base/envelope.h \
 	src/base/error.c \
 	src/base/error.h \
 	src/base/hash.c \
@@ -27,51 +28,14 @@ libpexch_la_SOURCES += \
 	src/base/text.h \
 	src/base/values.c \
 	src/base/values.h \
-	src/progress/engine.c \
-	src/progress/engine.h \
-	src/progress/request.c \
-	src/progress/request.h \
-	src/progress/wait.c \
-	src/progress/wait.h \
-	src/link/arena.c \
-	src/link/arena.h \
-	src/link/envelope.h \
-	src/link/links.h \
-	src/link/buffer.c \
-	src/link/buffer.h \
-	src/link/links.c \
-	src/link/ring.h \
-	src/link/rings.c \
-	src/link/segment.c \
-	src/link/segment.h \
-	src/link/shared.c \
-	src/link/shared.h \
-	src/link/wire.c \
-	src/link/wire.h \
-	src/transfer/accept.c \
-	src/transfer/accept.h \
-	src/transfer/chunks.c \
-	src/transfer/chunks.h \
-	src/transfer/consensus.c \
-	src/transfer/consensus.h \
-	src/transfer/credits.h \
-	src/transfer/drain.c \
-	src/transfer/eager.h \
-	src/transfer/explain.c \
-	src/transfer/fragments.c \
-	src/transfer/fragments.h \
-	src/transfer/intake.c \
-	src/transfer/match.c \
-	src/transfer/match.h \
-	src/transfer/message.h \
-	src/transfer/order.c \
-	src/transfer/peer.h \
-	src/transfer/record.h \
-	src/transfer/send.c \
-	src/transfer/send.h \
-	src/transfer/swap.h \
-	src/transfer/tags.h \
-	src/transfer/transfer.h \
+	src/channel/channel.c \
+	src/channel/channel.h \
+	src/channel/exchange.c \
+	src/channel/received.c \
+	src/channel/setup.c \
+	src/channel/setup.h \
+	src/channel/streams.c \
+	src/channel/streams.h \
 	src/context/arguments.c \
 	src/context/arguments.h \
 	src/context/assemble.c \
@@ -111,11 +75,47 @@ libpexch_la_SOURCES += \
 	src/discovery/round.c \
 	src/discovery/round.h \
 	src/discovery/sparse.c \
-	src/channel/channel.c \
-	src/channel/channel.h \
-	src/channel/exchange.c \
-	src/channel/received.c \
-	src/channel/setup.c \
-	src/channel/setup.h \
-	src/channel/streams.c \
-	src/channel/streams.h
+	src/link/buffer.c \
+	src/link/buffer.h \
+	src/link/links.c \
+	src/link/links.h \
+	src/link/rings.c \
+	src/link/shared.c \
+	src/link/shared.h \
+	src/link/wire.c \
+	src/link/wire.h \
+	src/message/accept.c \
+	src/message/accept.h \
+	src/message/chunks.c \
+	src/message/chunks.h \
+	src/message/consensus.c \
+	src/message/consensus.h \
+	src/message/credits.h \
+	src/message/drain.c \
+	src/message/eager.h \
+	src/message/explain.c \
+	src/message/fragments.c \
+	src/message/fragments.h \
+	src/message/intake.c \
+	src/message/match.c \
+	src/message/match.h \
+	src/message/message.h \
+	src/message/order.c \
+	src/message/peer.h \
+	src/message/record.h \
+	src/message/send.c \
+	src/message/send.h \
+	src/message/swap.h \
+	src/message/tags.h \
+	src/message/transfer.h \
+	src/progress/engine.c \
+	src/progress/engine.h \
+	src/progress/request.c \
+	src/progress/request.h \
+	src/progress/wait.c \
+	src/progress/wait.h \
+	src/shm/arena.c \
+	src/shm/arena.h \
+	src/shm/ring.h \
+	src/shm/segment.c \
+	src/shm/segment.h

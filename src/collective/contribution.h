@@ -3,7 +3,7 @@
 #define PX_COLLECTIVE_CONTRIBUTION_H
 
 #include "collective/collective.h"
-#include "transfer/record.h"
+#include "message/record.h"
 
 /* Room for one contribution of records. */
 typedef struct px_records {

@@ -12,7 +12,7 @@
 #define PX_CONTEXT_CALL_H
 
 #include "context/stats.h"
-#include "transfer/swap.h"
+#include "message/swap.h"
 
 typedef struct px_call {
     const char *name;

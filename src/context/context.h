@@ -4,7 +4,7 @@
 
 #include "context/finalize.h"
 #include "context/spool.h"
-#include "transfer/transfer.h"
+#include "message/transfer.h"
 
 #include <stdio.h>
 

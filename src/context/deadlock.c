@@ -7,7 +7,7 @@
  * are ranks, or if it ends in a collective call that one of its ranks has yet to start. */
 #include "context/deadlock.h"
 
-#include "transfer/match.h"
+#include "message/match.h"
 
 /* Outlives its plan, as a rank may destroy one for which another still waits. */
 typedef struct px_run_count {

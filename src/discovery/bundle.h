@@ -4,7 +4,7 @@
 #define PX_DISCOVERY_BUNDLE_H
 
 #include "discovery/meet.h"
-#include "transfer/record.h"
+#include "message/record.h"
 
 enum { PX_MOST_BUNDLED = 16 * 1024 };
 

@@ -2,7 +2,7 @@
 #ifndef PX_DISCOVERY_MEET_H
 #define PX_DISCOVERY_MEET_H
 
-#include "transfer/transfer.h"
+#include "message/transfer.h"
 
 /* A set of ranks, ascending. */
 typedef struct px_ranks {

@@ -3,9 +3,9 @@
 #ifndef PX_LINK_BUFFER_H
 #define PX_LINK_BUFFER_H
 
-#include "link/arena.h"
-#include "link/envelope.h"
+#include "base/envelope.h"
 #include "progress/engine.h"
+#include "shm/arena.h"
 
 #include <stdatomic.h>
 
@@ -16,7 +16,7 @@ typedef struct px_buffer {
     unsigned holders;
     struct px_buffer *next; /* for the one list that it is in */
 
-    /* The rest is private to link/ and transfer/. */
+    /* The rest is private to link/ and message/. */
     struct px_buffer *prev, *next_of_peer, *prev_of_peer;
     struct px_block *block;    /* that it holds in this rank's arena */
     px_block_header *borrowed; /* the block that it has on loan */

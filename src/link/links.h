@@ -3,10 +3,10 @@
 #define PX_LINK_LINKS_H
 
 #include "link/buffer.h"
-#include "link/segment.h"
 #include "link/shared.h"
 #include "link/wire.h"
 #include "progress/request.h"
+#include "shm/segment.h"
 
 #include "base/table.h"
 

@@ -3,41 +3,36 @@ libpexch_la_SOURCES += \
 	src/plan/builder.h \
 	src/plan/claims.c \
 	src/plan/combine.c \
-	src/plan/crossed.c \
+	src/plan/csr/check.c \
+	src/plan/csr/check.h \
+	src/plan/csr/distribute.c \
+	src/plan/csr/product.c \
 	src/plan/fields.c \
 	src/plan/fields.h \
-	src/plan/folds.c \
-	src/plan/folds.h \
-	src/plan/ghosts.c \
-	src/plan/ghosts.h \
-	src/plan/grid.c \
-	src/plan/grid.h \
-	src/plan/grid_boxes.c \
-	src/plan/grid_check.c \
-	src/plan/grid_directory.c \
-	src/plan/grid_halos.c \
-	src/plan/grid_halos.h \
-	src/plan/grid_regions.c \
-	src/plan/grid_split.c \
-	src/plan/grid_tree.c \
-	src/plan/grid_tree.h \
+	src/plan/grid/boxes.c \
+	src/plan/grid/check.c \
+	src/plan/grid/create.c \
+	src/plan/grid/directory.c \
+	src/plan/grid/grid.h \
+	src/plan/grid/halos.c \
+	src/plan/grid/halos.h \
+	src/plan/grid/regions.c \
+	src/plan/grid/split.c \
+	src/plan/grid/transpose.c \
+	src/plan/grid/tree.c \
+	src/plan/grid/tree.h \
 	src/plan/halo.c \
-	src/plan/ids.c \
-	src/plan/indices.c \
-	src/plan/kernels.c \
-	src/plan/kernels.h \
-	src/plan/lists.c \
-	src/plan/move.c \
-	src/plan/move.h \
+	src/plan/ids/ghosts.c \
+	src/plan/ids/ghosts.h \
+	src/plan/ids/ids.c \
+	src/plan/ids/indices.c \
+	src/plan/ids/lists.c \
+	src/plan/ids/shared_ids.c \
+	src/plan/ids/shared_ids.h \
 	src/plan/plan.c \
 	src/plan/plan.h \
 	src/plan/redistribute.c \
 	src/plan/run.h \
 	src/plan/share.h \
-	src/plan/shared_ids.c \
-	src/plan/shared_ids.h \
 	src/plan/sort.c \
-	src/plan/sort.h \
-	src/plan/team.c \
-	src/plan/team.h \
-	src/plan/transpose.c
+	src/plan/sort.h

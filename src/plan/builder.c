@@ -1,7 +1,7 @@
 #include "plan/builder.h"
 
+#include "copy/team.h"
 #include "plan/sort.h"
-#include "plan/team.h"
 
 #include <stdlib.h>
 #include <string.h>

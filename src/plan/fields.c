@@ -1,6 +1,6 @@
 #include "plan/fields.h"
 
-#include "plan/grid_halos.h"
+#include "plan/grid/halos.h"
 
 #include <stdio.h>
 

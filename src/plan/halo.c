@@ -3,8 +3,8 @@
  * Why it is correct: all that leaves is packed before anything is written. Nothing is unpacked
  * until all has arrived, and then in the order of the plan's moves, so no result depends on timing
  * or on the link. Entries that move in place are read or written by nothing else. */
-#include "plan/grid_halos.h"
-#include "plan/kernels.h"
+#include "copy/kernels.h"
+#include "plan/grid/halos.h"
 #include "plan/run.h"
 
 #include <string.h>

@@ -3,8 +3,8 @@
 #define PX_PLAN_PLAN_H
 
 #include "context/call.h"
-#include "plan/move.h"
-#include "transfer/tags.h"
+#include "copy/move.h"
+#include "message/tags.h"
 
 typedef struct px_neighbor {
     int rank;        /* this rank itself, for index lists that cannot be copied directly */

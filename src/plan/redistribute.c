@@ -4,8 +4,8 @@
  * Why it is correct: no array is both read and written, so the order of packing does not matter.
  * Nor does that of unpacking, as a run in which an entry is written twice is never streamed. */
 #include "context/arguments.h"
+#include "message/fragments.h"
 #include "plan/run.h"
-#include "transfer/fragments.h"
 
 #include <limits.h>
 

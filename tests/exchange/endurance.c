@@ -1,8 +1,8 @@
 /* Long runs: tags, counters and communicators neither wrap wrongly nor run out. */
 #include "context/context.h"
+#include "message/tags.h"
 #include "spy.h"
 #include "traffic.h"
-#include "transfer/tags.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* Any number of sends may be open, and be received in any order. */
 #include "heap.h"
+#include "message/credits.h"
 #include "traffic.h"
-#include "transfer/credits.h"
 
 #include <string.h>
 

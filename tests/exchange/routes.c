@@ -1,9 +1,9 @@
 /* The way that messages of known size take, and what they need on it. */
 #include "context/context.h"
 #include "heap.h"
+#include "message/credits.h"
 #include "spy.h"
 #include "traffic.h"
-#include "transfer/credits.h"
 
 #include <sys/stat.h>
 

@@ -5,7 +5,7 @@ guest_tests = tests/guest/extremes tests/guest/extremes_fast_math tests/guest/ho
 check_PROGRAMS += $(guest_tests)
 TESTS += $(guest_tests)
 
-guest_arithmetic = src/base/arithmetic.c src/collective/exact.c src/plan/folds.c
+guest_arithmetic = src/base/arithmetic.c src/collective/exact.c src/copy/folds.c
 
 tests_guest_extremes_SOURCES = tests/guest/extremes.c $(guest_arithmetic)
 tests_guest_extremes_CPPFLAGS = $(TEST_CPPFLAGS)

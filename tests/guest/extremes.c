@@ -1,7 +1,7 @@
 /* Special values and the order of sums, in the usual build and under -ffast-math. */
 #include "base/arithmetic.h"
 #include "collective/exact.h"
-#include "plan/folds.h"
+#include "copy/folds.h"
 #include "support/support.h"
 
 #include <fenv.h>

@@ -1,4 +1,4 @@
-/* src/link/arena.h and shared.h: a reader sees the message that it was lent, however late it looks, and every
+/* src/shm/arena.h and shared.h: a reader sees the message that it was lent, however late it looks, and every
  * block comes back. A retired block loses its pages only when nobody reads it. The rings, which ring.pml proves, are channels here.
  *
  * REUSE and RETURN are the memory orders of the owner's load and of the readers' addition. */

@@ -5,7 +5,7 @@
 set -eu
 
 models=$(cd "$(dirname "$0")" && pwd)
-link=$(cd "${1:-$models/../..}/src/link" && pwd)
+src=$(cd "${1:-$models/../..}/src" && pwd)
 if ! command -v spin >/dev/null; then
     echo "check-model needs Spin (Debian: spin)" >&2
     exit 1
@@ -17,8 +17,8 @@ cp "$models"/*.pml .
 
 # order FILE TEXT: the first memory order at or after a line that holds TEXT.
 order() {
-    sed -n "/$2/,\$s/.*memory_order_\([a-z_]*\).*/\1/p" "$link/$1" | head -n 1 | grep . ||
-        { echo "no memory order follows $2 in $link/$1" >&2 && exit 1; }
+    sed -n "/$2/,\$s/.*memory_order_\([a-z_]*\).*/\1/p" "$src/$1" | head -n 1 | grep . ||
+        { echo "no memory order follows $2 in $src/$1" >&2 && exit 1; }
 }
 
 # expect holds|fails MODEL WHAT MACRO...: a later macro overrides an earlier one.
@@ -50,10 +50,10 @@ expect() {
     fi
 }
 
-claim=$(order ring.h px_ring_claim)
-publish=$(order ring.h px_ring_publish)
-peek=$(order ring.h px_ring_peek)
-consume=$(order ring.h px_ring_consume)
+claim=$(order shm/ring.h px_ring_claim)
+publish=$(order shm/ring.h px_ring_publish)
+peek=$(order shm/ring.h px_ring_peek)
+consume=$(order shm/ring.h px_ring_consume)
 set -- CLAIM="$claim" PUBLISH="$publish" PEEK="$peek" CONSUME="$consume"
 expect holds ring "as written" "$@"
 for step in CLAIM PUBLISH PEEK CONSUME; do
@@ -64,8 +64,8 @@ expect fails ring "a flag in place of the sequence" "$@" ANY_SEQUENCE
 expect fails ring "a slot is acknowledged while it is read" "$@" EARLY_ACKNOWLEDGEMENT
 expect fails ring "an old acknowledgement is trusted" "$@" TRUST_OLD_POSITION
 
-ring=$(order rings.c 'void ring_doorbell')
-answer=$(order rings.c 'void px_rings_answer_doorbell')
+ring=$(order link/rings.c 'void ring_doorbell')
+answer=$(order link/rings.c 'void px_rings_answer_doorbell')
 set -- RING="$ring" ANSWER="$answer"
 expect holds doorbell "as written" "$@"
 for step in RING ANSWER; do
@@ -76,8 +76,8 @@ expect fails doorbell "rung only for the first full ring" "$@" RINGS_ONCE
 expect fails doorbell "not rung for a synchronous envelope" "$@" SILENT_WHEN_SYNCHRONOUS
 expect fails doorbell "not answered when taking in" "$@" NO_TAKE_IN
 
-reuse=$(order arena.c atomic_load)
-return=$(order arena.h 'px_block_return(')
+reuse=$(order shm/arena.c atomic_load)
+return=$(order shm/arena.h 'px_block_return(')
 set -- REUSE="$reuse" RETURN="$return"
 expect holds arena "as written" "$@"
 for step in REUSE RETURN; do

@@ -1,4 +1,4 @@
-/* src/transfer/chunks.c and tags.h: a plan posts the receive for a chunk before it has seen the
+/* src/message/chunks.c and tags.h: a plan posts the receive for a chunk before it has seen the
  * envelope. Whatever the neighbour sends in a run, that run takes all of its chunks and no other's,
  * none is truncated, and all runs end.
  *

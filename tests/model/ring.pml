@@ -1,4 +1,4 @@
-/* src/link/ring.h: every message arrives once, whole and in order, and nobody waits for ever.
+/* src/shm/ring.h: every message arrives once, whole and in order, and nobody waits for ever.
  *
  * CLAIM, PUBLISH, PEEK and CONSUME are the memory orders of the functions with those names.
  *

@@ -6,7 +6,7 @@ cd "$top_srcdir/src"
 
 find . -name '*.[ch]' -exec awk '
 BEGIN {
-    n = split("base progress link transfer context discovery channel collective plan csr", names)
+    n = split("base progress shm copy link message schedule context discovery channel collective plan", names)
     for (i = 1; i <= n; i++)
         layer[names[i]] = i
     client["dropin"] = client["fortran"] = client["tools"] = 1

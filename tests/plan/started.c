@@ -1,7 +1,7 @@
 /* A started plan completes while its peers are in an MPI call of their own. */
+#include "message/tags.h"
 #include "plan/plan.h"
 #include "shift.h"
-#include "transfer/tags.h"
 
 typedef struct setting {
     const char *options;

@@ -1,5 +1,5 @@
 /* The work of making a grid plan, counted as the pairs of boxes that are tried. */
-#include "plan/grid.h"
+#include "plan/grid/grid.h"
 #include "support/support.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Counts the library's rarer paths inside a node, which make no call to MPI. */
+#include "message/fragments.h"
 #include "shim.h"
-#include "transfer/fragments.h"
 
 #define COUNT(event, type, name, parameters, call)                                                 \
     type __real_##name parameters;                                                                 \
