@@ -59,7 +59,12 @@ include doc/examples/cavity/Makefile.inc
 include doc/examples/fortran/Makefile.inc
 include doc/examples/taylor-green/Makefile.inc
 include tests/Makefile.inc
-include tests/exchange/Makefile.inc
+include tests/settings/Makefile.inc
+include tests/context/Makefile.inc
+include tests/shm/Makefile.inc
+include tests/message/Makefile.inc
+include tests/channel/Makefile.inc
+include tests/statistics/Makefile.inc
 include tests/plan/Makefile.inc
 include tests/collective/Makefile.inc
 include tests/guest/Makefile.inc

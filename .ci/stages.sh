@@ -143,8 +143,8 @@ enter_sanitizers_copy() {
 # The protocols, and all that reads a user's text.
 stage_sanitizers() {
     enter_sanitizers_copy
-    check_only tests/exchange/{arguments,conformance,flood,known_sizes,lifetimes,open_sends} \
-        tests/exchange/{protocol,routes,settings,trace} tests/collective/collective \
+    check_only tests/context/{arguments,lifetimes} tests/channel/conformance tests/message/{flood,known_sizes,open_sends} \
+        tests/channel/protocol tests/message/routes tests/settings/settings tests/statistics/trace tests/collective/collective \
         tests/plan/{plans,repartitions,shared,transposes} tests/stress/{failures,random} \
         tests/bench/matrix_market tests/tools/reading tests/dropin/results.sh
 }
@@ -161,7 +161,7 @@ enter_openmpi_copy() {
 # What depends most on the MPI.
 stage_openmpi() {
     enter_openmpi_copy
-    check_only tests/exchange/{conformance,finalize,hangs,known_sizes,real_failures,shared_memory} \
+    check_only tests/channel/conformance tests/context/{finalize,hangs} tests/message/{known_sizes,real_failures} tests/shm/shared_memory \
         tests/collective/collective tests/plan/plans tests/guest/host tests/fortran/calls \
         tests/dropin/{fftw,languages,results}.sh
 }
@@ -185,7 +185,7 @@ stage_static() {
 stage_portable() {
     enter_copy portable --disable-linux-features --disable-static --disable-fortran \
         CFLAGS="-O0 -Werror=unused"
-    TEST_RANKS=3 check_only tests/exchange/{conformance,memory,shared_memory,statistics}
+    TEST_RANKS=3 check_only tests/channel/{conformance,memory} tests/shm/shared_memory tests/statistics/statistics
 }
 
 # The tarball holds all that git does, so only some tests of the installation need to run again.

@@ -4,5 +4,4 @@ check_PROGRAMS += tests/bench/matrix_market
 TESTS += tests/bench/matrix_market tests/bench/benchmarks.sh tests/bench/spmv.sh
 EXTRA_DIST += tests/bench/checks tests/bench/benchmarks.sh tests/bench/spmv.sh
 
-tests_bench_matrix_market_CPPFLAGS = $(TEST_CPPFLAGS)
-tests_bench_matrix_market_LDADD = libpxtools.la $(TEST_LDADD)
+tests_bench_matrix_market_LDADD = libpxtools.la $(LDADD)

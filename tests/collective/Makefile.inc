@@ -1,5 +1,5 @@
-check_PROGRAMS += tests/collective/collective
-TESTS += tests/collective/collective
+check_PROGRAMS += tests/collective/collective tests/collective/first_try
+TESTS += tests/collective/collective tests/collective/first_try
 tests_collective_collective_SOURCES = \
 	tests/collective/changes.c \
 	tests/collective/exact.c \
@@ -13,5 +13,3 @@ tests_collective_collective_SOURCES = \
 	tests/collective/reduce_with.c \
 	tests/collective/reductions.c \
 	tests/collective/suite.h
-tests_collective_collective_CPPFLAGS = $(TEST_CPPFLAGS)
-tests_collective_collective_LDADD = $(TEST_LDADD)

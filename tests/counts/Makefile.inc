@@ -1,10 +1,8 @@
 # Instructions and cache lines of single calls: `make check-counts`.
 
 EXTRA_PROGRAMS += tests/counts/instructions tests/counts/lines
-tests_counts_instructions_CPPFLAGS = $(TEST_CPPFLAGS)
 # valgrind must start the program itself, and not libtool's wrapper.
 tests_counts_instructions_LDFLAGS = -no-install -pthread
-tests_counts_instructions_LDADD = $(TEST_LDADD)
 
 # The library, with a call of a hook in accesses.c at each load and store. As a preprocessor flag,
 # the sanitizer does not reach the linker, which would add its runtime.
@@ -14,7 +12,6 @@ tests_counts_libhooked_la_CPPFLAGS = $(AM_CPPFLAGS) $(COMPILE_ONCE) -U_FORTIFY_S
 	-fsanitize=thread --param=tsan-instrument-func-entry-exit=0 -Wno-tsan
 
 tests_counts_lines_SOURCES = tests/counts/accesses.c tests/counts/accesses.h tests/counts/lines.c
-tests_counts_lines_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_counts_lines_LDFLAGS = -Wl,--wrap=memcpy,--wrap=memmove,--wrap=memset,--wrap=memcmp
 tests_counts_lines_LDADD = tests/support/libsupport.la tests/counts/libhooked.la $(CHECK_LIBS)
 

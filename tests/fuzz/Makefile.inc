@@ -2,8 +2,7 @@
 
 check_PROGRAMS += tests/fuzz/limits
 TESTS += tests/fuzz/limits
-tests_fuzz_limits_CPPFLAGS = $(TEST_CPPFLAGS)
-tests_fuzz_limits_LDADD = libpxtools.la $(TEST_LDADD)
+tests_fuzz_limits_LDADD = libpxtools.la $(LDADD)
 
 # For each parser.
 FUZZ_SECONDS = 60

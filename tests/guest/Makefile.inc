@@ -8,8 +8,6 @@ TESTS += $(guest_tests)
 guest_arithmetic = src/base/arithmetic.c src/collective/exact.c src/copy/folds.c
 
 tests_guest_extremes_SOURCES = tests/guest/extremes.c $(guest_arithmetic)
-tests_guest_extremes_CPPFLAGS = $(TEST_CPPFLAGS)
-tests_guest_extremes_LDADD = $(TEST_LDADD)
 
 # The arithmetic as a user's CFLAGS might build it. -rpath makes the library a shared one.
 check_LTLIBRARIES += tests/guest/libfastmath.la
@@ -19,20 +17,14 @@ tests_guest_libfastmath_la_LDFLAGS = -Ofast -rpath $(abs_builddir)/tests/guest
 tests_guest_libfastmath_la_LIBADD = $(libpexch_la_LIBADD)
 
 tests_guest_extremes_fast_math_SOURCES = tests/guest/extremes.c
-tests_guest_extremes_fast_math_CPPFLAGS = $(TEST_CPPFLAGS)
-tests_guest_extremes_fast_math_LDADD = tests/guest/libfastmath.la $(TEST_LDADD)
+tests_guest_extremes_fast_math_LDADD = tests/guest/libfastmath.la $(LDADD)
 
 tests_guest_host_SOURCES = tests/guest/calls.c tests/guest/calls.h tests/guest/host.c
-tests_guest_host_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_guest_host_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS)
-tests_guest_host_LDADD = $(TEST_LDADD)
 
-tests_guest_threads_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_guest_threads_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS)
-tests_guest_threads_LDADD = $(TEST_LDADD)
 
 check_PROGRAMS += tests/guest/no_openmp
 TESTS += tests/guest/no_openmp
 tests_guest_no_openmp_SOURCES = tests/guest/calls.c tests/guest/calls.h tests/guest/no_openmp.c
-tests_guest_no_openmp_CPPFLAGS = $(TEST_CPPFLAGS)
-tests_guest_no_openmp_LDADD = $(TEST_LDADD) -ldl
+tests_guest_no_openmp_LDADD = $(LDADD) -ldl

@@ -24,17 +24,17 @@ mutant() {
 }
 
 mutant "NBX rounds share a key" src/channel/exchange.c \
-    's/px_call_take_key(request)/request->key = px_key(PX_KEY_CALL, 0)/' tests/exchange/timing
+    's/px_call_take_key(request)/request->key = px_key(PX_KEY_CALL, 0)/' tests/channel/timing
 mutant "a chunk starts a byte early" src/message/chunks.c \
-    's/chunks->data += bytes;/chunks->data += bytes - chunks->sending;/' tests/exchange/conformance
+    's/chunks->data += bytes;/chunks->data += bytes - chunks->sending;/' tests/channel/conformance
 mutant "a slot is published without release" src/shm/ring.h \
     's/++writer->position, memory_order_release/++writer->position, memory_order_relaxed/' \
-    tests/exchange/ring_race.sh
+    tests/shm/ring_race.sh
 mutant "a reader reuses a block that others still read" src/link/shared.c \
     's/is_last_use ? whole->size_class : 0/whole->size_class/' tests/stress/random
 mutant "a fragment lands one place off" src/message/fragments.c \
-    's/data + number \* self/data + (number - (number > 0)) * self/' tests/exchange/known_sizes
+    's/data + number \* self/data + (number - (number > 0)) * self/' tests/message/known_sizes
 mutant "the doorbell is never rung" src/link/rings.c \
-    's/^ *ring_doorbell(engine, link);/;/' tests/exchange/conformance
+    's/^ *ring_doorbell(engine, link);/;/' tests/channel/conformance
 mutant "envelopes over MPI are handed on out of order" src/link/wire.c \
     's/[a-z>.-]*sequence == link->[a-z.]*n_received/true/' tests/stress/random

@@ -11,14 +11,13 @@ tests_stress_libstress_la_SOURCES = \
 	tests/stress/reductions.c \
 	tests/stress/shared_ids.c \
 	tests/stress/transposes.c \
-	tests/support/layout.c \
 	tests/stress/shim.h \
 	tests/stress/shim_errors.c \
 	tests/stress/shim_memory.c \
 	tests/stress/shim_mpi.c \
 	tests/stress/shim_paths.c \
 	tests/stress/traffic.c
-tests_stress_libstress_la_CPPFLAGS = $(TEST_CPPFLAGS) $(COMPILE_ONCE)
+tests_stress_libstress_la_CPPFLAGS = $(AM_CPPFLAGS) $(COMPILE_ONCE)
 
 # The library's own objects, since --wrap does not reach into a shared library.
 stress_libraries = tests/stress/libstress.la tests/support/libsupport.la $(libpexch_la_OBJECTS)
@@ -29,12 +28,10 @@ stress_ldflags = -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc \
 check_PROGRAMS += tests/stress/random tests/stress/failures
 TESTS += tests/stress/random tests/stress/failures
 
-tests_stress_random_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_stress_random_LDFLAGS = $(stress_ldflags)
 tests_stress_random_LDADD = $(stress_libraries) $(CHECK_LIBS)
 tests_stress_random_DEPENDENCIES = $(stress_libraries)
 
-tests_stress_failures_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_stress_failures_LDFLAGS = $(stress_ldflags)
 tests_stress_failures_LDADD = $(stress_libraries) $(CHECK_LIBS)
 tests_stress_failures_DEPENDENCIES = $(stress_libraries)

@@ -8,18 +8,13 @@ TESTS += tests/tools/reading tests/tools/measuring $(tools_scripts)
 EXTRA_DIST += $(tools_scripts) tests/tools/common.sh tests/tools/frozen.pattern \
 	tests/tools/recorded-1.0.pattern tests/tools/recorded-2.pattern
 
-tests_tools_reading_CPPFLAGS = $(TEST_CPPFLAGS)
-tests_tools_reading_LDADD = libpxtools.la $(TEST_LDADD)
+tests_tools_reading_LDADD = libpxtools.la $(LDADD)
 
-tests_tools_measuring_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_tools_measuring_LDADD = \
 	src/tools/bench/pexch_bench-bench.$(OBJEXT) \
 	src/tools/bench/pexch_bench-payload.$(OBJEXT) \
 	src/tools/bench/pexch_bench-benchmark.$(OBJEXT) \
-	libpxtools.la $(TEST_LDADD)
-
-tests_tools_localized_CPPFLAGS = $(TEST_CPPFLAGS)
-tests_tools_localized_LDADD = tests/exchange/libtraffic.la $(TEST_LDADD)
+	libpxtools.la $(LDADD)
 
 tests_tools_rigged_bench_SOURCES = tests/tools/rigged.c
 tests_tools_rigged_bench_LDADD = $(pexch_bench_OBJECTS) $(pexch_bench_LDADD)

@@ -1,6 +1,6 @@
 /* A solver that takes its locale from the environment. locales.sh gives it one with a decimal
  * comma. */
-#include "exchange/files.h"
+#include "support/files.h"
 
 #include <locale.h>
 #include <stdio.h>
