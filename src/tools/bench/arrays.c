@@ -24,9 +24,7 @@ typedef struct table {
 /* target is the one for one node, and bytes the size of a message. */
 static double target_here(const job *self, double target, size_t bytes)
 {
-    if (self->setup == PX_SHM_OFF)
-        return px_shm_off_target(bytes);
-    return self->setup == PX_ONE_NODE ? target : 0;
+    return self->setup == PX_ONE_NODE ? target : px_plan_over_mpi_target(self->setup, bytes);
 }
 
 static void time_transpose(const job *self, size_t side, double target)

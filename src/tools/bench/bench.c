@@ -85,7 +85,12 @@ bool px_bench_is_one_node(const px_bench *bench)
 
 px_setup px_bench_setup(const px_bench *bench, const pexch_context *context)
 {
-    if (bench->n_ranks != 2 || !px_bench_has_defaults(context, "shm"))
+    if (bench->n_ranks != 2)
+        return PX_NO_TARGETS;
+    /* Open MPI can use TCP within a node, but cannot be told to call it two nodes. */
+    if (strcmp(px_bench_setting(context, "ranks_per_node"), "1") == 0)
+        return px_bench_has_defaults(context, "ranks_per_node") ? PX_TWO_NODES : PX_NO_TARGETS;
+    if (!px_bench_has_defaults(context, "shm"))
         return PX_NO_TARGETS;
     if (!px_bench_is_one_node(bench))
         return PX_TWO_NODES;

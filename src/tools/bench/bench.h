@@ -52,7 +52,8 @@ bool px_bench_has_defaults(const pexch_context *context, const char *except);
 /* Collective. Whether MPI sees all ranks on one node. */
 bool px_bench_is_one_node(const px_bench *bench);
 
-/* The jobs for which pexch has speed targets: two ranks, and default settings but for shm. */
+/* The jobs for which pexch has speed targets: two ranks, and default settings but for shm or one
+ * rank a node. */
 typedef enum px_setup { PX_NO_TARGETS, PX_ONE_NODE, PX_SHM_OFF, PX_TWO_NODES } px_setup;
 
 /* Collective. */

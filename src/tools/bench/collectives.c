@@ -13,7 +13,7 @@
 
 static const char exact_sum_name[] = "sum_exact";
 static const char all_names[] = "allreduce, reduce, bcast, gather, allgather, scatter or sum_exact";
-static const double least_target = 0.9;
+static const double least_target = 0.9, one_sum_target = 0.95;
 
 typedef struct entrant {
     px_round *round;
@@ -44,7 +44,7 @@ static double target_of(const px_bench *bench, const px_round *round,
     if ((setup != PX_ONE_NODE && setup != PX_SHM_OFF) || bytes > 16 * MIB)
         return 0;
     if (setup == PX_SHM_OFF && strcmp(collective->name, "allreduce") == 0)
-        return px_shm_off_target(bytes);
+        return round->count == 1 ? one_sum_target : px_shm_off_target(bytes);
     if (setup == PX_SHM_OFF)
         return bytes >= 32 * KIB ? least_target : 0;
     return bytes == collective->showcase_bytes ? collective->showcase_target : least_target;

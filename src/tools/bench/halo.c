@@ -23,7 +23,10 @@ static const struct {
     double ratio;
 } targets[] = {{16, 1, 4},   {32, 1, 4},    {64, 2, 2.3},   {128, 2, 2},
                {16, 0, 1.8}, {128, 0, 1.5}, {1024, 0, 1.5}, {8192, 0, 1.2}};
-static const double expert_target = 1.15;
+
+/* Up to this many ghosts, a forward should cost about as much as an update. */
+enum { FEW_GHOSTS = 128 };
+static const double forward_limit = 1.15;
 
 static double target_of(const halo *self, size_t size, size_t width)
 {
@@ -35,8 +38,11 @@ static double target_of(const halo *self, size_t size, size_t width)
 
 static double mesh_target(const halo *self, size_t n_ghosts, bool is_contiguous)
 {
-    if (self->setup == PX_SHM_OFF)
-        return px_shm_off_target(n_ghosts * sizeof(double));
+    size_t bytes = n_ghosts * sizeof(double);
+    if (self->setup != PX_ONE_NODE)
+        return px_plan_over_mpi_target(self->setup, bytes);
+    if (is_contiguous && bytes == (size_t)2 << 20U)
+        return 0.95;
     /* With so few ghosts, the call's own cost decides, and not their layout. */
     return !is_contiguous || n_ghosts <= 16 ? target_of(self, n_ghosts, 0) : 0;
 }
@@ -64,6 +70,7 @@ static void time_cube(const halo *self, size_t side)
 
     px_sheet *sheet = &bench->sheet;
     double target = target_of(self, side, cube.width);
+    double expert_target = side <= 16 ? 1.05 : 1.15;
     px_sheet_integer(sheet, side);
     px_sheet_integer(sheet, cube.width);
     px_score_times(sheet, results, count);
@@ -96,22 +103,29 @@ static void time_cubes(const halo *self)
 
 static void time_mesh(const halo *self, size_t n_ghosts, bool is_contiguous)
 {
-    enum { BY_HAND, PERSISTENT, PEXCH, COUNT };
+    enum { BY_HAND, PERSISTENT, PEXCH, FORWARD, COUNT };
     px_bench *bench = self->bench;
     px_scattered mesh = px_scattered_create(bench, n_ghosts, is_contiguous);
     px_updater updaters[PX_MOST_UPDATERS] = {px_scattered_by_hand(&mesh),
                                              px_scattered_persistent(&mesh)};
     updaters[PEXCH] = px_plan_updater(px_scattered_plan(&mesh, self->context), mesh.values);
+    updaters[FORWARD] = px_scattered_forward(&mesh, self->context);
     px_halo_case work = px_scattered_case(&mesh);
     px_variant results[PX_MOST_UPDATERS];
     size_t count = px_benchmark_updaters(bench, &work, updaters, COUNT, results);
     px_scattered_free(&mesh);
 
     px_sheet *sheet = &bench->sheet;
+    const px_variant *plain = px_fastest(results, PEXCH);
     px_sheet_integer(sheet, n_ghosts);
-    px_score_times(sheet, results, count);
-    px_score_ratio(sheet, px_fastest(results, PEXCH), &results[PEXCH],
-                   mesh_target(self, n_ghosts, is_contiguous));
+    px_score_times(sheet, results, FORWARD);
+    px_score_times(sheet, &results[COUNT], count - COUNT); /* PETSc's */
+    px_score_ratio(sheet, plain, &results[PEXCH], mesh_target(self, n_ghosts, is_contiguous));
+    px_score_times(sheet, &results[FORWARD], 1);
+    px_score_ratio(sheet, plain, &results[FORWARD],
+                   px_plan_over_mpi_target(self->setup, n_ghosts * sizeof(double)));
+    px_score_ratio(sheet, &results[FORWARD], &results[PEXCH],
+                   self->setup == PX_ONE_NODE && n_ghosts <= FEW_GHOSTS ? forward_limit : 0);
 }
 
 static void time_meshes(const halo *self, bool is_contiguous)
@@ -125,6 +139,11 @@ static void time_meshes(const halo *self, bool is_contiguous)
 #endif
                                         {"ratio", "ratio", 6},
                                         {"target", "target", 6},
+                                        {"forward_us", "forward\nus", 8},
+                                        {"forward_ratio", "ratio", 6},
+                                        {"forward_target", "target", 6},
+                                        {"factor", "factor", 6},
+                                        {"limit", "limit", 5},
                                         {0}};
     const char *layout = is_contiguous ? "contiguous" : "scattered";
     px_sheet_note(&self->bench->sheet, "\nGhosts of %s entries:", layout);
@@ -170,6 +189,8 @@ static bool run(px_bench *bench)
     if (self.ghosts.count > 0) {
         time_meshes(&self, false);
         time_meshes(&self, true);
+        px_sheet_note(&bench->sheet,
+                      "factor: the time of pexch's forward over that of its update.");
     }
     if (self.n_built > 0)
         px_time_building(bench, self.context, (size_t)self.n_built);

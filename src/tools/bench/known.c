@@ -88,6 +88,8 @@ static double mpi_target(const known *self)
 {
     if (self->setup == PX_SHM_OFF)
         return px_shm_off_target(self->bytes);
+    if (px_has_tcp_target(self->setup, self->bytes))
+        return 0.9;
     return self->setup == PX_ONE_NODE && self->bytes > 4 * MIB ? 0.95 : 0;
 }
 

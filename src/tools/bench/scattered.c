@@ -100,6 +100,44 @@ pexch_plan *px_scattered_plan(const px_scattered *mesh, pexch_context *context)
     return plan;
 }
 
+typedef struct forwarded {
+    pexch_plan *plan;
+    pexch_field owned, ghosts;
+} forwarded;
+
+static void update_forwarded(void *state)
+{
+    forwarded *self = state;
+    px_must(pexch_plan_forward(self->plan, &self->owned, &self->ghosts, 1, NULL));
+}
+
+static void destroy_forwarded(void *state)
+{
+    forwarded *self = state;
+    pexch_plan_destroy(self->plan);
+    free(self);
+}
+
+px_updater px_scattered_forward(const px_scattered *mesh, pexch_context *context)
+{
+    int64_t *sent = px_bench_allocate(mesh->n_ghosts, sizeof *sent);
+    int64_t *filled = px_bench_allocate(mesh->n_ghosts, sizeof *filled);
+    for (size_t i = 0; i < mesh->n_ghosts; i++) {
+        sent[i] = mesh->shared[i];
+        filled[i] = (int64_t)i;
+    }
+    pexch_index_list send = {.rank = mesh->reader, .indices = sent, .count = mesh->n_ghosts};
+    pexch_index_list recv = {.rank = mesh->owner, .indices = filled, .count = mesh->n_ghosts};
+    forwarded *self = px_bench_allocate(1, sizeof *self);
+    px_must(pexch_plan_create_lists(context, "forward", &send, 1, &recv, 1, &self->plan));
+    free(sent);
+    free(filled);
+    self->owned = (pexch_field){.data = mesh->values, .type = PEXCH_DOUBLE, .components = 1};
+    self->ghosts = self->owned;
+    self->ghosts.data = mesh->values + mesh->n_owned;
+    return (px_updater){"pexch's forward", update_forwarded, destroy_forwarded, self};
+}
+
 typedef struct by_hand {
     const px_scattered *mesh;
     double *gathered; /* NULL if the entries are contiguous */

@@ -26,6 +26,10 @@ px_halo_case px_scattered_case(px_scattered *mesh);
 /* Collective. */
 pexch_plan *px_scattered_plan(const px_scattered *mesh, pexch_context *context);
 
+/* Collective. pexch_plan_forward on index lists, with the owned entries and the ghosts as its two
+ * arrays. */
+px_updater px_scattered_forward(const px_scattered *mesh, pexch_context *context);
+
 /* Plain MPI: receives straight into the ghosts, and gathers into a buffer unless the entries are
  * contiguous. The first uses Isend and Irecv. */
 px_updater px_scattered_by_hand(const px_scattered *mesh);
