@@ -2,14 +2,6 @@
 # pexch-bench spmv: checksums against values from awk and from pencil and paper.
 . "${top_srcdir:?}/tests/bench/checks"
 
-# Usage: matrix NAME KIND LINE...
-matrix() {
-    file=$work/$1
-    echo "%%MatrixMarket matrix coordinate $2" >"$file"
-    shift 2
-    printf '%s\n' "$@" >>"$file"
-}
-
 # Each stored entry (i, j) of a symmetric pattern without a diagonal adds i + j.
 mesh=$top_srcdir/doc/data/pitzdaily.mtx
 sum=$(awk '!/^%/ && seen++ { sum += $1 + $2 } END { printf "%.17g", sum }' "$mesh")

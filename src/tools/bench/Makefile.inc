@@ -1,4 +1,4 @@
-# pexch-bench known, the commands for plans, spmv and collectives.
+# pexch-bench known, the commands for plans, spmv, solve and collectives.
 
 libpxtools_la_SOURCES += \
 	src/tools/common/matrix_market.c \
@@ -10,6 +10,9 @@ pexch_bench_SOURCES += \
 	src/tools/bench/bare.h \
 	src/tools/bench/building.c \
 	src/tools/bench/building.h \
+	src/tools/bench/cg.c \
+	src/tools/bench/cg.h \
+	src/tools/bench/cg_plain.c \
 	src/tools/bench/changes.c \
 	src/tools/bench/changes.h \
 	src/tools/bench/collective_rounds.c \
@@ -19,6 +22,8 @@ pexch_bench_SOURCES += \
 	src/tools/bench/cube.h \
 	src/tools/bench/cube_directions.c \
 	src/tools/bench/cube_expert.c \
+	src/tools/bench/definite.c \
+	src/tools/bench/definite.h \
 	src/tools/bench/dropin.c \
 	src/tools/bench/elements.c \
 	src/tools/bench/elements.h \
@@ -33,6 +38,7 @@ pexch_bench_SOURCES += \
 	src/tools/bench/scattered.c \
 	src/tools/bench/scattered.h \
 	src/tools/bench/score.h \
+	src/tools/bench/solve.c \
 	src/tools/bench/spmv.c \
 	src/tools/bench/staggered.c \
 	src/tools/bench/staggered.h \
