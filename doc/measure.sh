@@ -2,11 +2,11 @@
 # Runs the benchmarks behind doc/performance.md, and saves each result as JSON for doc/plot.py.
 set -eu
 
-usual="exchange exchange-no-shm exchange-small-shm exchange-tcp known known-no-shm known-tcp
-replay-particles replay-meshing halo halo-no-shm staggered staggered-no-shm shared shared-no-shm
-transpose transpose-no-shm spmv collectives collectives-no-shm dropin dropin-tcp"
-crowded="replay-crowded auto-particles"
-all="$usual $crowded auto-meshing allreduce allreduce-no-shm"
+usual="solve solve-no-shm exchange exchange-no-shm exchange-tcp known known-no-shm known-tcp
+replay-particles replay-meshing halo halo-no-shm halo-tcp staggered shared transpose transpose-no-shm
+allreduce allreduce-no-shm dropin"
+all="$usual exchange-small-shm replay-crowded auto-particles auto-meshing building staggered-no-shm
+shared-no-shm spmv collectives collectives-no-shm dropin-tcp"
 
 usage() {
     cat <<END
@@ -19,31 +19,30 @@ Runs the named benchmarks on an otherwise idle machine. Without a name it runs t
   -r RUNS     how often to run each benchmark (default 7, and 1 with -q)
   -q          only check that everything runs; the times mean nothing
 
-  exchange            two ranks, default settings
-  exchange-no-shm     the same with PEXCH_SHM=off
-  exchange-small-shm  messages too large for shared memory
-  exchange-tcp        two ranks as two nodes, over TCP on loopback
+  solve               conjugate gradients on pitzdaily.mtx, at three sizes
+  exchange            unknown sizes
   known               known sizes, beside MPI and bare shared memory
-  known-no-shm        the same with PEXCH_SHM=off
-  known-tcp           the same as two nodes
-  replay-particles    column-particles-2.pattern
-  replay-meshing      motorbike-meshing-2.pattern
-  replay-crowded      column-particles-8.pattern, 8 ranks on 2 cores; * under MPICH, which spins
-  auto-particles      the same as 4 nodes: auto beside each forced algorithm; * likewise
-  auto-meshing *      the same for motorbike-meshing-8.pattern, if DATA has it
-  halo                blocks, lists of ghosts, and building plans
-  halo-no-shm         lists of ghosts with PEXCH_SHM=off
+  halo                blocks and lists of ghosts
   staggered           a halo of five fields on a staggered grid
   shared              sums over the nodes that elements share
   transpose           transposes between pencils
-  staggered-no-shm, shared-no-shm, transpose-no-shm  the same with PEXCH_SHM=off
-  spmv                pitzdaily.mtx, and the bytes that the allgather of changes saves
-  collectives         the collectives and the exact sum
-  collectives-no-shm  the same with PEXCH_SHM=off
+  allreduce           sums of doubles
   dropin              MPI's collectives under pexch-run
-  dropin-tcp          the same as two nodes
-  allreduce *         of the collectives, only the allreduce
-  allreduce-no-shm *  the same with PEXCH_SHM=off
+  replay-particles    column-particles-2.pattern
+  replay-meshing      motorbike-meshing-2.pattern
+  replay-crowded *    column-particles-8.pattern, 8 ranks on 2 cores; slow under MPICH, which spins
+  auto-particles *    the same as 4 nodes: auto beside each forced algorithm
+  auto-meshing *      the same for motorbike-meshing-8.pattern, if DATA has it
+  exchange-small-shm *  messages too large for shared memory
+  building *          building each kind of plan
+  spmv *              pitzdaily.mtx, and the bytes that the allgather of changes saves
+  collectives *       every collective, and the exact sum
+
+Unless the list says otherwise, these run on two ranks with default settings. A suffix changes that:
+
+  -no-shm   PEXCH_SHM=off: solve, exchange, known, halo, transpose, allreduce,
+            staggered *, shared *, collectives *
+  -tcp      two nodes, over TCP on loopback: exchange, known, halo, dropin *
 END
 }
 
@@ -71,7 +70,7 @@ bench() {
     # Many short runs say more than a long one, as the machine's state drifts.
     # shellcheck disable=SC2086 # These are lists of words.
     timeout --foreground 600 $launch -n "$ranks" ${preload:+"$preload"} "$build/pexch-bench" "$@" --json \
-        ${quick:---batches $batches --batch-ms 6} </dev/null
+        ${quick:---batches $batches --batch-ms 4} </dev/null
 }
 
 # Usage: bench_file RANKS COMMAND FILE ARGUMENT...
@@ -107,29 +106,37 @@ measure() (
     auto-*) export PEXCH_RANKS_PER_NODE=2 ;;
     esac
     case $1 in
-    known* | allreduce* | dropin | replay-particles | staggered* | shared* | transpose*) batches=5 ;;
     *-meshing) batches=1 ;;
-    *) batches=3 ;;
+    solve* | exchange* | dropin* | collectives*) batches=3 ;;
+    *) batches=5 ;;
     esac
     case $1 in
+    solve*) bench_file 2 solve pitzdaily.mtx --rows 500,5000,100000 ;;
+    exchange) bench 2 exchange --sizes 8,4k,256k,16M ;;
+    exchange-no-shm) bench 2 exchange --sizes 8,4k,256k,2M ;;
     exchange-small-shm) bench 2 exchange --sizes 2M,4M,16M ;;
-    exchange-tcp) bench 2 exchange --sizes 8,64,512,4k,32k,256k,2M,4M ;;
-    exchange*) bench 2 exchange ;;
-    known-tcp) bench 2 known --sizes 8,512,8k,16k,128k,1M ;;
-    known*) bench 2 known ;;
+    exchange-tcp) bench 2 exchange --sizes 8,4k,256k ;;
+    known) bench 2 known --sizes 8,8k,128k,16M ;;
+    known-no-shm) bench 2 known --sizes 8,8k,1M ;;
+    known-tcp) bench 2 known --sizes 8,8k,16k,32k,65024,64k ;;
     replay-particles) bench_file 2 replay column-particles-2.pattern ;;
     replay-meshing) bench_file 2 replay motorbike-meshing-2.pattern ;;
     replay-crowded) bench_file 8 replay column-particles-8.pattern ;;
     auto-particles) bench_file 8 replay column-particles-8.pattern --algorithms --no-plain ;;
     auto-meshing) bench_file 8 replay motorbike-meshing-8.pattern --algorithms --no-plain ;;
-    halo) bench 2 halo ;;
-    halo-no-shm) bench 2 halo --ghosts 16,128,1024,8192,262144 ;;
-    staggered* | shared* | transpose*) bench 2 "${1%-no-shm}" ;;
-    dropin) bench 2 dropin ;;
-    dropin-tcp) bench 2 dropin --sizes 8,4k,256k ;;
+    halo) bench 2 halo --blocks 16,32 --ghosts 16,128,8192,262144 ;;
+    # A ghost has 8 bytes. MPI's eager limits lie between 504 and 512 ghosts (Open MPI) and between
+    # 1016 and 1040 (MPICH). Over TCP, Open MPI's lies between 8128 and 8192.
+    halo-no-shm) bench 2 halo --ghosts 16,128,504,512,1016,1040,8192,65536,524288 ;;
+    halo-tcp) bench 2 halo --ghosts 1024,2048,4096,8128,8192 ;;
+    building) bench 2 halo --building 10000 ;;
+    transpose) bench 2 transpose --sides 24,120 ;;
+    transpose-no-shm) bench 2 transpose --sides 120 ;;
+    staggered* | shared*) bench 2 "${1%-no-shm}" ;;
+    dropin*) bench 2 dropin --sizes 8,4k,256k,2M ;;
     spmv) bench_file 2 spmv pitzdaily.mtx --changes ;;
     collectives*) bench 2 collectives ;;
-    allreduce*) bench 2 collectives --only allreduce ;;
+    allreduce*) bench 2 collectives --only allreduce --sizes 8,4k,256k ;;
     esac
 )
 
@@ -157,7 +164,6 @@ done
 [ -x "$build/pexch-bench" ] || refuse "$build holds no pexch-bench: run make, or name the tree with -b"
 
 mpi=$(configured MPI_NAME)
-[ "$mpi" = mpich ] || usual="$usual $crowded"
 # shellcheck disable=SC2086 # A list of words.
 [ $# -gt 0 ] || set -- $usual
 launcher="$(configured MPIEXEC) $(configured MPIEXEC_FLAGS)"

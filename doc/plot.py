@@ -22,13 +22,16 @@ AUTO_LIMIT = 1.15
 LOSS = 0.95
 
 UNKNOWN, KNOWN, PLANS, REPLAYS = "Unknown sizes", "Known sizes", "Plans", "Replays"
+SOLVES, FORWARDS = "A whole solver", "Forwards"
 COLLECTIVES, COLLECTIVES_NO_SHM = "Collectives", "Collectives with PEXCH_SHM=off"
 DROPIN, DROPIN_TCP, OTHERS = "The drop-in", "The drop-in over TCP", "Other figures"
 # In the order of printing, each with the heading of its first column.
 TABLES = {
+    SOLVES: "rows a rank",
     UNKNOWN: "size",
     KNOWN: "size",
     PLANS: "plan",
+    FORWARDS: "entries",
     REPLAYS: "pattern",
     COLLECTIVES: "size",
     COLLECTIVES_NO_SHM: "size",
@@ -36,13 +39,9 @@ TABLES = {
     DROPIN_TCP: "size",
     OTHERS: "figure",
 }
-ONE_NODE, NO_SHM = "one node", "PEXCH_SHM=off"
-EXCHANGES = {
-    "exchange": ONE_NODE,
-    "exchange-no-shm": NO_SHM,
-    "exchange-small-shm": "shared memory full",
-    "exchange-tcp": "TCP",
-}
+ONE_NODE, NO_SHM, TCP = "one node", "PEXCH_SHM=off", "TCP"
+EXPERT = "expert over pexch"
+ROUTES = {"-no-shm": NO_SHM, "-small-shm": "shared memory full", "-tcp": TCP}
 
 
 @dataclass
@@ -61,8 +60,19 @@ class Figure:
     def median(self) -> float:
         return statistics.median(self.values)
 
-    def meets(self, target: float) -> bool:
-        return self.median() <= target if self.is_cost else self.median() >= target
+    def key(self) -> tuple[str, int | str, str]:
+        return self.table, self.row, self.column
+
+    def is_held_to_target(self, library: str) -> bool:
+        return self.target is not None and (self.for_any_mpi or "MPICH" in library)
+
+    def meets_target(self) -> bool:
+        if self.target is None:
+            return True
+        return self.median() <= self.target if self.is_cost else self.median() >= self.target
+
+    def verdict(self) -> str:
+        return f"{self} {'met' if self.meets_target() else 'MISSED'}"
 
     def __str__(self) -> str:
         low, high = number(min(self.values)), number(max(self.values))
@@ -90,6 +100,11 @@ def grouped(figures: Iterable[Figure], key: Callable[[Figure], Key]) -> dict[Key
 # ---- The figures of one run ----
 
 
+def route(name: str) -> str:
+    """How the messages travel in the benchmark of this name."""
+    return next((ROUTES[suffix] for suffix in ROUTES if name.endswith(suffix)), ONE_NODE)
+
+
 def ratio(
     table: str, row: int | str, column: str, cells: Row, prefix: str = "", for_any_mpi: bool = False
 ) -> Figure:
@@ -97,8 +112,17 @@ def ratio(
     return Figure(table, row, column, [value], target, is_ratio=True, for_any_mpi=for_any_mpi)
 
 
-def cost(row: str, value: float, limit: float | None = None) -> Figure:
-    return Figure(OTHERS, row, "value", [value], limit, is_cost=True)
+def cost(row: str, value: float, limit: float | None = None, for_any_mpi: bool = False) -> Figure:
+    return Figure(OTHERS, row, "value", [value], limit, is_cost=True, for_any_mpi=for_any_mpi)
+
+
+def solve_figures(name: str, result: Row) -> Iterator[Figure]:
+    for row in result["solves"]:
+        case = f"{row['rows_a_rank']:,}"
+        yield ratio(SOLVES, case, route(name), row, for_any_mpi=True)
+        if route(name) == ONE_NODE:
+            time = min(row["pexch_us"], row["pexch_overlapped_us"]) / row["iterations"]
+            yield Figure(SOLVES, case, "pexch, µs an iteration", [time])
 
 
 def exchange_figures(name: str, result: Row) -> Iterator[Figure]:
@@ -108,7 +132,7 @@ def exchange_figures(name: str, result: Row) -> Iterator[Figure]:
             row["target"] = SMALL_SHM_TARGET
         if name == "exchange":
             yield Figure(UNKNOWN, size, "pexch, µs", [row["pexch_us"]])
-        yield ratio(UNKNOWN, size, EXCHANGES[name], row)
+        yield ratio(UNKNOWN, size, route(name), row)
         if name == "exchange":
             yield ratio(UNKNOWN, size, "in place", row, "in_place_")
 
@@ -116,11 +140,8 @@ def exchange_figures(name: str, result: Row) -> Iterator[Figure]:
 def known_figures(name: str, result: Row) -> Iterator[Figure]:
     for row in result["sizes"]:
         size = row["bytes"]
-        if name.endswith("-no-shm"):
-            yield ratio(KNOWN, size, NO_SHM, row, for_any_mpi=True)
-            continue
-        if name.endswith("-tcp"):
-            yield Figure(KNOWN, size, "TCP", [row["ratio"]], is_ratio=True)
+        if route(name) != ONE_NODE:
+            yield ratio(KNOWN, size, route(name), row, for_any_mpi=True)
             continue
         yield Figure(KNOWN, size, "pexch, µs", [row["pexch_us"]])
         yield ratio(KNOWN, size, ONE_NODE, row, for_any_mpi=True)
@@ -128,22 +149,32 @@ def known_figures(name: str, result: Row) -> Iterator[Figure]:
         yield Figure(KNOWN, size, "bare over pexch", bare, target, for_any_mpi=True)
 
 
+def ghost_figures(name: str, layout: str, row: Row) -> Iterator[Figure]:
+    case = f"{row['ghosts']:,} {layout}"
+    over_mpi = route(name) != ONE_NODE
+    is_long_copy = layout == "contiguous" and row["ghosts"] == 262144
+    yield ratio(PLANS, case, route(name), row, for_any_mpi=over_mpi or is_long_copy)
+    yield ratio(FORWARDS, case, route(name), row, "forward_", for_any_mpi=True)
+    if not over_mpi:
+        yield from time_figures(case, row)
+        yield cost(f"{case}: a forward over an update", row["factor"], row["limit"], for_any_mpi=True)
+
+
+def time_figures(case: str, row: Row) -> Iterator[Figure]:
+    yield Figure(PLANS, case, "pexch, µs", [row["pexch_us"]])
+    if "petsc_us" in row:
+        yield Figure(PLANS, case, "PETSc over pexch", [row["petsc_us"] / row["pexch_us"]])
+
+
 def halo_figures(name: str, result: Row) -> Iterator[Figure]:
-    cases = [
-        (f"{row['ghosts']:,} {layout}", row)
-        for layout in ("contiguous", "scattered")
-        for row in result[layout]
-    ] + [(f"{row['side']}³ block, width {row['width']}", row) for row in result.get("blocks", [])]
-    for case, row in cases:
-        if name.endswith("-no-shm"):
-            yield ratio(PLANS, case, NO_SHM, row, for_any_mpi=True)
-            continue
-        yield Figure(PLANS, case, "pexch, µs", [row["pexch_us"]])
+    for layout in "contiguous", "scattered":
+        for row in result.get(layout, []):
+            yield from ghost_figures(name, layout, row)
+    for row in result.get("blocks", []):
+        case = f"{row['side']}³ block, width {row['width']}"
         yield ratio(PLANS, case, ONE_NODE, row)
-        if "expert_ratio" in row:
-            yield ratio(PLANS, case, "expert over pexch", row, "expert_")
-        if "petsc_us" in row:
-            yield Figure(PLANS, case, "PETSc over pexch", [row["petsc_us"] / row["pexch_us"]])
+        yield ratio(PLANS, case, EXPERT, row, "expert_", for_any_mpi=row["side"] == 16)
+        yield from time_figures(case, row)
     for row in result.get("building", []):
         case = f"building a plan, {row['plan']}: time for ten times the {row['ghosts']:,} ghosts"
         yield cost(case, row["factor"], row["limit"])
@@ -202,6 +233,7 @@ def matrix_figures(_: str, result: Row) -> Iterator[Figure]:
 
 
 READERS: dict[str, Callable[[str, Row], Iterator[Figure]]] = {
+    "solve": solve_figures,
     "exchange": exchange_figures,
     "known": known_figures,
     "halo": halo_figures,
@@ -224,7 +256,7 @@ def load(folder: Path) -> tuple[list[Figure], str]:
             result = json.loads(path.read_text(encoding="utf-8"))
             libraries.add(result["mpi"].replace("Version: ", "").replace("MPI v", "MPI "))
             for new in READERS[result["command"]](path.name.split(".")[0], result):
-                known = figures.setdefault((new.table, new.row, new.column), new)
+                known = figures.setdefault(new.key(), new)
                 if known is not new:
                     known.values += new.values
         except (ValueError, KeyError) as error:
@@ -264,11 +296,16 @@ def tables(figures: list[Figure], library: str) -> Iterator[str]:
 
 
 KIB, MIB = 2**10, 2**20
+SOLVED_ROWS = "500", "5,000", "100,000"
 # The tables of doc/performance.md: each row's label, and the table, row and column of its figure.
 SUMMARY: dict[str, list[tuple[str, str, int | str, str]]] = {
-    "On one node": [
+    "A whole solver": [
+        (f"{rows} rows a rank, {where}", SOLVES, rows, column)
+        for where, column in (("in a node", ONE_NODE), ("over MPI", NO_SHM))
+        for rows in SOLVED_ROWS
+    ],
+    "In a node": [
         ("exchange of unknown size, 8 B", UNKNOWN, 8, ONE_NODE),
-        ("4 KiB", UNKNOWN, 4 * KIB, ONE_NODE),
         ("256 KiB", UNKNOWN, 256 * KIB, ONE_NODE),
         ("16 MiB", UNKNOWN, 16 * MIB, ONE_NODE),
         ("exchange of known size, 8 B", KNOWN, 8, ONE_NODE),
@@ -277,56 +314,54 @@ SUMMARY: dict[str, list[tuple[str, str, int | str, str]]] = {
         ("allreduce of a double", COLLECTIVES, 8, "allreduce"),
         ("of 256 KiB", COLLECTIVES, 256 * KIB, "allreduce"),
         ("OpenFOAM's particles, replayed", REPLAYS, "column-particles-2", ONE_NODE),
-        ("on 8 ranks that share the cores", REPLAYS, "column-particles-8", ONE_NODE),
         ("OpenFOAM's meshing, replayed", REPLAYS, "motorbike-meshing-2", ONE_NODE),
-        ("halo of 16 scattered ghosts", PLANS, "16 scattered", ONE_NODE),
-        ("of 8,192", PLANS, "8,192 scattered", ONE_NODE),
-        ("of 262,144 contiguous ones", PLANS, "262,144 contiguous", ONE_NODE),
+        ("halo of scattered ghosts, 128 B", PLANS, "16 scattered", ONE_NODE),
+        ("64 KiB", PLANS, "8,192 scattered", ONE_NODE),
+        ("of contiguous ones, 2 MiB", PLANS, "262,144 contiguous", ONE_NODE),
         ("halo of a 32³ block, against 26 messages", PLANS, "32³ block, width 1", ONE_NODE),
-        ("against an expert's one message", PLANS, "32³ block, width 1", "expert over pexch"),
-        ("a 16³ block, against the same", PLANS, "16³ block, width 1", "expert over pexch"),
-        ("a 32³ block, against PETSc", PLANS, "32³ block, width 1", "PETSc over pexch"),
+        ("against an expert's one message", PLANS, "32³ block, width 1", EXPERT),
+        ("a 16³ block, against the same", PLANS, "16³ block, width 1", EXPERT),
         ("staggered halo of 5 fields, 32³", PLANS, "staggered 32³ block", ONE_NODE),
         ("shared nodes, elements of 4³", PLANS, "shared nodes of 4³", ONE_NODE),
         ("of 10³", PLANS, "shared nodes of 10³", ONE_NODE),
         ("transpose of 24³ doubles", PLANS, "transpose of 24³", ONE_NODE),
         ("of 120³", PLANS, "transpose of 120³", ONE_NODE),
     ],
-    "Over MPI alone": [
-        ("exchange of unknown size, 8 B", UNKNOWN, 8, NO_SHM),
-        ("2 MiB", UNKNOWN, 2 * MIB, NO_SHM),
-        ("8 B over TCP", UNKNOWN, 8, "TCP"),
-        ("256 KiB over TCP", UNKNOWN, 256 * KIB, "TCP"),
+    "Over MPI": [
+        ("halo of scattered ghosts, 128 B", PLANS, "16 scattered", NO_SHM),
+        ("just under 4 KiB", PLANS, "504 scattered", NO_SHM),
+        ("64 KiB", PLANS, "8,192 scattered", NO_SHM),
+        ("16 KiB over TCP", PLANS, "2,048 scattered", TCP),
+        ("of contiguous ones, 4 MiB", PLANS, "524,288 contiguous", NO_SHM),
+        ("transpose of 120³ doubles", PLANS, "transpose of 120³", NO_SHM),
+        ("allreduce of a double", COLLECTIVES_NO_SHM, 8, "allreduce"),
+        ("of 4 KiB", COLLECTIVES_NO_SHM, 4 * KIB, "allreduce"),
         ("exchange of known size, 8 B", KNOWN, 8, NO_SHM),
         ("8 KiB", KNOWN, 8 * KIB, NO_SHM),
         ("1 MiB", KNOWN, MIB, NO_SHM),
-        ("8 B over TCP", KNOWN, 8, "TCP"),
-        ("16 KiB over TCP", KNOWN, 16 * KIB, "TCP"),
-        ("allreduce of a double", COLLECTIVES_NO_SHM, 8, "allreduce"),
-        ("of 4 KiB", COLLECTIVES_NO_SHM, 4 * KIB, "allreduce"),
-        ("halo of 16 scattered ghosts", PLANS, "16 scattered", NO_SHM),
-        ("of 8,192", PLANS, "8,192 scattered", NO_SHM),
-        ("transpose of 120³ doubles", PLANS, "transpose of 120³", NO_SHM),
+        ("8 B over TCP", KNOWN, 8, TCP),
+        ("16 KiB over TCP", KNOWN, 16 * KIB, TCP),
+        ("exchange of unknown size, 8 B", UNKNOWN, 8, NO_SHM),
+        ("2 MiB", UNKNOWN, 2 * MIB, NO_SHM),
+        ("8 B over TCP", UNKNOWN, 8, TCP),
+        ("256 KiB over TCP", UNKNOWN, 256 * KIB, TCP),
     ],
-    "The drop-in": [
+    "Unchanged programs": [
         ("MPI_Barrier", DROPIN, 0, "Barrier"),
         ("MPI_Allreduce of a double", DROPIN, 8, "Allreduce"),
         ("of 256 KiB", DROPIN, 256 * KIB, "Allreduce"),
         ("MPI_Alltoall, 8 B a pair", DROPIN, 8, "Alltoall"),
         ("4 KiB", DROPIN, 4 * KIB, "Alltoall"),
-        ("32 KiB", DROPIN, 32 * KIB, "Alltoall"),
         ("2 MiB", DROPIN, 2 * MIB, "Alltoall"),
-        ("MPI_Alltoallv, 32 KiB a pair", DROPIN, 32 * KIB, "Alltoallv"),
-        ("MPI_Allgather, 512 B", DROPIN, 512, "Allgather"),
+        ("MPI_Allgather, 4 KiB", DROPIN, 4 * KIB, "Allgather"),
         ("MPI_Sendrecv of 8 B, only watched", DROPIN, 8, "Sendrecv"),
-        ("MPI_Allreduce over TCP, passed on", DROPIN_TCP, 8, "Allreduce"),
     ],
 }
 
 
 def summary(results: list[tuple[list[Figure], str]]) -> Iterator[str]:
     libraries = [library for _, library in results]
-    cells = [{(f.table, f.row, f.column): str(f) for f in figures} for figures, _ in results]
+    cells = [{f.key(): str(f) for f in figures} for figures, _ in results]
     for title, cases in SUMMARY.items():
         rows = (
             [label, *(column.get((table, row, name), "") for column in cells)]
@@ -349,21 +384,28 @@ def losses(figures: list[Figure]) -> Iterator[str]:
     yield from markdown(["case", f"medians below {LOSS}"], rows, n_left=2)
 
 
-def targets(figures: list[Figure], library: str) -> Iterator[str]:
-    rows = [
+def targets(results: list[tuple[list[Figure], str]]) -> Iterator[str]:
+    """A row for each target, and a column for each MPI."""
+    held = [
+        {f.key(): f for f in figures if f.is_held_to_target(library)}
+        for figures, library in results
+    ]
+    cases = {key: figure for column in held for key, figure in column.items()}
+    rows = (
         [
             f"{f.table}, {f.column}",
             row_name(f.row),
-            str(f),
             f"{'≤' if f.is_cost else '≥'} {f.target:g}",
-            "met" if f.meets(f.target) else "MISSED",
+            *(column[f.key()].verdict() if f.key() in column else "" for column in held),
         ]
-        for group in grouped(figures, lambda f: (f.table, f.column)).values()
+        for group in grouped(cases.values(), lambda f: (f.table, f.column)).values()
         for f in group
-        if f.target and (f.for_any_mpi or "MPICH" in library)
-    ]
-    yield from markdown(["case", "row", "median (range)", "target", "result"], rows, n_left=2)
-    yield f"\nUnder {library}, {sum(row[-1] == 'met' for row in rows)} of {len(rows)} are met."
+    )
+    libraries = [library for _, library in results]
+    yield from markdown(["case", "row", "target", *libraries], rows, n_left=2)
+    for column, library in zip(held, libraries):
+        n_met = sum(figure.meets_target() for figure in column.values())
+        yield f"\nUnder {library}, {n_met} of {len(column)} are met."
 
 
 # ---- The plot ----
@@ -476,13 +518,13 @@ def main() -> None:
     choice.add_argument("--targets", action="store_true", help="list each target and its result")
     arguments = parser.parse_args()
     results = [load(folder) for folder in arguments.results]
-    if not arguments.all and not arguments.targets:
-        print("\n".join(summary(results)))
-    for figures, library in results:
-        if arguments.targets:
-            print("\n".join(targets(figures, library)))
-        elif arguments.all:
+    if arguments.targets:
+        print("\n".join(targets(results)))
+    elif arguments.all:
+        for figures, library in results:
             print("\n".join([*tables(figures, library), *losses(figures)]))
+    else:
+        print("\n".join(summary(results)))
     if arguments.svg:
         arguments.svg.write_text("\n".join(svg(*results[0])) + "\n", encoding="utf-8")
 
