@@ -3,8 +3,8 @@
 set -eu
 
 usual="solve solve-no-shm exchange exchange-no-shm exchange-tcp known known-no-shm known-tcp
-replay-particles replay-meshing halo halo-no-shm halo-tcp staggered shared transpose transpose-no-shm
-allreduce allreduce-no-shm dropin"
+replay-particles replay-meshing halo halo-no-shm halo-tcp staggered shared transpose
+transpose-no-shm allreduce allreduce-no-shm dropin"
 all="$usual exchange-small-shm replay-crowded auto-particles auto-meshing building staggered-no-shm
 shared-no-shm spmv collectives collectives-no-shm dropin-tcp"
 

@@ -157,7 +157,8 @@ def ghost_figures(name: str, layout: str, row: Row) -> Iterator[Figure]:
     yield ratio(FORWARDS, case, route(name), row, "forward_", for_any_mpi=True)
     if not over_mpi:
         yield from time_figures(case, row)
-        yield cost(f"{case}: a forward over an update", row["factor"], row["limit"], for_any_mpi=True)
+        label = f"{case}: a forward over an update"
+        yield cost(label, row["factor"], row["limit"], for_any_mpi=True)
 
 
 def time_figures(case: str, row: Row) -> Iterator[Figure]:
