@@ -11,6 +11,8 @@ tests_support_libsupport_la_SOURCES = \
 	tests/support/layout.c \
 	tests/support/layout.h \
 	tests/support/polite.c \
+	tests/support/spinning.c \
+	tests/support/spinning.h \
 	tests/support/support.h \
 	tests/support/traffic.c \
 	tests/support/traffic.h

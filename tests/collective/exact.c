@@ -142,7 +142,7 @@ START_TEST(random_terms_give_the_same_sum_for_any_partition)
     fixture f = fixture_open(_i);
     double *terms = test_alloc(MOST, sizeof *terms);
     uint64_t state = (uint64_t)_i;
-    for (int round = 0; round < test_scaled(200 / (test_size + 1)); round++) {
+    for (int round = 0; round < test_scaled(320 / (test_size + 1)); round++) {
         test_note("round %d", round);
         const size_t count = test_below(&state, MOST) >> 4 * test_below(&state, 4);
         make_terms(terms, count, &state);

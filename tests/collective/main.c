@@ -102,5 +102,5 @@ int main(int argc, char **argv)
     add_exact_tests();
     add_mistake_tests();
     /* MPICH deals the five ranks out to two nodes in turn. */
-    return test_main(argc, argv, "1 2 5:MPIR_CVAR_NUM_CLIQUES=2 8");
+    return test_main(argc, argv, "1 2 3 5:MPIR_CVAR_NUM_CLIQUES=2 8");
 }

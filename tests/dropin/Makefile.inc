@@ -20,7 +20,7 @@ tests_dropin_solver_SOURCES = \
 	tests/dropin/liberties.c \
 	tests/dropin/scenes.c \
 	tests/dropin/solver.h
-tests_dropin_solver_LDADD =
+tests_dropin_solver_LDADD = tests/support/libsupport.la
 
 PHONY_TARGETS += check-openfoam
 check-openfoam: all

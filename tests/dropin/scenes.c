@@ -1,4 +1,5 @@
 #include "solver.h"
+#include "support/spinning.h"
 
 #include <dirent.h>
 #include <pthread.h>
@@ -357,6 +358,7 @@ int main(int argc, char **argv)
                   SCENE(progress),    SCENE(traffic),        SCENE(long_blocks),
                   SCENE(rounding),    SCENE(special_values), SCENE(liberties)};
     const char *name = argc > 1 ? argv[1] : "";
+    test_mpi_yields = true;
     int provided;
     if (strcmp(name, "threads") == 0)
         MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided);

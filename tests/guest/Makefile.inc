@@ -1,17 +1,15 @@
 # pexch changes nothing in the solver that calls it.
 
 guest_tests = tests/guest/extremes tests/guest/extremes_fast_math tests/guest/host \
-	tests/guest/threads
+	tests/guest/no_openmp tests/guest/threads
 check_PROGRAMS += $(guest_tests)
 TESTS += $(guest_tests)
 
-guest_arithmetic = src/base/arithmetic.c src/collective/exact.c src/copy/folds.c
-
-tests_guest_extremes_SOURCES = tests/guest/extremes.c $(guest_arithmetic)
+tests_guest_extremes_LDADD = $(INTERNAL_LDADD)
 
 # The arithmetic as a user's CFLAGS might build it. -rpath makes the library a shared one.
 check_LTLIBRARIES += tests/guest/libfastmath.la
-tests_guest_libfastmath_la_SOURCES = $(guest_arithmetic)
+tests_guest_libfastmath_la_SOURCES = src/base/arithmetic.c src/collective/exact.c src/copy/folds.c
 tests_guest_libfastmath_la_CFLAGS = $(AM_CFLAGS) -Ofast -ffast-math -ffp-contract=fast
 tests_guest_libfastmath_la_LDFLAGS = -Ofast -rpath $(abs_builddir)/tests/guest
 tests_guest_libfastmath_la_LIBADD = $(libpexch_la_LIBADD)
@@ -24,7 +22,5 @@ tests_guest_host_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS)
 
 tests_guest_threads_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS)
 
-check_PROGRAMS += tests/guest/no_openmp
-TESTS += tests/guest/no_openmp
 tests_guest_no_openmp_SOURCES = tests/guest/calls.c tests/guest/calls.h tests/guest/no_openmp.c
 tests_guest_no_openmp_LDADD = $(LDADD) -ldl

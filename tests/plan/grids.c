@@ -183,7 +183,7 @@ layout layout_at_random(uint64_t *random)
 START_TEST(random_grids)
 {
     pexch_context *context = test_context("%s", test_links[_i]);
-    for (int round = 0; round < test_scaled(test_size == 2 ? 60 : 12); round++) {
+    for (int round = 0; round < test_scaled(test_size == 2 ? 100 : 20); round++) {
         uint64_t random = test_seed((uint64_t)round, (uint64_t)_i, (uint64_t)test_size);
         test_note("round %d", round);
         const layout all = layout_at_random(&random);

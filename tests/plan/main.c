@@ -15,5 +15,5 @@ int main(int argc, char **argv)
     add_csr_tests();
     add_run_tests();
     add_refusal_tests();
-    return test_main(argc, argv, "1 2 3 8");
+    return test_main(argc, argv, "1 2 3 5 8");
 }

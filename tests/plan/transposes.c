@@ -110,7 +110,7 @@ static void transpose_randomly(pexch_context *context, uint64_t seed, size_t mos
 START_TEST(every_cell_arrives)
 {
     pexch_context *context = test_context("%s", test_links[_i]);
-    for (int round = 0; round < test_scaled(test_size == 2 ? 40 : 10); round++)
+    for (int round = 0; round < test_scaled(test_size == 2 ? 60 : 15); round++)
         transpose_randomly(context, test_seed((uint64_t)_i, (uint64_t)round, 0), 1500);
     pexch_context_destroy(context);
 }

@@ -19,22 +19,16 @@ tests_stress_libstress_la_SOURCES = \
 	tests/stress/traffic.c
 tests_stress_libstress_la_CPPFLAGS = $(AM_CPPFLAGS) $(COMPILE_ONCE)
 
-# The library's own objects, since --wrap does not reach into a shared library.
-stress_libraries = tests/stress/libstress.la tests/support/libsupport.la $(libpexch_la_OBJECTS)
 stress_ldflags = -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc \
 	-Wl,--wrap=aligned_alloc,--wrap=strdup,--wrap=posix_fallocate,--wrap=mmap \
 	-Wl,--wrap=px_offer,--wrap=px_offer_through_shared_memory,--wrap=px_rings_answer_doorbell
 
 check_PROGRAMS += tests/stress/random tests/stress/failures
 TESTS += tests/stress/random tests/stress/failures
-
 tests_stress_random_LDFLAGS = $(stress_ldflags)
-tests_stress_random_LDADD = $(stress_libraries) $(CHECK_LIBS)
-tests_stress_random_DEPENDENCIES = $(stress_libraries)
-
+tests_stress_random_LDADD = tests/stress/libstress.la $(INTERNAL_LDADD)
 tests_stress_failures_LDFLAGS = $(stress_ldflags)
-tests_stress_failures_LDADD = $(stress_libraries) $(CHECK_LIBS)
-tests_stress_failures_DEPENDENCIES = $(stress_libraries)
+tests_stress_failures_LDADD = tests/stress/libstress.la $(INTERNAL_LDADD)
 
 PHONY_TARGETS += stress
 stress: require-check tests/stress/random$(EXEEXT) tests/stress/failures$(EXEEXT)

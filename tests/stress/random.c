@@ -94,5 +94,5 @@ END_TEST
 int main(int argc, char **argv)
 {
     test_add(random_programs_match_the_model);
-    return test_main(argc, argv, "2 3 9");
+    return test_main(argc, argv, "2 3 4 9");
 }

@@ -1,30 +1,16 @@
-/* MPICH spins in a blocking call, which starves the ranks that it waits for on a small machine. */
+/* Waits that yield the core to the ranks that they wait for. */
+#include "spinning.h"
 #include "support.h"
 
-#include <dlfcn.h>
 #include <sched.h>
 #include <time.h>
 
-static _Thread_local bool is_creating;
-
-/* Making a context takes blocking calls. Where MPI spins on UCX, this makes them yield, and only
- * them: the library's own waits must be polite without help. */
-unsigned ucp_worker_progress(void *worker)
-{
-    static _Thread_local unsigned (*progress)(void *);
-    if (!progress)
-        *(void **)&progress = dlsym(RTLD_NEXT, __func__);
-    const unsigned n_events = progress(worker);
-    if (n_events == 0 && is_creating)
-        sched_yield();
-    return n_events;
-}
-
+/* Only these blocking calls yield: the library's own waits must be polite without help. */
 pexch_status test_create_politely(const char *options, pexch_context **context)
 {
-    is_creating = true;
+    test_mpi_yields = true;
     const pexch_status status = pexch_context_create(MPI_COMM_WORLD, options, context);
-    is_creating = false;
+    test_mpi_yields = false;
     return status;
 }
 

@@ -21,8 +21,6 @@
  *
  *     check_PROGRAMS += tests/area/barrier
  *     TESTS += tests/area/barrier
- *     tests_area_barrier_CPPFLAGS = $(TEST_CPPFLAGS)
- *     tests_area_barrier_LDADD = $(TEST_LDADD)
  *
  * `make check TESTS=tests/area/barrier` launches it once for each rank count. CK_RUN_CASE=name
  * picks one test, and TEST_RANKS="2 5" other counts. A test whose name ends in .sh is run by sh,
