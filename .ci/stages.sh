@@ -1,11 +1,13 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # .ci/run sets work, and reads the lists.
 # The stages of .ci/run. Each starts at the top of the checkout, and ends at its first failure.
 
-stages=(format warnings tidy model sim check counts abi sanitizers openmpi openfoam static portable dist)
-# These take too long for every run.
-stages_on_request=(sanitizers_all openmpi_all)
-# These start no MPI job, so they can run at the same time. Ranks would yield their cores to them.
-concurrent_stages=(format warnings tidy model sim)
+# Stages that start no MPI job run first, in two lanes, so that one fills the other's idle core.
+# Nothing runs beside a job: ranks that wait would yield their cores to it, even at idle priority.
+first_lane=(model sim format tidy)
+second_lane=(warnings)
+job_stages=(check counts abi sanitizers openmpi openfoam minimal dist)
+# The second lane goes on to do the compiling of these.
+compiled_early=(check sanitizers openmpi minimal)
 
 packages=(
     autoconf automake libtool make pkg-config gcc g++ gfortran cmake git python3
@@ -16,6 +18,7 @@ packages=(
 )
 
 jobs=$(nproc)
+strict='-Wall -Wextra -Wconversion -Werror'
 # Automake then prints the log of each test that fails.
 export VERBOSE=1
 
@@ -36,28 +39,23 @@ bootstrap_source() {
 enter_copy() {
     local copy=$work/$1
     shift
-    if [[ ! -d $copy ]]; then
-        cp -a "$work/source" "$copy"
+    if [[ ! -f $copy/Makefile ]]; then
+        cp -aT "$work/source" "$copy"
         (cd "$copy" && ./configure --quiet "$@")
     fi
     cd "$copy" || return
 }
 
-# Compiles on every core, but runs one test at a time: each has ranks enough to fill the machine.
-build_and_check() {
-    make -s -j"$jobs" check TESTS= >/dev/null
-    make -s check "$@"
+# For a copy that is built once, and need not be the README's.
+enter_quick_copy() {
+    enter_copy "$@" --disable-dependency-tracking
 }
 
-# check_only TEST...: builds no test program but these, and the one that the drop-in's tests run.
-check_only() {
-    local test programs=()
-    [[ $* != *tests/dropin/* ]] || programs=(tests/dropin/solver)
-    for test; do
-        [[ $test == *.sh ]] || programs+=("$test")
-    done
-    make -s -j"$jobs" check check_PROGRAMS="${programs[*]}" TESTS= >/dev/null
-    TEST_QUICK=1 make -s check check_PROGRAMS="${programs[*]}" TESTS="$*"
+# build_and_check [VARIABLE=VALUE...]: compiles on every core, but runs one test at a time.
+build_and_check() {
+    make -s -j"$jobs" check "$@" TESTS= >/dev/null
+    [[ -z ${compile_only-} ]] || exit 0
+    make -s check "$@"
 }
 
 # each_c_file COMMAND...: runs the command on each file named on standard input, which takes the
@@ -85,16 +83,20 @@ stage_format() {
         xargs shellcheck --exclude=SC1091
 }
 
+# Some of gcc's warnings come from its optimiser, so they take a real build. Later stages reuse it.
 stage_warnings() {
-    local strict=(-Wall -Wextra -Wconversion -Werror)
-    # Some of gcc's warnings come from its optimiser.
-    files 'src/*.c' | each_c_file gcc "${strict[@]}" -O2 -S -o /dev/null {}
-    files 'src/*.c' | each_c_file clang "${strict[@]}" -fsyntax-only {}
+    files 'src/*.c' | xargs grep -l '^#include <petsc' |
+        each_c_file gcc "$strict" -O2 -S -o /dev/null {}
+    enter_copy default
+    make -s -j"$jobs" all noinst_PROGRAMS= WARNING_CFLAGS="$strict"
 }
 
 stage_tidy() {
     # Without carets, clang does not count the warnings that it suppressed in system headers.
-    files '*.c' | each_c_file clang-tidy --quiet {} -- -fno-caret-diagnostics
+    local quiet=-fno-caret-diagnostics
+    files 'src/*.c' |
+        each_c_file clang-tidy --quiet "'--checks=clang-diagnostic-*'" {} -- $quiet "$strict"
+    files '*.c' ':!src' | each_c_file clang-tidy --quiet {} -- $quiet
 }
 
 stage_check() {
@@ -117,12 +119,12 @@ stage_abi() {
 }
 
 stage_model() {
-    enter_copy model
+    enter_quick_copy models
     make -s check-model
 }
 
 stage_sim() {
-    enter_copy default
+    enter_quick_copy models
     make -s -j"$jobs" check-sim
 }
 
@@ -131,42 +133,21 @@ stage_counts() {
     make -s -j"$jobs" check-counts
 }
 
-enter_sanitizers_copy() {
+stage_sanitizers() {
     local flags="-fsanitize=address,undefined -fno-sanitize-recover=all"
     # hwloc's PCI plugin leaks inside MPI_Init. Without it, only broken contexts need excusing.
     export HWLOC_COMPONENTS=-pci
     export ASAN_OPTIONS=allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1
-    enter_copy sanitizers --disable-static CFLAGS="-O1 -g1 -fno-omit-frame-pointer $flags" \
-        FCFLAGS="-O1 -g" LDFLAGS="$flags"
-}
-
-# The protocols, and all that reads a user's text.
-stage_sanitizers() {
-    enter_sanitizers_copy
-    check_only tests/context/{arguments,lifetimes} tests/channel/conformance tests/message/{flood,known_sizes,open_sends} \
-        tests/channel/protocol tests/message/routes tests/settings/settings tests/statistics/trace tests/collective/collective \
-        tests/plan/{plans,repartitions,shared,transposes} tests/stress/{failures,random} \
-        tests/bench/matrix_market tests/tools/reading tests/dropin/results.sh
-}
-
-stage_sanitizers_all() {
-    enter_sanitizers_copy
-    TEST_QUICK=1 build_and_check packaging_tests=
+    enter_quick_copy sanitizers --disable-static FCFLAGS="-O1 -g" LDFLAGS="$flags" \
+        CFLAGS="-O1 -g1 -fno-omit-frame-pointer $flags"
+    TEST_QUICK=1 build_and_check
 }
 
 enter_openmpi_copy() {
-    enter_copy openmpi --disable-static --with-petsc MPICC=mpicc.openmpi CFLAGS=-Og
+    enter_quick_copy openmpi --disable-static --with-petsc MPICC=mpicc.openmpi CFLAGS=-Og FCFLAGS=-Og
 }
 
-# What depends most on the MPI.
 stage_openmpi() {
-    enter_openmpi_copy
-    check_only tests/channel/conformance tests/context/{finalize,hangs} tests/message/{known_sizes,real_failures} tests/shm/shared_memory \
-        tests/collective/collective tests/plan/plans tests/guest/host tests/fortran/calls \
-        tests/dropin/{fftw,languages,results}.sh
-}
-
-stage_openmpi_all() {
     enter_openmpi_copy
     TEST_QUICK=1 build_and_check
 }
@@ -177,15 +158,15 @@ stage_openfoam() {
     make -s -j"$jobs" check-openfoam CASES=cavity
 }
 
-stage_static() {
-    enter_copy static --disable-shared CFLAGS=-O0 FCFLAGS=-O0
-    check_only tests/packaging/{cmake,pkg-config,symbols}.sh
-}
-
-stage_portable() {
-    enter_copy portable --disable-linux-features --disable-static --disable-fortran \
-        CFLAGS="-O0 -Werror=unused"
-    TEST_RANKS=3 check_only tests/channel/{conformance,memory} tests/shm/shared_memory tests/statistics/statistics
+# No shared library, and nothing that only Linux has.
+stage_minimal() {
+    local programs
+    programs=$(echo tests/channel/{conformance,memory} tests/shm/shared_memory \
+        tests/statistics/statistics)
+    enter_quick_copy minimal --disable-shared --disable-linux-features \
+        CFLAGS="-O0 -Werror=unused" FCFLAGS=-O0
+    TEST_QUICK=1 TEST_RANKS=3 build_and_check check_PROGRAMS="$programs" \
+        TESTS="$programs $(echo tests/packaging/{cmake,pkg-config,symbols}.sh)"
 }
 
 # The tarball holds all that git does, so only some tests of the installation need to run again.
@@ -193,7 +174,8 @@ stage_dist() {
     local tracked
     tracked=$(files ':!.*')
     enter_copy default
-    make -s -j"$jobs" distcheck DISTCHECK_CONFIGURE_FLAGS='--quiet CFLAGS=-O0' \
+    make -s -j"$jobs" distcheck \
+        DISTCHECK_CONFIGURE_FLAGS='--quiet CFLAGS=-O0 FCFLAGS=-O0' \
         check_PROGRAMS=doc/generate/settings check_LTLIBRARIES= \
         TESTS="$(echo tests/packaging/{generated-pages,manual,pkg-config,symbols}.sh)"
     if grep -vxFf <(tar -tzf pexch-*.tar.gz | cut -d/ -f2-) <<<"$tracked"; then
