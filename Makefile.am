@@ -49,6 +49,7 @@ include src/Makefile.inc
 include src/collective/Makefile.inc
 include src/plan/Makefile.inc
 include src/copy/Makefile.inc
+include src/schedule/Makefile.inc
 include src/fortran/Makefile.inc
 include src/dropin/Makefile.inc
 include src/tools/Makefile.inc

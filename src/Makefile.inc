@@ -116,6 +116,8 @@ libpexch_la_SOURCES += \
 	src/progress/wait.h \
 	src/shm/arena.c \
 	src/shm/arena.h \
+	src/shm/mailbox.c \
+	src/shm/mailbox.h \
 	src/shm/ring.h \
 	src/shm/segment.c \
 	src/shm/segment.h

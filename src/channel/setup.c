@@ -60,10 +60,10 @@ bool px_setup_agree(px_setup *setup, const px_term *terms, size_t n_terms)
     return agree(setup, terms, n_terms, NULL);
 }
 
-bool px_setup_agree_on_largest(px_setup *setup, int32_t *values, size_t count)
+bool px_setup_agree_on_largest(px_setup *setup, int64_t *values, size_t count)
 {
     const px_contribution contribution = {values, count * sizeof *values,
-                                          px_operator_of(PEXCH_INT32, PEXCH_MAX), count, values};
+                                          px_operator_of(PEXCH_INT64, PEXCH_MAX), count, values};
     return agree(setup, NULL, 0, &contribution);
 }
 

@@ -40,7 +40,7 @@ bool px_setup_present(px_setup *setup, const char *what, const void *data, size_
 bool px_setup_agree(px_setup *setup, const px_term *terms, size_t n_terms);
 
 /* The same without terms. Each of a few values becomes the largest that any rank has there. */
-bool px_setup_agree_on_largest(px_setup *setup, int32_t *values, size_t count);
+bool px_setup_agree_on_largest(px_setup *setup, int64_t *values, size_t count);
 
 /* Takes the outcome of a public call that was made on the way. Returns whether it succeeded. */
 bool px_setup_step(px_setup *setup, pexch_status status);

@@ -82,9 +82,21 @@ static px_blockage join_blockages(const pexch_request *request)
     return joined;
 }
 
+static bool is_among(px_suspects awaited, int rank)
+{
+    size_t i = 0;
+    while (i < awaited.count && awaited.ranks[i] != rank)
+        i++;
+    return i < awaited.count;
+}
+
+/* Of a plan's neighbours a few will do, as a deadlock lies behind each that stays awaited. */
 static bool awaits_message(const pexch_request *request, const px_peer *peer)
 {
     const px_posted_receive *posted = peer->posted;
+    for (const px_poller *poller = request->engine->pollers; poller; poller = poller->next)
+        if (poller->request == request)
+            return is_among(px_list_awaited(request), peer->link.rank);
     while (posted && posted->request != request)
         posted = posted->next;
     return posted && peer->link.rank != request->engine->rank;

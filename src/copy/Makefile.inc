@@ -1,7 +1,9 @@
 libpexch_la_SOURCES += \
+	src/copy/combine.c \
+	src/copy/copy.c \
+	src/copy/copy.h \
 	src/copy/crossed.c \
 	src/copy/folds.c \
-	src/copy/folds.h \
 	src/copy/kernels.c \
 	src/copy/kernels.h \
 	src/copy/move.c \

@@ -55,25 +55,24 @@ PX_INLINE void copy_sized(matrix m, size_t bytes)
     }
 }
 
-void px_copy_crossed(const px_rows *rows)
+void px_copy_crossed(const px_copy *copy, unsigned char *to, const unsigned char *from)
 {
-    for (const px_slab *slab = rows->slabs; slab < rows->slabs + rows->n_slabs; slab++) {
-        const int across = slab->from_step[0] < slab->from_step[1], along = 1 - across;
-        const matrix m = {slab->to,
-                          slab->from,
-                          rows->count[across],
-                          rows->count[along],
-                          slab->to_step[across],
-                          slab->to_step[along],
-                          slab->from_step[across],
-                          slab->from_step[along]};
-        if (rows->bytes == 4)
-            copy_sized(m, 4);
-        else if (rows->bytes == 8)
-            copy_sized(m, 8);
-        else if (rows->bytes == 16)
-            copy_sized(m, 16);
-        else
-            copy_tiles(m, rows->bytes);
-    }
+    const bool rows_come_second = copy->axes[0].from_step < copy->axes[1].from_step;
+    const px_axis rows = copy->axes[rows_come_second], columns = copy->axes[!rows_come_second];
+    const matrix m = {to,
+                      from,
+                      rows.count,
+                      columns.count,
+                      rows.to_step,
+                      columns.to_step,
+                      rows.from_step,
+                      columns.from_step};
+    if (copy->bytes == 4)
+        copy_sized(m, 4);
+    else if (copy->bytes == 8)
+        copy_sized(m, 8);
+    else if (copy->bytes == 16)
+        copy_sized(m, 16);
+    else
+        copy_tiles(m, copy->bytes);
 }

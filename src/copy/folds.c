@@ -1,16 +1,29 @@
-#include "copy/folds.h"
-
+/* The loops of PX_FOLD. A fold within one array has the same indices at both ends. */
 #include "base/inline.h"
+#include "copy/kernels.h"
 
 #include <math.h>
 #include <string.h>
+
+typedef struct px_fold_end {
+    unsigned char *data;
+    size_t stride;
+    const void *indices; /* those of the first fold, then those of the second, and so on */
+    size_t width;
+} px_fold_end;
+
+typedef struct px_folds {
+    size_t count;
+    bool is_wide;
+    px_fold_end from, to;
+} px_folds;
 
 static unsigned char *entry_at(const px_fold_end *end, bool is_wide, size_t fold, size_t k)
 {
     const size_t position = fold * end->width + k;
     const size_t index = is_wide ? (size_t)((const uint64_t *)end->indices)[position]
                                  : ((const uint32_t *)end->indices)[position];
-    return end->view.data + index * end->view.stride;
+    return end->data + index * end->stride;
 }
 
 static void fold_any(const px_folds *folds, px_operator *op, size_t components, size_t entry_bytes)
@@ -44,8 +57,8 @@ static void fold_any(const px_folds *folds, px_operator *op, size_t components, 
                               const size_t steps[2], bool in_place)                                \
     {                                                                                              \
         typedef real value;                                                                        \
-        const value *from = (const value *)(const void *)folds->from.view.data + component;        \
-        value *to = (value *)(void *)folds->to.view.data + component;                              \
+        const value *from = (const value *)(const void *)folds->from.data + component;             \
+        value *to = (value *)(void *)folds->to.data + component;                                   \
         const uint32_t *reads = folds->from.indices, *writes = folds->to.indices;                  \
         for (size_t left = folds->count; left > 0; left--) {                                       \
             value sum = from[reads[0] * steps[0]];                                                 \
@@ -103,22 +116,29 @@ PX_INLINE bool sum_usual_shape(const px_folds *folds, size_t value_bytes)
 PX_ASIDE static void sum_any_shape(const px_folds *folds, size_t value_bytes, size_t components)
 {
     const size_t widths[] = {folds->from.width, folds->to.width};
-    const size_t steps[] = {folds->from.view.stride / value_bytes,
-                            folds->to.view.stride / value_bytes};
+    const size_t steps[] = {folds->from.stride / value_bytes, folds->to.stride / value_bytes};
     for (size_t component = 0; component < components; component++)
         sum(folds, value_bytes, component, widths, steps, false);
 }
 
 PX_INLINE void sum_reals(const px_folds *folds, size_t value_bytes, size_t components)
 {
-    const bool is_dense =
-        folds->from.view.stride == value_bytes && folds->to.view.stride == value_bytes;
+    const bool is_dense = folds->from.stride == value_bytes && folds->to.stride == value_bytes;
     if (!is_dense || !sum_usual_shape(folds, value_bytes))
         sum_any_shape(folds, value_bytes, components);
 }
 
-void px_folds_run(const px_folds *folds, pexch_type type, size_t components, pexch_op op)
+void px_copy_folds(const px_copy *copy, unsigned char *to, const unsigned char *from)
 {
+    const px_axis axis = copy->axes[0];
+    const px_folds *folds =
+        &(px_folds){axis.count,
+                    copy->is_wide,
+                    {(unsigned char *)from, axis.from_step, copy->from.indices, copy->from_width},
+                    {to, axis.to_step, copy->to.indices, copy->to_width}};
+    const pexch_type type = copy->type;
+    const pexch_op op = copy->op;
+    const size_t components = copy->bytes >> __builtin_ctzll(px_type_size(type));
     /* Each component is a pass over the indices, so long entries are faster as a whole. */
     enum { MOST_PASSES = 4 };
     const bool is_short_sum = op == PEXCH_SUM && !folds->is_wide && components <= MOST_PASSES;
@@ -127,5 +147,5 @@ void px_folds_run(const px_folds *folds, pexch_type type, size_t components, pex
     else if (is_short_sum && type == PEXCH_FLOAT)
         sum_reals(folds, sizeof(float), components);
     else
-        fold_any(folds, px_operator_of(type, op), components, components * px_type_size(type));
+        fold_any(folds, px_operator_of(type, op), components, copy->bytes);
 }

@@ -23,10 +23,26 @@ typedef struct row_class {
     size_t width;
 } row_class;
 
+/* Given a long copy, the C library may use the processor's string instruction. On AMD's Zen 3 that
+ * is 13 times slower if the destination lies just after the source, modulo the page. */
+static void copy_long_row(unsigned char *to, const unsigned char *from, size_t bytes)
+{
+    enum { PAGE = 4096, NEAR = 64, STRETCH = 1024 };
+    const size_t distance = ((uintptr_t)to - (uintptr_t)from) % PAGE;
+    /* volatile keeps the compiler from making a string instruction of a constant size. */
+    const volatile size_t stretch = STRETCH;
+    for (; distance > 0 && distance < NEAR && bytes > STRETCH; bytes -= STRETCH) {
+        memcpy(to, from, stretch);
+        to += STRETCH;
+        from += STRETCH;
+    }
+    memcpy(to, from, bytes);
+}
+
 PX_INLINE void copy_row(row_class class, unsigned char *to, const unsigned char *from, size_t bytes)
 {
     if (class.shape == ANY) {
-        memcpy(to, from, bytes);
+        copy_long_row(to, from, bytes);
     } else if (class.shape == VECTORS) {
         const size_t last = bytes - 2 * sizeof(vector);
         for (size_t at = 0; at < last; at += 2 * sizeof(vector)) {
@@ -42,86 +58,95 @@ PX_INLINE void copy_row(row_class class, unsigned char *to, const unsigned char 
     }
 }
 
-/* The slabs are taken by value, or every store would force their steps to be loaded again. */
-PX_INLINE void walk_slabs(row_class class, const px_rows *rows, px_slab a, px_slab b, bool both)
+/* Where a walk has got to. It is kept by value, or every store would force the steps to be loaded
+ * again. */
+typedef struct walker {
+    unsigned char *to;
+    const unsigned char *from;
+    px_axis rows, planes;
+} walker;
+
+PX_INLINE walker walker_of(const px_copy *copy, unsigned char *to, const unsigned char *from)
 {
-    const size_t bytes = rows->bytes, n_rows = rows->count[0], n_planes = rows->count[1];
-    for (size_t plane = 0; plane < n_planes; plane++) {
-        size_t a_to = plane * a.to_step[1], a_from = plane * a.from_step[1];
-        size_t b_to = plane * b.to_step[1], b_from = plane * b.from_step[1];
-        for (size_t left = n_rows; left > 0; left--) {
+    return (walker){to, from, copy->axes[0], copy->axes[1]};
+}
+
+PX_INLINE void walk_rows(row_class class, size_t bytes, walker a, walker b, bool both)
+{
+    for (size_t plane = 0; plane < a.planes.count; plane++) {
+        size_t a_to = plane * a.planes.to_step, a_from = plane * a.planes.from_step;
+        size_t b_to = plane * b.planes.to_step, b_from = plane * b.planes.from_step;
+#pragma GCC unroll 2
+        for (size_t left = a.rows.count; left > 0; left--) {
             copy_row(class, a.to + a_to, a.from + a_from, bytes);
-            a_to += a.to_step[0];
-            a_from += a.from_step[0];
+            a_to += a.rows.to_step;
+            a_from += a.rows.from_step;
             if (both) {
                 copy_row(class, b.to + b_to, b.from + b_from, bytes);
-                b_to += b.to_step[0];
-                b_from += b.from_step[0];
+                b_to += b.rows.to_step;
+                b_from += b.rows.from_step;
             }
         }
     }
 }
 
-PX_INLINE void walk_rows(row_class class, const px_rows *rows)
-{
-    if (class.shape <= BETWEEN && rows->n_slabs == 2) {
-        walk_slabs(class, rows, rows->slabs[0], rows->slabs[1], true);
-        return;
-    }
-    for (int i = 0; i < rows->n_slabs; i++)
-        walk_slabs(class, rows, rows->slabs[i], rows->slabs[i], false);
-}
-
-PX_INLINE void walk_indices(row_class class, px_picks picks, bool pick_to, bool pick_from)
+PX_INLINE void walk_indices(row_class class, size_t bytes, walker at, const uint32_t *to_indices,
+                            const uint32_t *from_indices)
 {
 #pragma GCC unroll 4
-    for (size_t i = 0; i < picks.count; i++) {
-        const size_t to = pick_to ? picks.to_indices[i] : i;
-        const size_t from = pick_from ? picks.from_indices[i] : i;
-        copy_row(class, picks.to + to * picks.to_stride, picks.from + from * picks.from_stride,
-                 picks.bytes);
-    }
+    for (size_t i = 0; i < at.rows.count; i++)
+        copy_row(class, at.to + (to_indices ? to_indices[i] : i) * at.rows.to_step,
+                 at.from + (from_indices ? from_indices[i] : i) * at.rows.from_step, bytes);
 }
 
-PX_INLINE void walk_ends(row_class class, px_picks picks)
+PX_INLINE void walk_ends(row_class class, const px_copy *copy, walker at)
 {
-    if (!picks.to_indices)
-        walk_indices(class, picks, false, true);
-    else if (!picks.from_indices)
-        walk_indices(class, picks, true, false);
-    else
-        walk_indices(class, picks, true, true);
+    const uint32_t *to = copy->to.indices, *from = copy->from.indices;
+    if (to && from)
+        walk_indices(class, copy->bytes, at, to, from);
+    else if (to)
+        walk_indices(class, copy->bytes, at, to, NULL);
+    else if (from)
+        walk_indices(class, copy->bytes, at, NULL, from);
 }
 
-PX_INLINE void walk_picks(row_class class, const px_picks *picks)
+PX_INLINE void walk_picks(row_class class, const px_copy *copy, walker at)
 {
-    if (class.shape == EXACT && picks->to_stride == class.width &&
-        picks->from_stride == class.width) {
-        /* A constant stride is folded into the address. */
-        px_picks dense = *picks;
-        dense.to_stride = dense.from_stride = class.width;
-        walk_ends(class, dense);
+    if (class.shape == EXACT && at.rows.to_step == class.width &&
+        at.rows.from_step == class.width) {
+        /* A constant step is folded into the address. */
+        at.rows.to_step = at.rows.from_step = class.width;
+        walk_ends(class, copy, at);
     } else {
-        walk_ends(class, *picks);
+        walk_ends(class, copy, at);
     }
 }
 
-typedef struct kernel {
-    void (*rows)(const px_rows *rows);
-    void (*picks)(const px_picks *picks);
-} kernel;
+typedef struct kernels {
+    px_kernel *rows, *picks;
+    px_twin_kernel *twins;
+} kernels;
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): attributes cannot stand in any */
 #define DEFINE_KERNEL(name, shape, width, ATTRIBUTES)                                              \
-    ATTRIBUTES static void name##_rows(const px_rows *rows)                                        \
+    ATTRIBUTES static void name##_rows(const px_copy *copy, unsigned char *to,                     \
+                                       const unsigned char *from)                                  \
     {                                                                                              \
-        walk_rows((row_class){shape, width}, rows);                                                \
+        const walker at = walker_of(copy, to, from);                                               \
+        walk_rows((row_class){shape, width}, copy->bytes, at, at, false);                          \
     }                                                                                              \
-    ATTRIBUTES static void name##_picks(const px_picks *picks)                                     \
+    ATTRIBUTES static void name##_picks(const px_copy *copy, unsigned char *to,                    \
+                                        const unsigned char *from)                                 \
     {                                                                                              \
-        walk_picks((row_class){shape, width}, picks);                                              \
+        walk_picks((row_class){shape, width}, copy, walker_of(copy, to, from));                    \
     }                                                                                              \
-    static const kernel name = {name##_rows, name##_picks};
+    static void name##_twins(const px_copy *copies, unsigned char *to, const unsigned char *from,  \
+                             unsigned char *twin_to, const unsigned char *twin_from)               \
+    {                                                                                              \
+        walk_rows((row_class){shape, width}, copies->bytes, walker_of(copies, to, from),           \
+                  walker_of(copies + 1, twin_to, twin_from), true);                                \
+    }                                                                                              \
+    static const kernels name = {name##_rows, name##_picks, shape <= BETWEEN ? name##_twins : NULL};
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 #define PORTABLE
@@ -142,9 +167,9 @@ DEFINE_KERNEL(any_size, ANY, 0, PORTABLE)
 DEFINE_KERNEL(wide_vectors, VECTORS, 0, AVX2)
 #endif
 
-PX_INLINE const kernel *kernel_for(size_t bytes)
+static const kernels *kernels_for(size_t bytes)
 {
-    static const kernel *const short_rows[] = {
+    static const kernels *const short_rows[] = {
         NULL,    &exactly_1, &from_2, &from_2, &exactly_4, &from_4, &from_4, &from_4,    &exactly_8,
         &from_8, &from_8,    &from_8, &from_8, &from_8,    &from_8, &from_8, &exactly_16};
     if (bytes <= 16)
@@ -160,34 +185,38 @@ PX_INLINE const kernel *kernel_for(size_t bytes)
     return &vectors;
 }
 
-void px_copy_rows(const px_rows *rows)
+static void one_short_row(const px_copy *copy, unsigned char *to, const unsigned char *from)
 {
-    kernel_for(rows->bytes)->rows(rows);
+    memcpy(to, from, copy->bytes);
 }
 
-void px_copy_picks(const px_picks *picks)
+static bool has_indices(const px_copy *copy)
 {
-    kernel_for(picks->bytes)->picks(picks);
+    return copy->to.indices || copy->from.indices;
 }
 
-void px_combine_rows(const px_rows *rows, px_operator *op, size_t value_bytes)
+static bool is_crossed(const px_copy *copy)
 {
-    const size_t values = rows->bytes / value_bytes;
-    for (const px_slab *slab = rows->slabs; slab < rows->slabs + rows->n_slabs; slab++)
-        for (size_t plane = 0; plane < rows->count[1]; plane++)
-            for (size_t row = 0; row < rows->count[0]; row++) {
-                void *to = slab->to + plane * slab->to_step[1] + row * slab->to_step[0];
-                op(to, to, slab->from + plane * slab->from_step[1] + row * slab->from_step[0],
-                   values);
-            }
+    const px_axis *axes = copy->axes;
+    const bool to_along_first = axes[0].to_step < axes[1].to_step;
+    return copy->n_axes == 2 && copy->bytes <= 2 * sizeof(vector) &&
+           to_along_first != (axes[0].from_step < axes[1].from_step);
 }
 
-void px_combine_picks(const px_picks *picks, px_operator *op, size_t value_bytes)
+px_kernel *px_assigning_kernel(const px_copy *copy)
 {
-    const size_t values = picks->bytes / value_bytes;
-    for (size_t i = 0; i < picks->count; i++) {
-        void *to = picks->to + (picks->to_indices ? picks->to_indices[i] : i) * picks->to_stride;
-        const size_t from = picks->from_indices ? picks->from_indices[i] : i;
-        op(to, to, picks->from + from * picks->from_stride, values);
-    }
+    if (has_indices(copy))
+        return kernels_for(copy->bytes)->picks;
+    if (copy->n_axes == 0 && copy->bytes < LONG_ROW)
+        return one_short_row;
+    return is_crossed(copy) ? px_copy_crossed : kernels_for(copy->bytes)->rows;
+}
+
+px_twin_kernel *px_twin_kernel_for(const px_copy *copy, const px_copy *twin)
+{
+    const kernels *own = kernels_for(copy->bytes);
+    const bool are_alike =
+        copy->kernel == own->rows && twin->kernel == own->rows && copy->bytes == twin->bytes &&
+        copy->axes[0].count == twin->axes[0].count && copy->axes[1].count == twin->axes[1].count;
+    return are_alike ? own->twins : NULL;
 }

@@ -1,45 +1,53 @@
-/* The innermost loops of a halo. They know bytes and steps, and nothing of plans. */
+/* A copy is a move that has been bound to a field's sizes: bytes, steps and the loop for them. */
 #ifndef PX_COPY_KERNELS_H
 #define PX_COPY_KERNELS_H
 
 #include "base/arithmetic.h"
+#include "copy/move.h"
 
-/* A rectangle of rows: where it starts, and the bytes from row to row and from plane to plane. */
-typedef struct px_slab {
-    unsigned char *to;
-    const unsigned char *from;
-    size_t to_step[2], from_step[2];
-} px_slab;
+typedef struct px_copy px_copy;
 
-/* One or two slabs of one shape. Two are walked together, since the end of an array's row shares
- * its cache line with the start of the next: opposite faces then cost one pass over memory. */
-typedef struct px_rows {
-    size_t bytes; /* of a row */
-    size_t count[2];
-    int n_slabs;
-    px_slab slabs[2];
-} px_rows;
+/* to and from are where the copy starts. What is read must not overlap what is written. */
+typedef void px_kernel(const px_copy *copy, unsigned char *to, const unsigned char *from);
 
-/* Entries picked by index on one end or both. NULL indices count from 0. */
-typedef struct px_picks {
-    size_t bytes; /* of an entry */
-    size_t count;
-    unsigned char *to;
-    const unsigned char *from;
-    size_t to_stride, from_stride;
-    const uint32_t *to_indices, *from_indices;
-} px_picks;
+/* Walks a copy and the next one together. The end of an array's row shares its cache line with the
+ * start of the next, so opposite faces then cost one pass over memory. */
+typedef void px_twin_kernel(const px_copy *copies, unsigned char *to, const unsigned char *from,
+                            unsigned char *twin_to, const unsigned char *twin_from);
 
-/* What is read must not overlap what is written. */
-void px_copy_rows(const px_rows *rows);
-void px_copy_picks(const px_picks *picks);
+typedef struct px_copy_end {
+    size_t array, offset;
+    const void *indices; /* along the only axis; or NULL */
+} px_copy_end;
 
-/* The same for short rows that follow each other at one end, where at the other end the planes do:
- * the transpose of a matrix. */
-void px_copy_crossed(const px_rows *rows);
+typedef struct px_axis {
+    size_t count, to_step, from_step;
+} px_axis;
 
-/* to = to op from, in order, so an index may repeat. */
-void px_combine_rows(const px_rows *rows, px_operator *op, size_t value_bytes);
-void px_combine_picks(const px_picks *picks, px_operator *op, size_t value_bytes);
+struct px_copy {
+    px_kernel *kernel;
+    px_twin_kernel *twin_kernel; /* NULL unless the next copy is its twin */
+    px_copy_end to, from;
+    size_t bytes;               /* of a row, which is contiguous at both ends */
+    px_axis axes[PX_MOVE_AXES]; /* from row to row, the fastest first; beyond n_axes, one row */
+    int n_axes;
+    px_action action;
+    pexch_type type;
+    pexch_op op;
+    bool is_wide;
+    size_t to_width, from_width; /* of a fold */
+};
+
+/* These take copies of at most two axes. */
+px_kernel *px_assigning_kernel(const px_copy *copy);
+px_kernel *px_arithmetic_kernel(const px_copy *copy);
+
+/* NULL if walking the two together gains nothing. */
+px_twin_kernel *px_twin_kernel_for(const px_copy *copy, const px_copy *twin);
+
+/* For rows that follow each other along one axis at one end, and along the other at the other. */
+px_kernel px_copy_crossed;
+
+px_kernel px_copy_folds;
 
 #endif

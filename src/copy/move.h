@@ -3,7 +3,7 @@
 #ifndef PX_COPY_MOVE_H
 #define PX_COPY_MOVE_H
 
-#include "base/arithmetic.h"
+#include <pexch.h>
 
 /* An update goes from the first to the second, and an accumulation back. */
 typedef enum px_side { PX_OWNER, PX_GHOST } px_side;
@@ -17,40 +17,46 @@ static inline px_side px_opposite(px_side side)
  * it has one entry, so a move may need one axis more than its grid. */
 enum { PX_MOVE_AXES = PEXCH_MAX_DIMS + 1 };
 
+typedef enum px_action {
+    PX_ASSIGN,  /* to = from */
+    PX_COMBINE, /* to = to op from, in order, so an index may repeat */
+    /* Several entries of from are combined from left to right, and several of to get the result. */
+    PX_FOLD,
+    PX_NEGATE /* to = -to; both places are the same */
+} px_action;
+
 /* One end of a move, counted in entries. */
 typedef struct px_place {
-    size_t array; /* a block's number, or the number of blocks plus a neighbour's */
-    size_t first;
-    uint32_t *indices;         /* after first, in a move of one axis; or NULL */
+    size_t array, first;
+    void *indices;             /* after first, in a move of one axis; or NULL */
+    size_t width;              /* the indices for each fold */
     size_t step[PX_MOVE_AXES]; /* the first is 1 */
 } px_place;
 
 typedef struct px_move {
+    px_action action;
     int dims;
-    bool has_twin;              /* the next move has the same shape, and runs with this one */
-    bool is_crossed;            /* one end is contiguous along axis 1, and the other along axis 2 */
+    bool is_wide;               /* an index is a uint64_t, not a uint32_t; only in a fold */
+    bool borrows_indices;       /* somebody else frees them */
     size_t count[PX_MOVE_AXES]; /* 1 beyond dims */
     px_place place[2];          /* by side */
 } px_move;
 
-/* Where an array's entries of one field lie during a run. */
-typedef struct px_view {
-    unsigned char *data;
-    size_t stride; /* in bytes */
-} px_view;
+static inline size_t px_move_entries(const px_move *move)
+{
+    size_t entries = 1;
+    for (int axis = 0; axis < move->dims; axis++)
+        entries *= move->count[axis];
+    return entries;
+}
 
-/* How to carry out moves for one field. */
-typedef struct px_pass {
-    const px_view *views; /* by array */
-    px_side from;
-    size_t entry_bytes, value_bytes;
-    px_operator *op; /* NULL copies */
-} px_pass;
-
-/* More than one thread only if no entry is written twice. */
-void px_moves_run(const px_pass *pass, const px_move *moves, size_t n_moves, int n_threads);
+/* Makes the move's place on side consecutive entries of an array. */
+void px_move_pack_into(px_move *move, px_side side, size_t array, size_t first);
 
 /* Joins axes that continue each other on both ends, and drops those of one entry. */
 void px_move_simplify(px_move *move);
+
+/* The largest box of a move that starts at its entry first, and has at most most entries. */
+px_move px_move_cut(const px_move *move, size_t first, size_t most);
 
 #endif

@@ -1,8 +1,9 @@
 libpexch_la_SOURCES += \
 	src/plan/builder.c \
 	src/plan/builder.h \
-	src/plan/claims.c \
-	src/plan/combine.c \
+	src/plan/calls.c \
+	src/plan/connect.c \
+	src/plan/connect.h \
 	src/plan/csr/check.c \
 	src/plan/csr/check.h \
 	src/plan/csr/distribute.c \
@@ -21,18 +22,14 @@ libpexch_la_SOURCES += \
 	src/plan/grid/transpose.c \
 	src/plan/grid/tree.c \
 	src/plan/grid/tree.h \
-	src/plan/halo.c \
 	src/plan/ids/ghosts.c \
 	src/plan/ids/ghosts.h \
 	src/plan/ids/ids.c \
 	src/plan/ids/indices.c \
 	src/plan/ids/lists.c \
 	src/plan/ids/shared_ids.c \
-	src/plan/ids/shared_ids.h \
 	src/plan/plan.c \
 	src/plan/plan.h \
-	src/plan/redistribute.c \
-	src/plan/run.h \
 	src/plan/share.h \
 	src/plan/sort.c \
 	src/plan/sort.h

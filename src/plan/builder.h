@@ -13,9 +13,11 @@
 
 typedef struct px_builder {
     px_setup setup;
-    pexch_plan *plan; /* to be used only while px_setup_ok */
+    pexch_plan *plan;    /* to be used only while px_setup_ok */
+    px_pattern *pattern; /* that gets the moves */
     pexch_plan **result;
-    size_t ghost_block; /* where index lists find their ghosts: 0, with the owners, unless set */
+    size_t neighbor, neighbor_capacity;
+    size_t filled[2]; /* by side: the entries of that neighbour's messages so far */
 } px_builder;
 
 /* Whether there is anything to do. The blocks' lengths start at 0. */
@@ -25,28 +27,26 @@ bool px_build_begin(px_builder *builder, pexch_context *context, const char *cal
 /* Collective. Hands out the plan if every rank has succeeded. */
 pexch_status px_build_end(px_builder *builder);
 
-/* Collective, just before px_build_end. Makes the plan a redistribution from its first
- * n_from_blocks blocks to the others. owners_repeat says that some entry of this rank goes to
- * several. */
-void px_build_redistribution(px_builder *builder, size_t n_from_blocks, bool owners_repeat);
+/* For a plan that is no PX_HALO. n_from_blocks is as in the plan. */
+void px_build_purpose(px_builder *builder, px_purpose purpose, size_t n_from_blocks);
 
 /* Adds a move of which only the place on side is set: the other becomes the next part of the
  * message that this rank shares with rank. Both ranks must add their entries in the same order, and
- * all moves for one rank must follow each other. The plan takes the indices, even if this fails. */
+ * ranks must come in ascending order. The plan takes the indices, even if this fails. */
 void px_build_remote(px_builder *builder, int rank, px_side side, px_move *move);
 
-/* The same for a move of which both places are this rank's. */
-void px_build_local(px_builder *builder, px_move *move);
-
-/* Marks an entry of side's message for the rank of the latest remote move. */
-void px_build_flip(px_builder *builder, px_side side, size_t entry);
+/* The same for a move of which both places are set. */
+void px_build_move(px_builder *builder, px_moves *moves, px_move *move);
 
 /* Adds checked index lists, given by side and by ascending rank. None is empty, and
- * the flips are those of both ends, merged. */
+ * the flips are those of both ends, merged. In a plan of two blocks, each side has its own. */
 void px_build_lists(px_builder *builder, const pexch_index_list *const lists[2],
                     const size_t n_lists[2]);
 
-/* Reorders the moves so that those which should run together are twins. */
-void px_build_twins(px_builder *builder, px_moves *moves, px_side side);
+/* Reorders the pattern's moves, so that those which should run as twins follow each other. */
+void px_build_twins(px_builder *builder);
+
+/* Once the pattern has all its moves. */
+void px_build_portions(px_builder *builder);
 
 #endif

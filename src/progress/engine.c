@@ -149,7 +149,9 @@ bool px_release_handle(MPI_Request *handle, bool receives)
 
 bool px_engine_release_all(px_engine *engine)
 {
-    bool released = true;
+    while (engine->pollers)
+        engine->pollers->kind->release(engine->pollers);
+    bool released = !engine->mpi_holds_memory && engine->n_unwatched[true] == 0;
     for (int i = 0; i < engine->n_watched; i++) {
         const px_watch *watch = &engine->watches[i];
         /* A collective can be neither cancelled nor freed. */

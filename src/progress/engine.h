@@ -26,7 +26,7 @@ typedef struct px_suspects {
     const pexch_request *request;
     int ranks[12];
     size_t count;
-    bool more, anyone;
+    bool more, anyone, in_collective;
 } px_suspects;
 
 void px_suspect(px_suspects *suspects, int rank);
@@ -47,6 +47,23 @@ typedef struct px_driver {
     /* Tells the other ranks that this one cannot go on. */
     void (*abandon)(px_engine *engine);
 } px_driver;
+
+typedef struct px_poller px_poller;
+
+typedef struct px_poller_kind {
+    /* Returns whether anything has moved. It may take the poller off the engine's list. */
+    bool (*poll)(px_poller *poller, px_effort effort);
+    void (*list_awaited)(const px_poller *poller, px_suspects *suspects);
+    /* After a break: lets go of its MPI operations, and takes the poller off the list. */
+    void (*release)(px_poller *poller);
+} px_poller_kind;
+
+/* An operation that looks after its own messages. */
+struct px_poller {
+    const px_poller_kind *kind;
+    const pexch_request *request;
+    px_poller *prev, *next; /* prev is NULL while it is in no list */
+};
 
 /* How long this rank has been looking for progress in vain. */
 typedef struct px_stall {
@@ -71,7 +88,10 @@ struct px_engine {
     int n_watched, watch_capacity;
     MPI_Request *watched;
     px_watch *watches;
-    void *test_results;    /* room for what MPI_Testsome insists on writing */
+    void *test_results; /* room for what MPI_Testsome insists on writing */
+    px_poller *pollers;
+    size_t n_unwatched[2]; /* the pollers' chunks under way: receives, and sends */
+    bool mpi_holds_memory; /* of an operation that has been released */
     unsigned mpi_expected; /* receives that only asking MPI can serve */
 
     unsigned polls; /* since the last with PX_POLL_ALL */

@@ -47,6 +47,11 @@ PX_INLINE bool poll(px_engine *engine, px_effort effort, unsigned weight)
         effort = PX_POLL_ALL;
     }
     bool moved = engine->n_watched > 0 && px_engine_test_all(engine);
+    for (px_poller *poller = engine->pollers, *next; poller && !px_engine_broken(engine);
+         poller = next) {
+        next = poller->next;
+        moved |= poller->kind->poll(poller, effort);
+    }
     if (engine->driver && !px_engine_broken(engine))
         moved |= engine->driver->poll(engine, effort);
     for (pexch_request *request = NULL; (request = engine->ready) && !px_engine_broken(engine);) {
@@ -88,15 +93,25 @@ static inline void idle(px_engine *engine, unsigned weight)
     }
 }
 
-PX_COLD static void time_out(px_engine *engine, const pexch_request *request)
+px_suspects px_list_awaited(const pexch_request *request)
 {
+    px_engine *engine = request->engine;
     px_suspects suspects = {.request = request};
     for (int i = 0; i < engine->n_watched; i++)
         if (engine->watches[i].request == request)
             px_suspect(&suspects, engine->watches[i].rank);
-    const bool in_collective = suspects.anyone || request->awaits_turn;
+    suspects.in_collective = suspects.anyone || request->awaits_turn;
+    for (const px_poller *poller = engine->pollers; poller; poller = poller->next)
+        if (poller->request == request)
+            poller->kind->list_awaited(poller, &suspects);
     if (engine->driver)
         engine->driver->list_awaited(engine, &suspects);
+    return suspects;
+}
+
+PX_COLD static void time_out(px_engine *engine, const pexch_request *request)
+{
+    px_suspects suspects = px_list_awaited(request);
     px_sort(suspects.ranks, suspects.count, sizeof(int), px_has_lower_rank);
 
     char whom[200] = "";
@@ -110,7 +125,7 @@ PX_COLD static void time_out(px_engine *engine, const pexch_request *request)
         px_text_append(whom, sizeof whom, " and more");
     if (suspects.count == 0 && engine->size == 2)
         px_text_append(whom, sizeof whom, "rank %d", 1 - engine->rank);
-    else if (suspects.count == 0 && in_collective)
+    else if (suspects.count == 0 && suspects.in_collective)
         px_text_append(whom, sizeof whom, "an MPI collective of ranks 0 to %d", engine->size - 1);
     else if (suspects.count == 0)
         px_text_append(whom, sizeof whom, "any rank");

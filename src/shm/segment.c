@@ -16,6 +16,10 @@
 /* The rings to a rank have 16 slots or more on a node of up to 128 ranks. */
 enum { FEWEST_SLOTS = 4, MOST_SLOTS = 64, MOST_RINGS_BYTES = 544 * 1024 };
 
+/* By default that is a mailbox for each of 3,500 neighbours in all plans, and as many again that
+ * the neighbours provide. */
+enum { REST_PER_MAILBOXES = 32 };
+
 /* Under a limit on address space, views take at most a quarter: the solver needs it more. */
 enum { NARROWEST_VIEW = 1024 * 1024, LIMIT_PER_VIEWS = 4 };
 
@@ -42,7 +46,9 @@ bool px_segment_lay_out(px_segment *segment, int n_ranks, size_t budget)
     segment->rings_bytes = (rings_bytes + page - 1) / page * page;
     if (count == 1 || count > 1U << PX_OWNER_BITS || segment->rings_bytes > budget)
         return false;
-    segment->arena_bytes = budget - segment->rings_bytes;
+    const size_t rest = budget - segment->rings_bytes;
+    segment->mailboxes_bytes = rest / REST_PER_MAILBOXES / page * page;
+    segment->arena_bytes = rest - segment->mailboxes_bytes;
     return true;
 }
 
@@ -115,7 +121,7 @@ static bool give_up(px_segment *segment, px_obstacle obstacle)
 
 static size_t file_bytes(const px_segment *segment)
 {
-    return px_segment_arena_start(segment, segment->n_ranks);
+    return px_segment_mailboxes_start(segment, segment->n_ranks);
 }
 
 /* Growing a file past this limit would raise SIGXFSZ. */
@@ -263,6 +269,23 @@ void px_segment_release_views(px_segment *segment)
     }
 }
 
+void *px_segment_map_for_good(px_segment *segment, px_pool *pool, size_t offset, size_t bytes)
+{
+    px_lasting_mapping *mapping = NULL;
+    LL_SEARCH_SCALAR(segment->lasting, mapping, offset, offset);
+    if (mapping)
+        return mapping->start;
+    mapping = px_pool_take(pool, sizeof *mapping);
+    void *start = mapping ? map(segment, offset, bytes) : NULL;
+    if (!start) {
+        px_pool_give(mapping);
+        return NULL;
+    }
+    *mapping = (px_lasting_mapping){start, offset, bytes, segment->lasting};
+    segment->lasting = mapping;
+    return start;
+}
+
 bool px_segment_read(const px_segment *segment, size_t offset, void *to, size_t bytes)
 {
     for (size_t done = 0; done < bytes;) {
@@ -292,6 +315,8 @@ void px_segment_close(px_segment *segment)
 {
     if (segment->mapping)
         munmap(segment->mapping, control_bytes(segment));
+    for (const px_lasting_mapping *mapping = segment->lasting; mapping; mapping = mapping->next)
+        munmap(mapping->start, mapping->bytes);
     while (segment->views)
         px_segment_unmap_view(segment, segment->views);
     if (segment->file >= 0)

@@ -1,6 +1,6 @@
 /* The file that a node's ranks share. It never has a name, so it is private to the user and gone
  * with the last process, however that ends. It starts with a control region, which has each rank's
- * doorbell and the rings to it. The ranks' arenas follow.
+ * doorbell and the rings to it. The ranks' arenas follow, and then their mailboxes.
  *
  * Only the control region is mapped at the start. An arena is mapped from its beginning as far as
  * this rank has use for it, so address space follows use. */
@@ -35,14 +35,22 @@ typedef struct px_arena_view {
     struct px_arena_view *prev, *next;
 } px_arena_view;
 
+typedef struct px_lasting_mapping {
+    void *start;
+    size_t offset, bytes;
+    struct px_lasting_mapping *next;
+} px_lasting_mapping;
+
 typedef struct px_segment {
     int file;               /* -1 if there is none */
     unsigned char *mapping; /* of the control region; NULL without shared memory */
     px_arena_view **widest; /* by position on the node; NULL where there is none */
     px_arena_view *views;   /* all that are mapped */
     size_t n_ranks, n_slots;
-    size_t rings_bytes, arena_bytes; /* of one rank, in whole pages */
-    size_t viewed_bytes;             /* of all views */
+    size_t rings_bytes, arena_bytes, mailboxes_bytes; /* of one rank, in whole pages */
+    size_t viewed_bytes;                              /* of all views */
+    px_lasting_mapping *lasting;
+    size_t n_mailboxes, mailbox_looks; /* in this rank's area; see mailbox.c */
     px_obstacle obstacle;
 } px_segment;
 
@@ -68,6 +76,14 @@ static inline size_t px_segment_arena_start(const px_segment *segment, size_t ow
 {
     return segment->n_ranks * segment->rings_bytes + owner * segment->arena_bytes;
 }
+
+static inline size_t px_segment_mailboxes_start(const px_segment *segment, size_t owner)
+{
+    return px_segment_arena_start(segment, segment->n_ranks) + owner * segment->mailboxes_bytes;
+}
+
+/* Maps these bytes once, until the segment is closed. NULL if address space is short. */
+void *px_segment_map_for_good(px_segment *segment, px_pool *pool, size_t offset, size_t bytes);
 
 px_arena_view *px_segment_widen(px_segment *segment, px_pool *pool, size_t owner, size_t bytes);
 

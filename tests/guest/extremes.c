@@ -1,7 +1,7 @@
 /* Special values and the order of sums, in the usual build and under -ffast-math. */
 #include "base/arithmetic.h"
 #include "collective/exact.h"
-#include "copy/folds.h"
+#include "copy/kernels.h"
 #include "support/support.h"
 
 #include <fenv.h>
@@ -85,14 +85,15 @@ static uint64_t bits_of_fold(double *copies, size_t width, bool in_place)
 {
     static uint32_t reads[MOST_COPIES] = {0, 1, 2, 3, 4, 5, 6, 7, 8}, writes[] = {0, 1};
     double apart[2];
-    px_folds folds = {.count = 1};
-    folds.from =
-        (px_fold_end){.view = {(void *)copies, sizeof *copies}, .indices = reads, .width = width};
-    folds.to =
-        in_place
-            ? folds.from
-            : (px_fold_end){.view = {(void *)apart, sizeof *apart}, .indices = writes, .width = 2};
-    px_folds_run(&folds, PEXCH_DOUBLE, 1, PEXCH_SUM);
+    const px_copy copy = {.to.indices = in_place ? reads : writes,
+                          .from.indices = reads,
+                          .bytes = sizeof(double),
+                          .axes = {{1, sizeof(double), sizeof(double)}},
+                          .type = PEXCH_DOUBLE,
+                          .op = PEXCH_SUM,
+                          .to_width = in_place ? width : 2,
+                          .from_width = width};
+    px_copy_folds(&copy, (void *)(in_place ? copies : apart), (void *)copies);
     uint64_t bits;
     memcpy(&bits, in_place ? copies : apart, sizeof bits);
     return bits;

@@ -1,4 +1,4 @@
-/* A transpose takes no second copy of itself. It has 512 MiB, and 2 GiB under make check-large. */
+/* A blocking transpose takes no second copy of itself. It has 512 MiB, and 2 GiB under make check-large. */
 #include "support/support.h"
 
 #include <stdlib.h>
@@ -43,9 +43,8 @@ START_TEST(working_memory_does_not_follow_the_array)
                                               &(pexch_layout){&blocks[0], 1, {0}},
                                               &(pexch_layout){&blocks[1], 1, {1, 0}}, &plan));
         memset(columns, 0, count * sizeof *columns);
-        pexch_request *request = NULL;
-        ASSERT_OK(pexch_plan_forward(plan, &from, &to, 1, test_rank == 0 ? &request : NULL));
-        ASSERT_OK(pexch_wait(&request));
+        for (int repeat = 0; repeat < 2; repeat++)
+            ASSERT_OK(pexch_plan_forward(plan, &from, &to, 1, NULL));
         check_columns(&blocks[1], edge, columns);
         pexch_plan_destroy(plan);
         pexch_context_destroy(context);

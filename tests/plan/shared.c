@@ -325,6 +325,9 @@ START_TEST(spectral_elements_send_one_message_to_each_neighbor)
     pexch_context *context = test_context("%s", _i ? "shm=off" : "");
     mesh on = spectral_mesh(SIDE);
     pexch_plan *plan = plan_for(context, &on, false);
+    for (size_t type = 0; type < N_REAL_TYPES; type++)
+        check_plain_sum(&on, plan, type);
+    ASSERT_OK(pexch_context_reset_stats(context));
     size_t bytes = 0;
     for (size_t type = 0; type < N_REAL_TYPES; type++) {
         check_plain_sum(&on, plan, type);

@@ -221,7 +221,10 @@ START_TEST(all_layouts_share_one_message)
     pexch_context *context = test_context("%s", test_links[_i]);
     const layout all = strips(COLUMNS);
     pexch_plan *plan = layout_plan(context, &all);
-    check_update(plan, &all, solver_kinds, MAX_FIELDS, (uint64_t)test_rank);
+    for (int run = 0; run < 2; run++) {
+        ASSERT_OK(pexch_context_reset_stats(context));
+        check_update(plan, &all, solver_kinds, MAX_FIELDS, (uint64_t)test_rank);
+    }
     pexch_stats stats;
     ASSERT_OK(pexch_plan_stats(plan, &stats));
     ck_assert_uint_eq(stats.shm_messages + stats.mpi_messages,

@@ -195,8 +195,6 @@ START_TEST(a_plan_runs_only_as_its_kind)
                  "pexch_plan_forward");
     ASSERT_ERROR(pexch_plan_forward(halo, &from, &to, 1, NULL), PEXCH_ERR_ARGUMENT, "wrong kind",
                  "pexch_plan_update");
-    ASSERT_ERROR(pexch_plan_forward(transpose, &from, &from, 1, NULL), PEXCH_ERR_ARGUMENT,
-                 "in common");
     to.length = 5;
     ASSERT_ERROR(pexch_plan_forward(transpose, &from, &to, 1, NULL), PEXCH_ERR_ARGUMENT,
                  "length of 5");

@@ -102,7 +102,7 @@ bool px_grid_check_blocks(px_builder *builder, const pexch_grid *grid, const pex
     for (size_t i = 0; i < n_blocks; i++)
         if (!check_cells(setup, grid, &blocks[i], i) ||
             (!px_block_empty(grid, &blocks[i]) &&
-             !check_array(setup, grid, &blocks[i], i, &builder->plan->lengths[first + i])))
+             !check_array(setup, grid, &blocks[i], i, &builder->pattern->lengths[first + i])))
             return false;
     return true;
 }

@@ -15,8 +15,7 @@ static void connect_blocks(px_builder *builder, const pexch_grid *grid, const pe
     if (halos) {
         *halos = (px_grid_halos){
             .grid = *grid, .rank = setup->rank, .contacts = contacts, .n_contacts = count};
-        builder->plan->own = halos;
-        builder->plan->free_own = px_grid_halos_free;
+        builder->plan->halos = halos;
         halos->blocks = px_setup_take(setup, n_blocks, sizeof *halos->blocks);
         for (size_t i = 0; halos->blocks && i < n_blocks; i++)
             halos->blocks[i] = px_block_padded(grid, &blocks[i]);

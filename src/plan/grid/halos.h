@@ -20,15 +20,6 @@ static inline int px_depth_of(unsigned flags)
     return (int)((flags & PX_DEPTH_FLAGS) / PEXCH_FIELD_DEPTH(1));
 }
 
-/* For the fields with these PX_HALO_FLAGS, in place of the plan's own members. */
-typedef struct px_grid_halo {
-    struct px_grid_halo *next;
-    unsigned flags;
-    px_moves remote[2], local;
-    size_t (*counts)[2]; /* by neighbour and side */
-    size_t *lengths;     /* by block */
-} px_grid_halo;
-
 /* A grid plan's own state. */
 typedef struct px_grid_halos {
     pexch_grid grid;
@@ -36,34 +27,15 @@ typedef struct px_grid_halos {
     pexch_block *blocks;  /* with allocated and origin spelt out */
     px_contact *contacts; /* each once, in the order that both ranks see */
     size_t n_contacts;
-    px_grid_halo *known;
 } px_grid_halos;
 
-void px_grid_halos_free(void *halos);
-
-/* NULL for a plan that is no grid's halo. */
-static inline px_grid_halos *px_grid_halos_of(const pexch_plan *plan)
-{
-    return plan->purpose == PX_HALO ? plan->own : NULL;
-}
-
-/* The halo of a field that has passed its checks, or NULL if it is the plan's. */
-static inline const px_grid_halo *px_grid_halo_find(const pexch_plan *plan, unsigned flags)
-{
-    flags &= PX_HALO_FLAGS;
-    const px_grid_halo *halo = flags ? px_grid_halos_of(plan)->known : NULL;
-    while (halo && halo->flags != flags)
-        halo = halo->next;
-    return halo;
-}
-
-/* Adds the halo that px_grid_halo_find lacks. If NULL, the request has failed. */
-const px_grid_halo *px_grid_halo_derive(pexch_plan *plan, unsigned flags, pexch_request *request);
+/* The plan's pattern for fields with these PX_HALO_FLAGS. If NULL, the request has failed. */
+const px_pattern *px_grid_pattern(pexch_plan *plan, unsigned flags, pexch_request *request);
 
 /* The entries of a block's whole array; SIZE_MAX if they are too many to index. */
 size_t px_grid_array_size(const px_grid_halos *halos, size_t block, unsigned flags);
 
-/* Gives the builder's plan the moves and lengths of fields with these flags. */
+/* Gives the builder's pattern the moves and lengths of fields with these flags. */
 void px_grid_add_regions(px_builder *builder, const px_grid_halos *halos, unsigned flags);
 
 #endif

@@ -66,7 +66,7 @@ static bool locate(const meeting *pair, size_t number, const px_box *entries, px
         last += (size_t)(end - 1 + block->origin[axis]) * step;
         step *= (size_t)block->allocated[axis] + staggered;
     }
-    size_t *length = &pair->builder->plan->lengths[number];
+    size_t *length = &pair->builder->pattern->lengths[number];
     *length = last < *length ? *length : last + 1;
     return true;
 }
@@ -90,7 +90,7 @@ static void add_move(const meeting *pair, const px_box *ghosts, const int64_t *s
     else if (pair->sites[PX_GHOST].rank != rank)
         px_build_remote(pair->builder, pair->sites[PX_GHOST].rank, PX_OWNER, &move);
     else
-        px_build_local(pair->builder, &move);
+        px_build_move(pair->builder, &pair->builder->pattern->moves[PX_LOCAL], &move);
 }
 
 static bool overlap(int dims, const px_box *a, const px_box *b)
@@ -182,7 +182,7 @@ static pexch_grid limit_depth(pexch_grid grid, int depth)
 static void cover_own_entries(const meeting *pair, size_t number)
 {
     const pexch_block *block = &pair->halos->blocks[number];
-    pair->builder->plan->lengths[number] = 0;
+    pair->builder->pattern->lengths[number] = 0;
     if (px_grid_array_size(pair->halos, number, pair->flags) == SIZE_MAX) {
         px_error_set(&pair->builder->setup.error, PEXCH_ERR_ARGUMENT,
                      "the staggered array of block %zu is too large to index", number);
@@ -211,7 +211,6 @@ void px_grid_add_regions(px_builder *builder, const px_grid_halos *halos, unsign
         pair.sites[px_opposite(contact->side)] = contact->other;
         add_meeting(&pair);
     }
-    px_build_twins(builder, &plan->remote[PX_OWNER], PX_OWNER);
-    px_build_twins(builder, &plan->remote[PX_GHOST], PX_GHOST);
-    px_build_twins(builder, &plan->local, PX_GHOST);
+    builder->pattern->repeats[PX_GHOST] = flags & PX_STAGGERED_FLAGS;
+    px_build_twins(builder);
 }

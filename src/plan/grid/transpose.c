@@ -111,7 +111,7 @@ static void add_box(transpose *self, const px_contact *contact, const px_site si
     move.place[contact->side] = place_of(self, &sites[contact->side], box, axes);
     if (contact->other.rank == self->builder.setup.rank) {
         move.place[PX_OWNER] = place_of(self, &sites[PX_OWNER], box, axes);
-        px_build_local(&self->builder, &move);
+        px_build_move(&self->builder, &self->builder.pattern->moves[PX_LOCAL], &move);
     } else {
         px_build_remote(&self->builder, contact->other.rank, contact->side, &move);
     }
@@ -185,7 +185,7 @@ pexch_status pexch_plan_create_transpose(pexch_context *context, const char *nam
             check_layout(&self, PX_GHOST);
         if (px_grid_agree(setup, grid))
             connect_layouts(&self);
-        px_build_redistribution(&self.builder, n_from, false);
     }
+    px_build_purpose(&self.builder, PX_REDISTRIBUTION, n_from);
     return px_build_end(&self.builder);
 }

@@ -25,7 +25,7 @@ void px_build_ghost_array(px_builder *builder, size_t n_owned, const int64_t *gh
         px_error_set(&setup->error, PEXCH_ERR_ARGUMENT,
                      "%zu owned entries and %zu ghosts are too many", n_owned, n_ghosts);
     if (px_setup_ok(setup))
-        builder->plan->lengths[0] = n_owned + n_ghosts;
+        builder->pattern->lengths[0] = n_owned + n_ghosts;
 }
 
 /* Posts each owner its indices, and makes a list of the ghosts that it fills. order is by owner. */

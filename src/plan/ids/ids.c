@@ -26,7 +26,6 @@ typedef struct inbox {
     const pexch_message *messages;
     int position_bits;
     bool repartitions;
-    bool owners_repeat; /* some id is wanted twice */
 } inbox;
 
 static const notice *notice_at(const inbox *box, uint64_t where, int *sender)
@@ -78,12 +77,11 @@ static bool match(px_setup *setup, inbox *box, const px_pair *same, size_t count
                              ghost, sender, record->id);
         px_setup_post(setup, sender, &(answer){ghost, owner, owned->index}, sizeof(answer));
     }
-    box->owners_repeat |= count > 2;
     return true;
 }
 
-/* Collective. Returns whether one of this directory rank's ids is wanted twice. */
-static bool keep_ids(px_setup *setup, bool repartitions)
+/* Collective. */
+static void keep_ids(px_setup *setup, bool repartitions)
 {
     inbox box = {.repartitions = repartitions};
     const size_t n_messages = px_setup_deliver(setup, &box.messages);
@@ -106,7 +104,6 @@ static bool keep_ids(px_setup *setup, bool repartitions)
             matched = match(setup, &box, order + start, end - start);
     }
     free(order);
-    return box.owners_repeat;
 }
 
 /* Collective. */
@@ -125,22 +122,21 @@ static void connect_ghosts(px_builder *builder, size_t first_ghost, size_t n_gho
     free(origins);
 }
 
-/* Collective. Returns what keep_ids does. */
-static bool connect_ids(px_builder *builder, const int64_t *owned_ids, size_t n_owned,
+/* Collective. */
+static void connect_ids(px_builder *builder, const int64_t *owned_ids, size_t n_owned,
                         const int64_t *ghost_ids, size_t n_ghosts)
 {
     px_setup *setup = &builder->setup;
     if (!px_setup_agree(setup, NULL, 0))
-        return false;
+        return;
     post_notices(setup, owned_ids, n_owned, true);
     post_notices(setup, ghost_ids, n_ghosts, false);
     /* Agree first, or a notice lost to a failure would look like an id that nobody owns. */
     if (!px_setup_agree(setup, NULL, 0))
-        return false;
-    const bool repartitions = builder->ghost_block != 0;
-    const bool owners_repeat = keep_ids(setup, repartitions);
+        return;
+    const bool repartitions = builder->plan->n_blocks == 2;
+    keep_ids(setup, repartitions);
     connect_ghosts(builder, repartitions ? 0 : n_owned, n_ghosts);
-    return owners_repeat;
 }
 
 pexch_status pexch_plan_create_ids(pexch_context *context, const char *name,
@@ -163,7 +159,7 @@ static void check_side(px_builder *builder, px_side side, const int64_t *ids, si
     if (count > PTRDIFF_MAX / sizeof *ids)
         px_error_set(&builder->setup.error, PEXCH_ERR_ARGUMENT, "%zu %s are too many", count, what);
     if (px_setup_ok(&builder->setup))
-        builder->plan->lengths[side] = count;
+        builder->pattern->lengths[side] = count;
 }
 
 pexch_status pexch_plan_create_repartition(pexch_context *context, const char *name,
@@ -172,10 +168,10 @@ pexch_status pexch_plan_create_repartition(pexch_context *context, const char *n
 {
     px_builder builder;
     if (px_build_begin(&builder, context, __func__, name, 2, plan)) {
-        builder.ghost_block = 1;
         check_side(&builder, PX_OWNER, from_ids, n_from);
         check_side(&builder, PX_GHOST, to_ids, n_to);
-        px_build_redistribution(&builder, 1, connect_ids(&builder, from_ids, n_from, to_ids, n_to));
+        connect_ids(&builder, from_ids, n_from, to_ids, n_to);
     }
+    px_build_purpose(&builder, PX_REDISTRIBUTION, 1);
     return px_build_end(&builder);
 }

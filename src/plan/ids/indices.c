@@ -1,6 +1,7 @@
 /* Index lists as moves. A long run of consecutive indices becomes one row. The others are kept as
  * 32-bit offsets, and a list is cut wherever its upper 32 bits change. */
 #include "plan/builder.h"
+#include "plan/sort.h"
 
 #include <stdlib.h>
 
@@ -12,6 +13,8 @@ typedef struct pairing {
     int rank;
     const int64_t *indices[2];
     size_t count;
+    px_moves *flips; /* if not NULL, the owner's indices are those to negate, in this array: */
+    size_t array;
 } pairing;
 
 static bool follows(const int64_t *indices, size_t at)
@@ -45,12 +48,18 @@ static void add_part(px_builder *builder, const pairing *lists, size_t start, si
     for (int side = PX_OWNER; side <= PX_GHOST; side++)
         if (lists->indices[side])
             move.place[side] = place_of(&builder->setup, lists->indices[side] + start, end - start);
-    move.place[PX_GHOST].array = builder->ghost_block;
-    if (lists->indices[PX_OWNER] && lists->indices[PX_GHOST])
-        px_build_local(builder, &move);
-    else
+    move.place[PX_GHOST].array = builder->plan->n_blocks - 1;
+    if (lists->flips) {
+        move.action = PX_NEGATE;
+        move.place[PX_OWNER].array = lists->array;
+        move.place[PX_GHOST] = move.place[PX_OWNER];
+        px_build_move(builder, lists->flips, &move);
+    } else if (lists->indices[PX_OWNER] && lists->indices[PX_GHOST]) {
+        px_build_move(builder, &builder->pattern->moves[PX_LOCAL], &move);
+    } else {
         px_build_remote(builder, lists->rank, lists->indices[PX_OWNER] ? PX_OWNER : PX_GHOST,
                         &move);
+    }
 }
 
 static void add_pairing(px_builder *builder, const pairing *lists)
@@ -73,31 +82,40 @@ static void add_pairing(px_builder *builder, const pairing *lists)
     }
 }
 
-static void add_remote(px_builder *builder, const pexch_index_list *list, px_side side)
+/* The list has just been added, as all of a message or of the scratch array. */
+static void add_flips(px_builder *builder, const pexch_index_list *list, int moves, size_t array)
 {
-    pairing lists = {.rank = list->rank, .count = list->count};
-    lists.indices[side] = list->indices;
-    add_pairing(builder, &lists);
-    for (size_t i = 0; list->flips && i < list->count && px_setup_ok(&builder->setup); i++)
+    int64_t *positions =
+        list->flips ? px_setup_take(&builder->setup, list->count, sizeof *positions) : NULL;
+    size_t count = 0;
+    for (size_t i = 0; positions && i < list->count; i++)
         if (list->flips[i])
-            px_build_flip(builder, side, i);
+            positions[count++] = (int64_t)i;
+    add_pairing(builder, &(pairing){.indices = {positions},
+                                    .count = count,
+                                    .flips = &builder->pattern->flips[moves],
+                                    .array = array});
+    free(positions);
 }
 
-/* Otherwise a rank's lists for itself go through a message, so that all is read before anything is
- * written, and signs can be changed on the way. */
-static bool can_copy_directly(const pexch_index_list *owned, const pexch_index_list *ghosts)
+/* Finds whether an index is on one side twice, or on both. */
+static void find_repeats(px_builder *builder, const pexch_index_list *const lists[2],
+                         const size_t n_lists[2])
 {
-    int64_t low[2] = {INT64_MAX, INT64_MAX}, high[2] = {0, 0};
-    for (size_t i = 0; i < owned->count; i++) {
-        const int64_t index[2] = {owned->indices[i], ghosts->indices[i]};
-        if (owned->flips && owned->flips[i])
-            return false;
-        for (int side = PX_OWNER; side <= PX_GHOST; side++) {
-            low[side] = index[side] < low[side] ? index[side] : low[side];
-            high[side] = index[side] > high[side] ? index[side] : high[side];
-        }
-    }
-    return high[PX_OWNER] < low[PX_GHOST] || high[PX_GHOST] < low[PX_OWNER];
+    px_pattern *pattern = builder->pattern;
+    const size_t count = pattern->moves[PX_OWNER].entries + pattern->moves[PX_GHOST].entries +
+                         2 * pattern->moves[PX_LOCAL].entries;
+    px_pair *all = px_setup_take(&builder->setup, count, sizeof *all), *next = all;
+    for (px_side side = PX_OWNER; all && side <= PX_GHOST; side++)
+        for (const pexch_index_list *list = lists[side]; list < lists[side] + n_lists[side]; list++)
+            for (size_t i = 0; i < list->count; i++)
+                *next++ = (px_pair){(uint64_t)list->indices[i], side};
+    const bool is_sorted = all && px_sort_pairs(&builder->setup, all, count);
+    for (size_t i = 1; is_sorted && i < count; i++)
+        if (all[i].key == all[i - 1].key)
+            *(all[i].value == all[i - 1].value ? &pattern->repeats[all[i].value]
+                                               : &pattern->sides_meet) = true;
+    free(all);
 }
 
 void px_build_lists(px_builder *builder, const pexch_index_list *const lists[2],
@@ -105,22 +123,25 @@ void px_build_lists(px_builder *builder, const pexch_index_list *const lists[2],
 {
     size_t next[2] = {0, 0};
     while (px_setup_ok(&builder->setup) && next[0] + next[1] < n_lists[0] + n_lists[1]) {
-        const pexch_index_list *list[2];
-        for (int side = PX_OWNER; side <= PX_GHOST; side++)
-            list[side] = next[side] < n_lists[side] ? &lists[side][next[side]] : NULL;
-        const pexch_index_list *owned = list[PX_OWNER], *ghosts = list[PX_GHOST];
-        if (owned && ghosts && owned->rank == builder->setup.rank && ghosts->rank == owned->rank &&
-            (builder->ghost_block != 0 || can_copy_directly(owned, ghosts))) {
-            add_pairing(builder,
-                        &(pairing){owned->rank, {owned->indices, ghosts->indices}, owned->count});
-            next[PX_OWNER]++;
-            next[PX_GHOST]++;
-        } else {
-            const px_side side =
-                !ghosts || (owned && owned->rank <= ghosts->rank) ? PX_OWNER : PX_GHOST;
-            if (list[side])
-                add_remote(builder, list[side], side);
-            next[side]++;
-        }
+        const size_t n_blocks = builder->plan->n_blocks;
+        const px_side side =
+            next[PX_GHOST] == n_lists[PX_GHOST] ||
+                    (next[PX_OWNER] < n_lists[PX_OWNER] &&
+                     lists[PX_OWNER][next[PX_OWNER]].rank <= lists[PX_GHOST][next[PX_GHOST]].rank)
+                ? PX_OWNER
+                : PX_GHOST;
+        const pexch_index_list *list = &lists[side][next[side]++];
+        pairing both = {.rank = list->rank, .count = list->count};
+        both.indices[side] = list->indices;
+        const bool is_local = list->rank == builder->setup.rank;
+        if (is_local)
+            both.indices[PX_GHOST] = lists[PX_GHOST][next[PX_GHOST]++].indices;
+        add_pairing(builder, &both);
+        add_flips(builder, list, is_local ? PX_LOCAL : (int)side,
+                  is_local ? px_scratch_array(n_blocks)
+                           : px_message_array(n_blocks, builder->neighbor));
     }
+    /* In a plan of one block the ghosts follow the owned entries, and each is filled once. */
+    if (px_setup_ok(&builder->setup) && builder->plan->n_blocks == 2)
+        find_repeats(builder, lists, n_lists);
 }

@@ -21,9 +21,12 @@ typedef struct list_header {
     uint32_t side, has_flips;
 } list_header;
 
-static bool check_list(px_builder *builder, const pexch_index_list *list, const char *name)
+static const char *const names[] = {[PX_OWNER] = "sends", [PX_GHOST] = "recvs"};
+
+static bool check_list(px_builder *builder, const pexch_index_list *list, px_side side)
 {
     px_setup *setup = &builder->setup;
+    const char *name = names[side];
     if (list->rank < 0 || list->rank >= setup->size)
         return PX_REJECT(setup, "rank %d in %s is not among the ranks 0 to %d", list->rank, name,
                          setup->size - 1);
@@ -32,7 +35,7 @@ static bool check_list(px_builder *builder, const pexch_index_list *list, const 
     if (list->count > PTRDIFF_MAX / sizeof *list->indices)
         return PX_REJECT(setup, "the count %zu for rank %d in %s is too large", list->count,
                          list->rank, name);
-    size_t *length = &builder->plan->lengths[0];
+    size_t *length = &builder->pattern->lengths[side];
     for (size_t i = 0; i < list->count; i++) {
         const int64_t index = list->indices[i];
         if (index < 0 || index >= PTRDIFF_MAX)
@@ -45,15 +48,16 @@ static bool check_list(px_builder *builder, const pexch_index_list *list, const 
 }
 
 static void sort_lists(px_builder *builder, const pexch_index_list *lists, size_t n_lists,
-                       const char *name, sorted_lists *sorted)
+                       px_side side, sorted_lists *sorted)
 {
+    const char *name = names[side];
     px_setup *setup = &builder->setup;
     px_setup_present(setup, name, lists, n_lists);
     px_pair *order = px_setup_take(setup, n_lists, sizeof *order);
     sorted->lists = px_setup_take(setup, n_lists, sizeof *sorted->lists);
     size_t count = 0;
     for (size_t i = 0; i < n_lists && px_setup_ok(setup); i++)
-        if (lists[i].count > 0 && check_list(builder, &lists[i], name))
+        if (lists[i].count > 0 && check_list(builder, &lists[i], side))
             order[count++] = (px_pair){(uint64_t)lists[i].rank, i};
     px_sort_pairs(setup, order, count);
     for (size_t i = 0; i < count && px_setup_ok(setup); i++) {
@@ -121,30 +125,6 @@ static void compare_ends(px_setup *setup, const pexch_message *message, const so
     }
 }
 
-static bool indices_repeat(px_setup *setup, const sorted_lists *sorted)
-{
-    px_pair *all = px_setup_take(setup, sorted->entries, sizeof *all);
-    size_t count = 0;
-    for (size_t i = 0; all && i < sorted->count; i++)
-        for (size_t k = 0; k < sorted->lists[i].count; k++)
-            all[count++] = (px_pair){.key = (uint64_t)sorted->lists[i].indices[k]};
-    bool repeat = !px_sort_pairs(setup, all, count);
-    for (size_t i = 1; i < count && !repeat; i++)
-        repeat = all[i].key == all[i - 1].key;
-    free(all);
-    return repeat;
-}
-
-static size_t length_for(const sorted_lists *sorted)
-{
-    int64_t highest = -1;
-    for (size_t i = 0; i < sorted->count; i++)
-        for (size_t k = 0; k < sorted->lists[i].count; k++)
-            if (sorted->lists[i].indices[k] > highest)
-                highest = sorted->lists[i].indices[k];
-    return (size_t)(highest + 1);
-}
-
 static void connect_lists(px_builder *builder, sorted_lists own[2])
 {
     px_setup *setup = &builder->setup;
@@ -154,14 +134,6 @@ static void connect_lists(px_builder *builder, sorted_lists own[2])
     const size_t n_messages = px_setup_deliver(setup, &messages);
     for (size_t i = 0; i < n_messages; i++)
         compare_ends(setup, &messages[i], own);
-    if (!px_setup_ok(setup))
-        return;
-    builder->plan->purpose = PX_INDEX_LISTS;
-    for (int side = PX_OWNER; side <= PX_GHOST; side++)
-        builder->plan->side_lengths[side] = length_for(&own[side]);
-    /* Only threads need to know. */
-    builder->plan->ghosts_repeat =
-        builder->plan->threads == 1 || indices_repeat(setup, &own[PX_GHOST]);
     px_build_lists(builder, (const pexch_index_list *[]){own[PX_OWNER].lists, own[PX_GHOST].lists},
                    (size_t[]){own[PX_OWNER].count, own[PX_GHOST].count});
 }
@@ -173,9 +145,9 @@ pexch_status pexch_plan_create_lists(pexch_context *context, const char *name,
 {
     px_builder builder;
     sorted_lists own[2] = {{0}, {0}};
-    if (px_build_begin(&builder, context, __func__, name, 1, plan)) {
-        sort_lists(&builder, sends, n_sends, "sends", &own[PX_OWNER]);
-        sort_lists(&builder, recvs, n_recvs, "recvs", &own[PX_GHOST]);
+    if (px_build_begin(&builder, context, __func__, name, 2, plan)) {
+        sort_lists(&builder, sends, n_sends, PX_OWNER, &own[PX_OWNER]);
+        sort_lists(&builder, recvs, n_recvs, PX_GHOST, &own[PX_GHOST]);
         if (px_setup_agree(&builder.setup, NULL, 0))
             connect_lists(&builder, own);
     }
@@ -183,5 +155,6 @@ pexch_status pexch_plan_create_lists(pexch_context *context, const char *name,
         free(own[side].lists);
         free(own[side].flips);
     }
+    px_build_purpose(&builder, PX_INDEX_LISTS, 1);
     return px_build_end(&builder);
 }

@@ -1,8 +1,12 @@
 /* Plans of shared ids. Each rank tells an id's directory rank, found by hashing, that it holds the
  * id, and hears from it who else does. Two neighbours then both know the ids that they share, and
- * order their messages by id. */
-#include "plan/ids/shared_ids.h"
-
+ * order their messages by id.
+ *
+ * A holder of an id is a rank with copies of it. An id with several holders has a partial result
+ * for each, in the scratch array, by holder and then by id. Packing folds this rank's copies into
+ * all of them, and sends each neighbour its part. Unpacking puts the neighbours' in their place,
+ * and folds them into every copy. All holders fold the same values in the order of the ranks, and
+ * so get the same bits. */
 #include "plan/builder.h"
 #include "plan/sort.h"
 
@@ -124,23 +128,10 @@ static bool list_repeated_ids(survey *self)
     return true;
 }
 
-static void add_neighbor(px_setup *setup, pexch_plan *plan, int rank, size_t n_ids)
+/* Makes each holder's key the index of its partial result, and adds the moves of the messages. */
+static bool place_partials(survey *self, px_builder *builder)
 {
-    px_neighbor *list = px_setup_grow(setup, plan->neighbors, plan->n_neighbors,
-                                      &plan->neighbor_capacity, sizeof *list);
-    if (list) {
-        plan->neighbors = list;
-        list[plan->n_neighbors++] = (px_neighbor){.rank = rank, .count = {n_ids, n_ids}};
-    }
-}
-
-/* Makes each holder's key the index of its partial result, and the other holders neighbours. */
-static bool place_partials(survey *self, pexch_plan *plan)
-{
-    px_shared_ids *shared = plan->own;
-    const size_t count = shared->n_partials = self->n_holders;
-    /* The check of a run's fields keeps this many entries from overflowing. */
-    plan->remote[PX_OWNER].entries = count;
+    const size_t count = builder->pattern->n_scratch = self->n_holders;
     px_pair *order = px_setup_take(self->setup, count, sizeof *order);
     for (size_t i = 0; order && i < count; i++)
         order[i] = (px_pair){self->holders[i].value, i};
@@ -149,10 +140,13 @@ static bool place_partials(survey *self, pexch_plan *plan)
         end = px_group_end(order, count, start);
         for (size_t i = start; i < end; i++)
             self->holders[order[i].value].key = i;
-        if ((int)order[start].key == self->setup->rank)
-            shared->n_own_partials = end - start;
-        else
-            add_neighbor(self->setup, plan, (int)order[start].key, end - start);
+        const int rank = (int)order[start].key;
+        for (px_side side = PX_OWNER; rank != self->setup->rank && side <= PX_GHOST; side++) {
+            px_move move = {.dims = 1, .count = {end - start}};
+            move.place[side] =
+                (px_place){.array = px_scratch_array(1), .first = start, .step = {1}};
+            px_build_remote(builder, rank, side, &move);
+        }
     }
     free(order);
     return px_setup_ok(self->setup);
@@ -172,72 +166,76 @@ static bool order_ids(const survey *self, px_pair *order)
     return px_sort_pairs(self->setup, order, self->n_ids);
 }
 
-/* Returns the place for the next one. */
-static void *store_index(void *place, bool is_wide, uint64_t index)
+/* The indices of the ids' copies, or of their partial results. */
+static px_place place_of(const survey *self, const px_pair *order, size_t n_ids, bool of_partials,
+                         bool is_wide)
 {
-    if (is_wide) {
-        *(uint64_t *)place = index;
-        return (uint64_t *)place + 1;
-    }
-    *(uint32_t *)place = (uint32_t)index;
-    return (uint32_t *)place + 1;
-}
-
-static void group_ids(const survey *self, const px_pair *order, px_shared_ids *shared)
-{
-    size_t n_indices = self->n_holders, capacity = 0;
-    for (size_t i = 0; i < self->n_ids; i++)
-        n_indices += self->ids[i].n_copies;
-    const size_t index_bytes = shared->is_wide ? sizeof(uint64_t) : sizeof(uint32_t);
-    void *partials = shared->indices = px_setup_take(self->setup, n_indices, index_bytes);
-    if (!partials)
-        return;
-    void *copies = (unsigned char *)partials + self->n_holders * index_bytes;
-    px_id_group *group = NULL;
-    for (size_t i = 0; i < self->n_ids; i++) {
+    const repeated_id *first = &self->ids[order->value];
+    const size_t width = of_partials ? first->n_holders : first->n_copies;
+    void *indices =
+        px_setup_take(self->setup, n_ids * width, is_wide ? sizeof(uint64_t) : sizeof(uint32_t));
+    for (size_t i = 0, at = 0; indices && i < n_ids; i++) {
         const repeated_id *id = &self->ids[order[i].value];
-        if (!group || group->n_copies != id->n_copies || group->n_partials != id->n_holders) {
-            px_id_group *groups = px_setup_grow(self->setup, shared->groups, shared->n_groups,
-                                                &capacity, sizeof *groups);
-            if (!groups)
-                return;
-            shared->groups = groups;
-            group = &groups[shared->n_groups++];
-            *group = (px_id_group){0, id->n_copies, id->n_holders, copies, partials};
-            shared->n_local_groups += id->n_holders == 0;
+        for (size_t k = 0; k < width; k++, at++) {
+            const uint64_t index = of_partials ? self->holders[id->first_holder + k].key
+                                               : self->copies[id->first_copy + k].value;
+            if (is_wide)
+                ((uint64_t *)indices)[at] = index;
+            else
+                ((uint32_t *)indices)[at] = (uint32_t)index;
         }
-        group->n_ids++;
-        for (size_t k = 0; k < id->n_copies; k++)
-            copies = store_index(copies, shared->is_wide, self->copies[id->first_copy + k].value);
-        for (size_t k = 0; k < id->n_holders; k++)
-            partials =
-                store_index(partials, shared->is_wide, self->holders[id->first_holder + k].key);
     }
+    return (px_place){.array = of_partials ? px_scratch_array(1) : 0,
+                      .indices = indices,
+                      .width = width,
+                      .step = {1}};
 }
 
-static void free_shared_ids(void *own)
+/* For ids with the same numbers of copies here and of holders. */
+static void add_folds(const survey *self, px_builder *builder, const px_pair *order, size_t n_ids)
 {
-    px_shared_ids *shared = own;
-    free(shared->groups);
-    free(shared->indices);
-    free(shared);
+    px_pattern *pattern = builder->pattern;
+    const bool is_wide = pattern->lengths[0] > UINT32_MAX || self->n_holders > UINT32_MAX;
+    const px_place copies = place_of(self, order, n_ids, false, is_wide);
+    px_move move = {.action = PX_FOLD,
+                    .dims = 1,
+                    .is_wide = is_wide,
+                    .count = {n_ids},
+                    .place = {copies, copies}};
+    if (self->ids[order->value].n_holders == 0) {
+        px_build_move(builder, &pattern->moves[PX_LOCAL], &move);
+        return;
+    }
+    const px_place partials = move.place[PX_GHOST] = place_of(self, order, n_ids, true, is_wide);
+    px_build_move(builder, &pattern->moves[PX_OWNER], &move);
+    move.place[PX_OWNER] = partials;
+    move.place[PX_GHOST] = copies;
+    move.borrows_indices = true;
+    px_build_move(builder, &pattern->moves[PX_GHOST], &move);
 }
 
-static void fill_plan(survey *self, pexch_plan *plan, size_t length)
+static void fill_plan(survey *self, px_builder *builder, size_t length)
 {
-    px_shared_ids *shared = px_setup_take(self->setup, 1, sizeof *shared);
-    if (!shared)
+    builder->pattern->lengths[0] = length;
+    if (!list_repeated_ids(self) || !place_partials(self, builder))
         return;
-    *shared = (px_shared_ids){.is_wide = length > UINT32_MAX || self->n_holders > UINT32_MAX};
-    plan->own = shared;
-    plan->free_own = free_shared_ids;
-    plan->lengths[0] = length;
-    if (!list_repeated_ids(self) || !place_partials(self, plan))
-        return;
+    px_moves *packing = &builder->pattern->moves[PX_OWNER];
     px_pair *order = px_setup_take(self->setup, self->n_ids, sizeof *order);
-    if (order && order_ids(self, order))
-        group_ids(self, order, shared);
+    const bool sorted = order && order_ids(self, order);
+    for (size_t start = 0, end = 0; sorted && start < self->n_ids; start = end) {
+        const repeated_id *first = &self->ids[order[start].value];
+        while (end < self->n_ids && order[end].key == first->n_holders &&
+               self->ids[order[end].value].n_copies == first->n_copies)
+            end++;
+        add_folds(self, builder, order + start, end - start);
+    }
     free(order);
+    /* The folds must be packed first, in any order. */
+    for (size_t i = 0; i < packing->count / 2; i++) {
+        const px_move move = packing->list[i];
+        packing->list[i] = packing->list[packing->count - 1 - i];
+        packing->list[packing->count - 1 - i] = move;
+    }
 }
 
 pexch_status pexch_plan_create_shared(pexch_context *context, const char *name, const int64_t *ids,
@@ -251,11 +249,10 @@ pexch_status pexch_plan_create_shared(pexch_context *context, const char *name, 
             post_ids(&self, ids, n_ids);
             keep_directory(self.setup);
             if (hear_of_holders(&self))
-                fill_plan(&self, builder.plan, n_ids);
+                fill_plan(&self, &builder, n_ids);
         }
     }
-    if (builder.plan)
-        builder.plan->purpose = PX_SHARED_IDS;
+    px_build_purpose(&builder, PX_SHARED_IDS, 0);
     free(self.copies);
     free(self.holders);
     free(self.ids);

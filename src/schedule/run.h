@@ -1,0 +1,15 @@
+/* The one executor of all plans: a run packs, sends, receives, polls and unpacks. */
+#ifndef PX_SCHEDULE_RUN_H
+#define PX_SCHEDULE_RUN_H
+
+#include "schedule/notice.h"
+
+/* schedule is NULL if the request has failed; the first n_neighbors still get their message. A
+ * blocking run may have all its messages when this returns. */
+void px_run_start(px_run *run, px_neighborhood *neighborhood, px_schedule *schedule,
+                  size_t n_neighbors);
+
+/* The request's finish. It writes nothing more if the run has failed. */
+void px_run_finish(pexch_request *request);
+
+#endif
