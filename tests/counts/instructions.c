@@ -1,19 +1,22 @@
 /* Makes the calls whose instructions run.sh counts. Rank 0 runs under callgrind, and leaves a
- * profile for each case, named "CASE CALLS". */
+ * profile for each case, named "CASE CALLS". With the argument "mpi", all messages go through MPI.
+ */
 #include "support/support.h"
 
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 #include <valgrind/callgrind.h>
 
-enum { WARM_UP_CALLS = 64, COUNTED_CALLS = 256, IDLE_POLLS = 8192, MOST_GHOSTS = 6 };
+enum { WARM_UP_CALLS = 64, COUNTED_CALLS = 256, IDLE_POLLS = 8192, MOST_GHOSTS = 26 };
 
 static struct {
     int rank, n_ranks;
+    bool is_over_mpi;
     pthread_barrier_t *barrier;
     pexch_context *context;
     pexch_channel *channel;
@@ -111,6 +114,15 @@ static bool has_ghosts(double round)
     return true;
 }
 
+/* MPI takes in only so many messages in one call, and a further poll would count as work. */
+static void let_mpi_take_in_messages(void)
+{
+    for (size_t i = 0; i <= job.n_ghosts; i++) {
+        int found = 0;
+        MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+    }
+}
+
 /* Rank 0 makes its blocking call once all others have started theirs, so it never waits. */
 static void count_call(const char *name, pexch_status (*call)(pexch_request **request),
                        bool (*has_result)(double round))
@@ -124,6 +136,8 @@ static void count_call(const char *name, pexch_status (*call)(pexch_request **re
         if (job.rank != 0)
             must(call(&request));
         pthread_barrier_wait(job.barrier);
+        if (job.rank == 0 && job.is_over_mpi)
+            let_mpi_take_in_messages();
         CALLGRIND_TOGGLE_COLLECT;
         pexch_status status = job.rank == 0 ? call(NULL) : pexch_wait(&request);
         CALLGRIND_TOGGLE_COLLECT;
@@ -183,8 +197,8 @@ static void count_pair(void)
 /* As in a grid, some neighbours have near ranks and some have distant ones. */
 static void count_node(void)
 {
-    const int strides[MOST_GHOSTS / 2] = {1, job.n_ranks / 4, 3 * job.n_ranks / 8};
-    for (size_t axis = 0; axis < MOST_GHOSTS / 2; axis++) {
+    const int strides[] = {1, job.n_ranks / 4, 3 * job.n_ranks / 8};
+    for (size_t axis = 0; axis < sizeof strides / sizeof *strides; axis++) {
         job.owners[job.n_ghosts++] = (job.rank + strides[axis]) % job.n_ranks;
         job.owners[job.n_ghosts++] = (job.rank + job.n_ranks - strides[axis]) % job.n_ranks;
     }
@@ -194,15 +208,41 @@ static void count_node(void)
     count_idle_poll();
 }
 
-int main(void)
+/* Rank 0 has the next n_neighbors ranks as neighbours, and they have no other. */
+static void count_star(int n_neighbors)
 {
+    job.n_ghosts = 0;
+    for (int rank = 1; rank <= n_neighbors; rank++)
+        if (job.rank == 0 || job.rank == rank)
+            job.owners[job.n_ghosts++] = job.rank == 0 ? rank : 0;
+    pexch_plan_destroy(job.plan);
+    create_plan();
+    char name[32];
+    snprintf(name, sizeof name, "star-%d", n_neighbors);
+    count_call(name, update, has_ghosts);
+}
+
+static void count_over_mpi(void)
+{
+    require(job.n_ranks > MOST_GHOSTS, "the job needs 27 ranks");
+    CALLGRIND_START_INSTRUMENTATION;
+    count_star(1);
+    count_star(2);
+    count_star(MOST_GHOSTS);
+}
+
+int main(int argc, char **argv)
+{
+    job.is_over_mpi = argc > 1 && strcmp(argv[1], "mpi") == 0;
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(MPI_COMM_WORLD, &job.rank);
     MPI_Comm_size(MPI_COMM_WORLD, &job.n_ranks);
     require(job.n_ranks == 2 || job.n_ranks >= 8, "the job needs 2 ranks, or at least 8");
     create_barrier();
-    must(test_create_politely(NULL, &job.context));
-    if (job.n_ranks == 2)
+    must(test_create_politely(job.is_over_mpi ? "shm=off" : NULL, &job.context));
+    if (job.is_over_mpi)
+        count_over_mpi();
+    else if (job.n_ranks == 2)
         count_pair();
     else
         count_node();
