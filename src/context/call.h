@@ -29,6 +29,7 @@ typedef struct px_frame {
     px_stage *finish;
     struct px_lent_data *lent;
     struct px_frame *prev, *next; /* among the context's open requests */
+    bool is_kept;                 /* for its handle's next call; see px_call_keep */
 } px_frame;
 
 enum { PX_HEADROOM = sizeof(px_frame) + sizeof(px_transfers) };
@@ -90,7 +91,37 @@ PX_INLINE void *px_call_begin(px_call *call, size_t size)
     return request;
 }
 
-/* The same for the library's own work, which no statistics show. */
+/* Makes a request outlast its call. Its handle passes it to px_call_resume from then on, which
+ * spares opening one, and at last to px_call_discard. */
+static inline void px_call_keep(pexch_request *request)
+{
+    px_frame_of(request)->is_kept = true;
+    request->inner_scratch_bytes = 0;
+}
+
+PX_INLINE bool px_call_may_resume(const px_handle *handle)
+{
+    return PX_LIKELY(handle->context->active && !px_engine_broken(&handle->context->engine) &&
+                     !handle->busy);
+}
+
+/* As px_call_begin, but the operation's own state is as the last call left it. */
+PX_INLINE void px_call_resume(const px_call *call, pexch_request *request)
+{
+    px_handle *handle = call->handle;
+    request->call = handle->call ? handle->call : call->name;
+    request->blocks = !call->request;
+    request->engine->running = request;
+    handle->counters.calls++;
+    px_charge_growth(handle->context, handle);
+}
+
+static inline void px_call_discard(pexch_request *request)
+{
+    px_request_close_after(request, PX_HEADROOM);
+}
+
+/* The same as px_call_begin for the library's own work, which no statistics show. */
 void *px_call_begin_unlisted(px_call *call, size_t size);
 
 /* Gives the request the key of the context's next collective call. */
@@ -158,7 +189,10 @@ PX_INLINE pexch_status px_call_close(pexch_request *request)
                                     : PEXCH_OK;
     if (PX_UNLIKELY(px_transfers_of(request)->arrived))
         px_buffer_release_list(request->engine, &px_transfers_of(request)->arrived);
-    px_request_close_after(request, PX_HEADROOM);
+    if (px_frame_of(request)->is_kept)
+        px_request_rewind(request);
+    else
+        px_request_close_after(request, PX_HEADROOM);
     return status;
 }
 

@@ -154,13 +154,12 @@ static px_schedule *compile(pexch_request *request, pexch_plan *plan, const argu
         px_fail(request, PEXCH_ERR_MEMORY, "no memory for the schedule of %zu fields",
                 schedule->n_fields);
     }
-    px_schedule_free(schedule);
+    px_schedule_free(schedule, request->engine);
     return NULL;
 }
 
 /* Makes the schedule the first in the cache. If NULL, the request has failed. */
-PX_ASIDE static px_schedule *find_schedule(pexch_request *request, pexch_plan *plan,
-                                           const arguments *given)
+static px_schedule *find_schedule(pexch_request *request, pexch_plan *plan, const arguments *given)
 {
     px_schedule **at = &plan->schedules, **last = NULL, *schedule;
     size_t count = 0;
@@ -174,7 +173,7 @@ PX_ASIDE static px_schedule *find_schedule(pexch_request *request, pexch_plan *p
     } else if (!(schedule = compile(request, plan, given))) {
         return NULL;
     } else if (count == MOST_SCHEDULES) {
-        px_schedule_free(*last);
+        px_schedule_free(*last, request->engine);
         *last = NULL;
     }
     schedule->next = plan->schedules;
@@ -195,25 +194,62 @@ PX_COLD static void observe(pexch_request *request, const pexch_plan *plan,
                       schedule->routes[i].legs[PX_OUT].bytes);
 }
 
-PX_INLINE pexch_status run_plan(const char *name, pexch_plan *plan, arguments given,
-                                pexch_request **result)
+/* NULL as from px_call_begin. */
+static px_run *begin(px_call *call, pexch_plan *plan)
+{
+    if (plan && plan->run && px_call_may_resume(&plan->handle)) {
+        px_call_resume(call, &plan->run->request);
+        if (PX_UNLIKELY(plan->handle.context->is_observed))
+            px_stats_begin_call(&plan->run->request, &plan->handle);
+        return plan->run;
+    }
+    px_run *run = px_call_begin(call, sizeof *run);
+    if (run) {
+        run->request.key = px_key(PX_KEY_HANDLE, plan->handle.id);
+        run->neighborhood = &plan->neighborhood;
+        px_call_on_finish(&run->request, px_run_finish);
+        px_call_keep(&run->request);
+        plan->run = run;
+    }
+    return run;
+}
+
+PX_INLINE pexch_status repeat(px_run *run, px_schedule *schedule, pexch_request **result)
+{
+    if (PX_LIKELY(px_run_repeat(run, schedule)))
+        return PEXCH_OK;
+    return result ? px_call_leave_open(&run->request, result) : px_call_complete(&run->request);
+}
+
+PX_ASIDE static pexch_status run_other(const char *name, pexch_plan *plan, const arguments *given, pexch_request **result)
 {
     px_call call = {.name = name, .handle = (px_handle *)plan, .request = result};
-    px_run *run = px_call_begin(&call, sizeof *run);
+    px_run *run = begin(&call, plan);
     if (!run)
         return call.status;
     pexch_request *request = &run->request;
-    request->key = px_key(PX_KEY_HANDLE, plan->handle.id);
-    px_call_on_finish(request, px_run_finish);
-    px_schedule *schedule = plan->schedules;
-    if (PX_UNLIKELY(!schedule || !fits(plan, schedule, &given) || !schedule->is_located)) {
-        const arguments copy = given; /* so that the original can stay in registers */
-        schedule = find_schedule(request, plan, &copy);
-    }
-    if (PX_UNLIKELY(plan->handle.context->is_observed || request->engine->settings.check))
+    px_schedule *schedule = find_schedule(request, plan, given);
+    if (schedule && schedule->steady_in == plan->neighborhood.epoch && !request->scratch &&
+        (schedule->is_located || px_schedule_locate(schedule, request->engine)))
+        return repeat(run, schedule, result);
+    const bool is_watched = plan->handle.context->is_observed || request->engine->settings.check;
+    if (is_watched)
         observe(request, plan, schedule);
-    px_run_start(run, &plan->neighborhood, schedule, plan->neighborhood.n_neighbors);
+    px_run_start(run, schedule, plan->neighborhood.n_neighbors, !is_watched);
     return px_call_run_to(&call, request, px_run_finish);
+}
+
+/* Most calls are the same as the last. */
+PX_INLINE pexch_status run_plan(const char *name, pexch_plan *plan, arguments given, pexch_request **result)
+{
+    px_schedule *schedule = plan ? plan->schedules : NULL;
+    if (PX_UNLIKELY(!schedule || !px_call_may_resume(&plan->handle) || !fits(plan, schedule, &given) ||
+                    !schedule->is_located || schedule->steady_in != plan->neighborhood.epoch)) {
+        const arguments copy = given; /* so that the original can stay in registers */
+        return run_other(name, plan, &copy, result);
+    }
+    px_call_resume(&(px_call){.name = name, .handle = &plan->handle, .request = result}, &plan->run->request);
+    return repeat(plan->run, schedule, result);
 }
 
 pexch_status pexch_plan_update(pexch_plan *plan, const pexch_field *fields, size_t n_fields,

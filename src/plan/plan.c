@@ -5,9 +5,11 @@
 static void clear(px_handle *handle)
 {
     pexch_plan *plan = (pexch_plan *)handle;
+    if (plan->run)
+        px_call_discard((pexch_request *)plan->run);
     for (px_schedule *schedule = plan->schedules, *next; schedule; schedule = next) {
         next = schedule->next;
-        px_schedule_free(schedule);
+        px_schedule_free(schedule, &handle->context->engine);
     }
     for (px_pattern *pattern = plan->pattern.next, *next; pattern; pattern = next) {
         next = pattern->next;

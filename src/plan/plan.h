@@ -26,6 +26,7 @@ struct pexch_plan {
     int number; /* the same on every rank, and no other live plan's; else -1 */
     px_neighborhood neighborhood;
     px_pattern pattern;     /* of plain fields; those of others follow it */
+    struct px_run *run;     /* kept from the first on */
     px_schedule *schedules; /* the latest used first */
 };
 

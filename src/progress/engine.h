@@ -90,9 +90,10 @@ struct px_engine {
     px_watch *watches;
     void *test_results; /* room for what MPI_Testsome insists on writing */
     px_poller *pollers;
-    size_t n_unwatched[2]; /* the pollers' chunks under way: receives, and sends */
-    bool mpi_holds_memory; /* of an operation that has been released */
-    unsigned mpi_expected; /* receives that only asking MPI can serve */
+    unsigned n_mpi_pollers; /* those of them that test MPI operations in every poll */
+    size_t n_unwatched[2];  /* the pollers' chunks under way: receives, and sends */
+    bool mpi_holds_memory;  /* of an operation that has been released */
+    unsigned mpi_expected;  /* receives that only asking MPI can serve */
 
     unsigned polls; /* since the last with PX_POLL_ALL */
     unsigned spins; /* since the last progress or yield */

@@ -99,6 +99,16 @@ PX_INLINE void px_request_close_after(pexch_request *request, size_t headroom)
     px_pool_give((unsigned char *)request - headroom);
 }
 
+/* Readies a request that is over, and has no inner scratch, for another operation. */
+PX_INLINE void px_request_rewind(pexch_request *request)
+{
+    if (PX_UNLIKELY(request->scratch) && !px_engine_broken(request->engine))
+        px_request_free_scratch(request);
+    request->engine->running = NULL;
+    request->error = NULL;
+    request->over = false;
+}
+
 static inline pexch_request *px_request_open(px_engine *engine, const char *call, size_t size)
 {
     return px_request_open_after(engine, call, 0, size);

@@ -36,7 +36,7 @@ void px_progress_leave(px_engine *engine)
 
 static bool uses_mpi(const px_engine *engine)
 {
-    return engine->n_watched > 0 || engine->mpi_expected > 0;
+    return engine->n_watched > 0 || engine->mpi_expected > 0 || engine->n_mpi_pollers > 0;
 }
 
 PX_INLINE bool poll(px_engine *engine, px_effort effort, unsigned weight)

@@ -8,13 +8,14 @@
 typedef struct px_run {
     pexch_request request;
     px_neighborhood *neighborhood;
-    px_schedule *schedule; /* NULL if this rank failed before it sent */
-    px_buffer *staging;
+    px_schedule *schedule;       /* NULL if this rank failed before it sent */
     px_neighbor *busy;           /* those without a direct route that it still waits for */
     MPI_Request *untested, *end; /* the direct routes' handles that have yet to complete */
     size_t n_neighbors, n_probed;
     bool holds_buffers; /* for some neighbour */
     bool has_copied_locally;
+    bool may_settle; /* nothing watches it, so its schedule may become steady */
+    bool polls_mpi;
     px_poller poller;
 } px_run;
 

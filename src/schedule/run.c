@@ -8,9 +8,16 @@
 #include "schedule/mpi_route.h"
 #include "schedule/shm_route.h"
 
-/* The polls in vain that a blocking run makes by itself: a few microseconds, before the wait loop
- * also looks after the context's other work. */
-enum { FIRST_POLLS = 128 };
+enum {
+    /* The polls in vain that a blocking run makes by itself, for about 20 microseconds, before the
+     * wait loop also looks after the context's other work. One that pauses counts as several. */
+    FIRST_POLLS = 1024,
+    PAUSING_POLL = 4,
+    /* Up to here the sends go first, so that they travel while the receives are posted. */
+    MOST_SENT_FIRST = 16 * 1024,
+    /* A larger staging goes back to the pool after each run, where other plans find it. */
+    MOST_STAGING_KEPT = 128 * 1024
+};
 
 PX_INLINE void copy(px_run *run, px_step step)
 {
@@ -28,6 +35,11 @@ PX_ASIDE static void copy_locally(px_run *run)
 }
 
 /* ---- Polling ---- */
+
+PX_INLINE MPI_Request *handles_of(const px_schedule *schedule, px_direction direction)
+{
+    return schedule->handles + (direction == PX_IN ? schedule->n_direct : 0);
+}
 
 PX_INLINE bool is_settled(const px_neighbor *neighbor)
 {
@@ -57,8 +69,8 @@ PX_ASIDE static void look_for_surprise(px_run *run)
     const size_t index = run->n_probed++ % schedule->n_direct;
     const px_route_to *route = &schedule->routes[index];
     px_neighbor *neighbor = route->neighbor;
-    MPI_Request *handles[] = {&schedule->handles[index],
-                              &schedule->handles[schedule->n_direct + index]};
+    MPI_Request *handles[] = {handles_of(schedule, PX_IN) + index,
+                              handles_of(schedule, PX_OUT) + index};
     if (*handles[PX_IN] == MPI_REQUEST_NULL || !px_mpi_route_has_surprise(run, neighbor, route))
         return;
     neighbor->now = (px_dealings){.route = route};
@@ -72,21 +84,26 @@ PX_ASIDE static void look_for_surprise(px_run *run)
         px_flow_adopt(engine, flow, *handles[direction]);
         *handles[direction] = MPI_REQUEST_NULL;
     }
-    neighbor->now.buffers[PX_OUT] = run->staging ? px_buffer_retain(run->staging) : NULL;
+    neighbor->now.buffers[PX_OUT] = schedule->staging ? px_buffer_retain(schedule->staging) : NULL;
     run->holds_buffers = true;
-    run->schedule->is_located = false;
+    /* The send may outlast the run, so the next one must not use this staging. */
+    run->schedule->epoch = run->schedule->steady_in = PX_NEVER;
+}
+
+PX_INLINE bool test_direct(px_run *run)
+{
+    MPI_Request *handle = run->untested, *const first = handle, *const end = run->end;
+    for (int done; handle != end &&
+                   PX_MPI(run->request.engine, MPI_Test, handle, &done, MPI_STATUS_IGNORE) && done;)
+        handle++;
+    run->untested = handle;
+    return handle != first;
 }
 
 PX_INLINE bool poll_routes(px_run *run, px_effort effort)
 {
-    MPI_Request *handle = run->untested, *const end = run->end;
-    for (int done = 0; handle != end &&
-                       PX_MPI(run->request.engine, MPI_Test, handle, &done, MPI_STATUS_IGNORE) &&
-                       done;)
-        handle++;
-    bool moved = handle != run->untested;
-    run->untested = handle;
-    if (effort > PX_POLL_AWAITED && handle != end)
+    bool moved = test_direct(run);
+    if (effort > PX_POLL_AWAITED && run->untested != run->end)
         look_for_surprise(run);
     for (px_neighbor **at = &run->busy, *neighbor;
          (neighbor = *at) && !px_engine_broken(run->request.engine);) {
@@ -111,6 +128,7 @@ static void leave_engine(px_run *run)
     DL_DELETE(run->request.engine->pollers,
               poller); /* NOLINT(*NullDereference): it is in the list */
     poller->prev = NULL;
+    run->request.engine->n_mpi_pollers -= run->polls_mpi;
 }
 
 static bool poll(px_poller *poller, px_effort effort)
@@ -146,7 +164,7 @@ static void release(px_poller *poller)
     leave_engine(run);
     for (MPI_Request *handle = run->untested; handle != run->end; handle++)
         engine->mpi_holds_memory |=
-            !px_release_handle(handle, handle < run->schedule->handles + run->schedule->n_direct);
+            !px_release_handle(handle, handle >= handles_of(run->schedule, PX_IN));
     for (px_neighbor *neighbor = run->busy; neighbor; neighbor = neighbor->now.next_busy) {
         px_flow_close(engine, &neighbor->now.flows[PX_IN]);
         px_flow_close(engine, &neighbor->now.flows[PX_OUT]);
@@ -160,21 +178,31 @@ PX_INLINE void join_engine(px_run *run)
     poller->kind = &kind;
     poller->request = &run->request;
     DL_APPEND(run->request.engine->pollers, poller);
+    run->polls_mpi = run->untested != run->end || !run->busy->mailbox;
+    run->request.engine->n_mpi_pollers += run->polls_mpi;
     px_request_hold(&run->request, true);
 }
 
-PX_INLINE void await(px_run *run)
+/* Other work of the context, or on this core, cuts it short. */
+PX_INLINE int count_first_polls(const px_engine *engine)
+{
+    return engine->crowded ? 1 : engine->n_started > 0 ? FIRST_POLLS / 16 : FIRST_POLLS;
+}
+
+static void await(px_run *run)
 {
     const px_engine *engine = run->request.engine;
     px_enter_phase(&run->request, PX_WAIT);
-    for (int left = engine->crowded ? 1 : FIRST_POLLS; left > 0; left--) {
+    for (int left = count_first_polls(engine); left > 0; left--) {
         const bool moved = poll_routes(run, PX_POLL_AWAITED);
         if (is_done(run) || px_engine_broken(engine))
             return;
-        if (moved && !engine->crowded)
-            left = FIRST_POLLS;
-        else if (run->untested == run->end)
+        if (moved && !engine->crowded) {
+            left = count_first_polls(engine);
+        } else if (run->untested == run->end) {
             px_relax();
+            left -= PAUSING_POLL - 1;
+        }
     }
 }
 
@@ -194,6 +222,7 @@ static void release_buffers(px_run *run)
         px_buffer_release(run->request.engine, buffers[PX_OUT]);
         buffers[PX_IN] = buffers[PX_OUT] = NULL;
     }
+    run->holds_buffers = false;
 }
 
 PX_INLINE void start_route(px_run *run, px_neighbor *neighbor)
@@ -214,6 +243,8 @@ PX_COLD static void send_failure(px_run *run, const px_schedule *schedule)
     for (size_t i = schedule ? schedule->n_direct : 0; schedule && i < run->n_neighbors; i++)
         schedule->routes[i].neighbor->n_runs--;
     release_buffers(run);
+    if (run->schedule)
+        px_schedule_drop_staging(run->schedule, run->request.engine);
     run->schedule = NULL;
     for (size_t i = 0; i < run->n_neighbors && !px_engine_broken(run->request.engine); i++) {
         px_neighbor *neighbor = &run->neighborhood->neighbors[i];
@@ -223,93 +254,105 @@ PX_COLD static void send_failure(px_run *run, const px_schedule *schedule)
     }
 }
 
-/* Takes all memory before anything is sent, so that the run can still fail as a whole. */
-PX_INLINE void open_routes(px_run *run, px_schedule *schedule)
+PX_INLINE void open_indirect(px_run *run, const px_schedule *schedule)
 {
-    pexch_request *request = &run->request;
-    if (PX_UNLIKELY(schedule->epoch != run->neighborhood->epoch))
-        px_schedule_route(schedule, run->neighborhood, request->engine);
-    unsigned char *staging = NULL;
-    if (schedule->staging_bytes > 0) {
-        if (PX_LIKELY(run->staging =
-                          px_buffer_new_private(request->engine, schedule->staging_bytes)))
-            staging = run->staging->data;
-        else
-            px_fail(request, PEXCH_ERR_MEMORY, "no memory for %zu bytes of messages",
-                    schedule->staging_bytes);
-    }
-    if (PX_UNLIKELY(!schedule->is_located || schedule->staging != staging) && !px_failed(request))
-        px_schedule_locate(schedule, staging);
-    for (const px_route_to *route = schedule->routes + schedule->n_direct;
-         route < schedule->routes + run->n_neighbors; route++) {
-        px_neighbor *neighbor = route->neighbor;
+    for (size_t i = schedule->n_direct; i < run->n_neighbors; i++) {
+        px_neighbor *neighbor = schedule->routes[i].neighbor;
         neighbor->n_runs++;
-        begin_dealings(neighbor, route);
-        (neighbor->mailbox ? px_shm_route_open : px_mpi_route_open)(run, neighbor);
+        begin_dealings(neighbor, &schedule->routes[i]);
+        if (neighbor->mailbox)
+            px_shm_route_open(run, neighbor);
+        else
+            px_mpi_route_open(run, neighbor);
     }
 }
 
-PX_INLINE void post_direct(px_run *run, const px_schedule *schedule, px_direction direction)
+/* The first call of a run counts it. Returns false if the context is broken. */
+PX_INLINE bool post_direct(px_engine *engine, const px_schedule *schedule, px_direction direction,
+                           bool is_first)
 {
-    px_engine *engine = run->request.engine;
-    MPI_Comm comm = engine->comm;
-    MPI_Request *handle = run->end;
+    MPI_Request *handle = handles_of(schedule, direction);
     for (const px_route_to *route = schedule->routes, *end = route + schedule->n_direct;
          route != end; route++, handle++) {
         px_neighbor *neighbor = route->neighbor;
         const px_leg *leg = &route->legs[direction];
-        neighbor->n_runs += direction == PX_IN;
+        neighbor->n_runs += is_first;
         const int tag = leg->tag + (int)(neighbor->n_runs % 2);
-        if (direction == PX_IN ? !PX_MPI(engine, MPI_Irecv, leg->data, (int)leg->bytes, MPI_BYTE,
-                                         neighbor->rank, tag, comm, handle)
-                               : !PX_MPI(engine, MPI_Isend, leg->data, (int)leg->bytes, MPI_BYTE,
-                                         neighbor->rank, tag, comm, handle))
-            break;
+        if (PX_UNLIKELY(direction == PX_IN
+                            ? !PX_MPI(engine, MPI_Irecv, leg->data, (int)leg->bytes, MPI_BYTE,
+                                      neighbor->rank, tag, engine->comm, handle)
+                            : !PX_MPI(engine, MPI_Isend, leg->data, (int)leg->bytes, MPI_BYTE,
+                                      neighbor->rank, tag, engine->comm, handle)))
+            return false;
     }
-    run->end = handle;
+    return true;
 }
 
-PX_INLINE void send_all(px_run *run, px_schedule *schedule)
+/* is_bare says that all routes are direct, and that no time is booked. */
+PX_INLINE void send_all(px_run *run, px_schedule *schedule, bool is_bare)
 {
     px_engine *engine = run->request.engine;
-    run->untested = run->end = schedule->handles;
-    if (schedule->n_direct > 0)
-        post_direct(run, schedule, PX_IN);
-    copy(run, PX_PACKING);
-    if (schedule->n_direct > 0 && !px_engine_broken(engine)) {
-        post_direct(run, schedule, PX_OUT);
-        run->request.counters->messages[PX_VIA_MPI] += schedule->n_direct;
-        run->request.counters->bytes[PX_VIA_MPI] += schedule->direct_bytes;
-    }
-    for (size_t i = schedule->n_direct; i < run->n_neighbors && !px_engine_broken(engine); i++)
+    run->untested = schedule->handles;
+    run->end = schedule->handles + 2 * schedule->n_direct;
+    const bool sends_first = PX_LIKELY(schedule->direct_bytes <= MOST_SENT_FIRST);
+    if (!sends_first && !post_direct(engine, schedule, PX_IN, true))
+        return;
+    if (!is_bare)
+        copy(run, PX_PACKING);
+    else if (schedule->needs_copies[PX_OUT])
+        px_schedule_copy(schedule, PX_PACKING);
+    if (sends_first ? !post_direct(engine, schedule, PX_OUT, true) ||
+                          !post_direct(engine, schedule, PX_IN, false)
+                    : !post_direct(engine, schedule, PX_OUT, false))
+        return;
+    run->request.counters->messages[PX_VIA_MPI] += schedule->n_direct;
+    run->request.counters->bytes[PX_VIA_MPI] += schedule->direct_bytes;
+    for (size_t i = schedule->n_direct;
+         !is_bare && i < run->n_neighbors && !px_engine_broken(engine); i++)
         start_route(run, schedule->routes[i].neighbor);
-    if (PX_UNLIKELY(!schedule->is_described))
-        px_layout_record(run->neighborhood, &schedule->layout);
     /* A first run is where ranks turn out to disagree, so it writes nothing until it knows. */
-    if (schedule->copies_locally && schedule->writes_early && schedule->has_succeeded)
+    if (PX_UNLIKELY(schedule->copies_locally) && schedule->writes_early && schedule->has_succeeded)
         copy_locally(run);
 }
 
-void px_run_start(px_run *run, px_neighborhood *neighborhood, px_schedule *schedule,
-                  size_t n_neighbors)
+/* Takes all memory before anything is sent, so that the run can still fail as a whole. */
+static void start_routes(px_run *run, px_schedule *schedule)
 {
-    px_engine *engine = run->request.engine;
-    run->neighborhood = neighborhood;
-    run->schedule = schedule;
-    run->n_neighbors = n_neighbors;
-    /* Runs that never wait must still end the sends that earlier ones have left. */
-    if (PX_UNLIKELY(engine->n_watched > 0))
-        px_engine_test_all(engine);
-    if (PX_LIKELY(schedule))
-        open_routes(run, schedule);
-    if (PX_LIKELY(!px_failed(&run->request)))
-        send_all(run, schedule);
-    else
+    if (schedule)
+        open_indirect(run, schedule);
+    if (PX_UNLIKELY(px_failed(&run->request))) {
         send_failure(run, schedule);
-    if (run->request.blocks && !px_engine_broken(engine))
+        return;
+    }
+    send_all(run, schedule, false);
+    if (PX_UNLIKELY(!schedule->is_described))
+        px_layout_record(run->neighborhood, &schedule->layout);
+}
+
+static void go_on(px_run *run)
+{
+    if (run->request.blocks && !px_engine_broken(run->request.engine))
         await(run);
     if (!is_done(run))
         join_engine(run);
+}
+
+void px_run_start(px_run *run, px_schedule *schedule, size_t n_neighbors, bool may_settle)
+{
+    px_engine *engine = run->request.engine;
+    run->schedule = schedule;
+    run->n_neighbors = n_neighbors;
+    run->may_settle = may_settle;
+    /* Runs that never wait must still end the sends that earlier ones have left. */
+    if (engine->n_watched > 0)
+        px_engine_test_all(engine);
+    if (schedule && schedule->epoch != run->neighborhood->epoch)
+        px_schedule_route(schedule, run->neighborhood, engine);
+    if (schedule && !schedule->is_located && !px_schedule_locate(schedule, engine))
+        px_fail(&run->request, PEXCH_ERR_MEMORY, "no memory for %zu bytes of messages",
+                schedule->staging_bytes);
+    start_routes(run, schedule);
+    go_on(run);
 }
 
 /* ---- Finishing ---- */
@@ -328,21 +371,62 @@ PX_COLD static void verify_checksums(px_run *run)
     }
 }
 
+PX_INLINE void unpack(px_run *run, const px_schedule *schedule)
+{
+    if (PX_UNLIKELY(schedule->copies_locally) && !run->has_copied_locally)
+        copy_locally(run);
+    run->has_copied_locally = false;
+    if (schedule->needs_copies[PX_IN] || run->holds_buffers)
+        px_schedule_copy(schedule, PX_UNPACKING);
+}
+
 void px_run_finish(pexch_request *request)
 {
     px_run *run = (px_run *)request;
+    px_engine *engine = request->engine;
     px_schedule *schedule = run->schedule;
     if (PX_UNLIKELY(run->poller.prev))
         release(&run->poller);
-    if (PX_UNLIKELY(request->engine->settings.check) && !px_failed(request))
+    if (PX_UNLIKELY(engine->settings.check) && !px_failed(request))
         verify_checksums(run);
     if (!px_failed(request)) {
-        if (schedule->copies_locally && !run->has_copied_locally)
-            copy_locally(run);
-        px_schedule_copy(schedule, PX_UNPACKING);
+        unpack(run, schedule);
         schedule->has_succeeded = true;
+        if (run->may_settle && engine->n_watched == 0)
+            schedule->steady_in = schedule->epoch;
     }
     if (run->holds_buffers)
         release_buffers(run);
-    px_buffer_release(request->engine, run->staging);
+    run->has_copied_locally = false;
+    if (schedule && PX_UNLIKELY(schedule->staging_bytes > MOST_STAGING_KEPT))
+        px_schedule_drop_staging(schedule, engine);
+}
+
+/* ---- Repeating ---- */
+
+bool px_run_repeat(px_run *run, px_schedule *schedule)
+{
+    const px_engine *engine = run->request.engine;
+    run->schedule = schedule;
+    if (schedule->n_direct < (run->n_neighbors = schedule->job.n_neighbors)) {
+        start_routes(run, schedule);
+        go_on(run);
+        if (!run->request.blocks || run->poller.prev || px_failed(&run->request) ||
+            run->request.scratch)
+            return false;
+        px_run_finish(&run->request);
+        return true;
+    }
+    send_all(run, schedule, true);
+    for (int left = run->request.blocks ? count_first_polls(engine) : 0;
+         left > 0 && !px_failed(&run->request); left--) {
+        test_direct(run);
+        if (run->untested == run->end) {
+            unpack(run, schedule);
+            return true;
+        }
+    }
+    if (!is_done(run))
+        join_engine(run);
+    return false;
 }

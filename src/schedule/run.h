@@ -4,10 +4,13 @@
 
 #include "schedule/notice.h"
 
-/* schedule is NULL if the request has failed; the first n_neighbors still get their message. A
- * blocking run may have all its messages when this returns. */
-void px_run_start(px_run *run, px_neighborhood *neighborhood, px_schedule *schedule,
-                  size_t n_neighbors);
+/* The run has its neighbourhood. schedule is NULL if the request has failed; the first n_neighbors
+ * still get their message. A blocking run may have all its messages when this returns. */
+void px_run_start(px_run *run, px_schedule *schedule, size_t n_neighbors, bool may_settle);
+
+/* The same for a schedule that is steady and located. Returns whether the run has also
+ * finished, and left its request as it was. */
+bool px_run_repeat(px_run *run, px_schedule *schedule);
 
 /* The request's finish. It writes nothing more if the run has failed. */
 void px_run_finish(pexch_request *request);

@@ -7,9 +7,9 @@
 #include <stdlib.h>
 
 enum {
-    /* Shorter messages are copied, which costs little and leaves a failed run's ghosts alone. */
-    LEAST_SENT_IN_PLACE = 512,
-    LEAST_RECEIVED_IN_PLACE = 8 * 1024 + 1,
+    /* Shorter messages are copied, which costs little, and keeps the routes as they are when the
+     * fields' data moves. */
+    LEAST_IN_PLACE = 512,
     SMALLEST_PIECE = 8 * 1024,
     LARGEST_PIECE = 256 * 1024,
     /* Where the arrays overlap, all that arrives must be kept, so what leaves goes in pieces. */
@@ -27,13 +27,22 @@ px_schedule *px_schedule_new(const px_job *job, size_t n_fields, size_t n_blocks
         schedule->job = *job;
         schedule->n_fields = n_fields;
         schedule->n_blocks = n_blocks;
-        schedule->epoch = UINT64_MAX;
+        schedule->epoch = schedule->steady_in = PX_NEVER;
     }
     return schedule;
 }
 
-void px_schedule_free(px_schedule *schedule)
+void px_schedule_drop_staging(px_schedule *schedule, px_engine *engine)
 {
+    px_buffer_release(engine, schedule->staging);
+    schedule->staging = NULL;
+    schedule->is_located = false;
+    schedule->steady_in = PX_NEVER;
+}
+
+void px_schedule_free(px_schedule *schedule, px_engine *engine)
+{
+    px_schedule_drop_staging(schedule, engine);
     for (px_program *program = schedule->programs, *next; program; program = next) {
         next = program->next;
         free(program);
@@ -84,10 +93,8 @@ static px_leg make_leg(const px_schedule *schedule, const px_neighbor *neighbor,
         if (direction == PX_OUT && is_flipped(array, (int)side))
             leg.is_cuttable = is_plain = false;
     }
-    leg.is_in_place =
-        is_plain && portion &&
-        leg.bytes >= (direction == PX_OUT ? LEAST_SENT_IN_PLACE : LEAST_RECEIVED_IN_PLACE) &&
-        find_in_field(schedule, portion, side, &leg);
+    leg.is_in_place = is_plain && portion && leg.bytes >= LEAST_IN_PLACE &&
+                      find_in_field(schedule, portion, side, &leg);
     return leg;
 }
 
@@ -142,6 +149,8 @@ bool px_schedule_compile(px_schedule *schedule, const px_neighborhood *neighborh
     if (!schedule->tables[0] || !schedule->routes || !schedule->handles ||
         !px_schedule_compile_programs(schedule))
         return false;
+    for (size_t i = 0; i < 2 * job->n_neighbors; i++)
+        schedule->handles[i] = MPI_REQUEST_NULL;
     schedule->tables[1] = schedule->tables[0] + n_arrays;
     schedule->tables[2] = schedule->tables[1] + n_arrays;
     make_routes(schedule, neighborhood, engine);
@@ -182,7 +191,7 @@ static int compare_turns(const void *first, const void *second)
 }
 
 void px_schedule_route(px_schedule *schedule, const px_neighborhood *neighborhood,
-                       const px_engine *engine)
+                       px_engine *engine)
 {
     px_route_to *const routes = schedule->routes, *const end = routes + schedule->job.n_neighbors;
     schedule->epoch = neighborhood->epoch;
@@ -208,13 +217,21 @@ void px_schedule_route(px_schedule *schedule, const px_neighborhood *neighborhoo
         schedule->n_direct++;
         schedule->direct_bytes += route->legs[PX_OUT].bytes;
     }
-    schedule->is_located = false;
+    for (px_direction direction = PX_IN; direction <= PX_OUT; direction++) {
+        bool *needs = &schedule->needs_copies[direction];
+        *needs = schedule->scratch_bytes > 0 || routes + schedule->n_direct < end;
+        for (const px_route_to *route = routes; route < end; route++)
+            *needs |= !route->legs[direction].is_in_place;
+    }
+    px_schedule_drop_staging(schedule, engine);
 }
 
-void px_schedule_locate(px_schedule *schedule, unsigned char *staging)
+bool px_schedule_locate(px_schedule *schedule, px_engine *engine)
 {
-    schedule->is_located = true;
-    schedule->staging = staging;
+    if (schedule->staging_bytes > 0 && !schedule->staging &&
+        !(schedule->staging = px_buffer_new_private(engine, schedule->staging_bytes)))
+        return false;
+    unsigned char *staging = schedule->staging ? schedule->staging->data : NULL;
     size_t used = whole_lines(schedule->scratch_bytes);
     for (px_direction direction = PX_IN; direction <= PX_OUT; direction++) {
         unsigned char **table = schedule->tables[direction];
@@ -231,4 +248,5 @@ void px_schedule_locate(px_schedule *schedule, unsigned char *staging)
             used += is_staged ? whole_lines(leg->bytes) : 0;
         }
     }
+    return schedule->is_located = true;
 }

@@ -70,20 +70,24 @@ typedef struct px_job {
     size_t most_entries, most_neighbors; /* that any rank sends or receives in a redistribution */
 } px_job;
 
+#define PX_NEVER UINT64_MAX
+
 typedef struct px_schedule {
     struct px_schedule *next;
     px_job job;
     size_t n_fields, n_blocks; /* as the caller gives them */
     bool overlaps;             /* what is written may be what is read */
 
-    bool is_located; /* the pointers below fit the fields' data */
-    bool is_simple;  /* one plane of one field, on one thread */
+    bool is_located;      /* the pointers below fit the fields' data */
+    bool is_simple;       /* one plane of one field, on one thread */
+    bool needs_copies[2]; /* by direction: not all of its bytes move in place */
     bool copies_locally;
     bool stages_local;  /* local copies go through the scratch array */
     bool writes_early;  /* destinations may be written before all has arrived, in any order */
     bool has_succeeded; /* on this rank */
     bool is_described;  /* the neighbours know its number */
     uint64_t epoch;     /* of the neighbourhood, when the routes were chosen */
+    uint64_t steady_in; /* the epoch in which a run needs nothing but to be located; or PX_NEVER */
     px_layout layout;
     size_t piece_bytes; /* where memory must be bounded; else 0 */
 
@@ -94,8 +98,8 @@ typedef struct px_schedule {
     /* A direct route is one MPI message each way, with tags that both ends know. */
     px_route_to *routes; /* the direct ones first, each kind in the order of sending */
     size_t n_direct, direct_bytes, staging_bytes;
-    MPI_Request *handles;      /* their receives, and then their sends */
-    unsigned char *staging;    /* for which it is located: the scratch array, and their messages */
+    MPI_Request *handles;      /* their sends, and then their receives */
+    px_buffer *staging;        /* the scratch array, and their messages; or NULL */
     unsigned char **tables[3]; /* of arrays: by direction, and one to work in */
 
     char text[PX_NOTICE_TEXT_BYTES];
@@ -112,12 +116,15 @@ bool px_schedule_compile(px_schedule *schedule, const px_neighborhood *neighborh
 
 /* Chooses the routes by what the neighbours now know. */
 void px_schedule_route(px_schedule *schedule, const px_neighborhood *neighborhood,
-                       const px_engine *engine);
+                       px_engine *engine);
 
-/* Points the tables and the direct routes at the fields, and at staging_bytes of staging. */
-void px_schedule_locate(px_schedule *schedule, unsigned char *staging);
+/* Points the tables and the direct routes at the fields and the staging. Returns whether there was
+ * memory for that. */
+bool px_schedule_locate(px_schedule *schedule, px_engine *engine);
 
-void px_schedule_free(px_schedule *schedule);
+void px_schedule_drop_staging(px_schedule *schedule, px_engine *engine);
+
+void px_schedule_free(px_schedule *schedule, px_engine *engine);
 
 /* The side that this rank's entries are on in a message of that direction. */
 static inline px_side px_side_of(const px_schedule *schedule, px_direction direction)
