@@ -221,7 +221,8 @@ PX_INLINE pexch_status repeat(px_run *run, px_schedule *schedule, pexch_request 
     return result ? px_call_leave_open(&run->request, result) : px_call_complete(&run->request);
 }
 
-PX_ASIDE static pexch_status run_other(const char *name, pexch_plan *plan, const arguments *given, pexch_request **result)
+PX_ASIDE static pexch_status run_other(const char *name, pexch_plan *plan, const arguments *given,
+                                       pexch_request **result)
 {
     px_call call = {.name = name, .handle = (px_handle *)plan, .request = result};
     px_run *run = begin(&call, plan);
@@ -240,15 +241,18 @@ PX_ASIDE static pexch_status run_other(const char *name, pexch_plan *plan, const
 }
 
 /* Most calls are the same as the last. */
-PX_INLINE pexch_status run_plan(const char *name, pexch_plan *plan, arguments given, pexch_request **result)
+PX_INLINE pexch_status run_plan(const char *name, pexch_plan *plan, arguments given,
+                                pexch_request **result)
 {
     px_schedule *schedule = plan ? plan->schedules : NULL;
-    if (PX_UNLIKELY(!schedule || !px_call_may_resume(&plan->handle) || !fits(plan, schedule, &given) ||
-                    !schedule->is_located || schedule->steady_in != plan->neighborhood.epoch)) {
+    if (PX_UNLIKELY(!schedule || !px_call_may_resume(&plan->handle) ||
+                    !fits(plan, schedule, &given) || !schedule->is_located ||
+                    schedule->steady_in != plan->neighborhood.epoch)) {
         const arguments copy = given; /* so that the original can stay in registers */
         return run_other(name, plan, &copy, result);
     }
-    px_call_resume(&(px_call){.name = name, .handle = &plan->handle, .request = result}, &plan->run->request);
+    px_call_resume(&(px_call){.name = name, .handle = &plan->handle, .request = result},
+                   &plan->run->request);
     return repeat(plan->run, schedule, result);
 }
 

@@ -205,7 +205,9 @@ static inline bool starts_earlier(const void *first, const void *second)
 bool px_fields_overlap(pexch_request *request, const px_schedule *schedule, size_t n_from)
 {
     const size_t n_arrays = schedule->n_blocks * schedule->n_fields;
-    span few[16], *spans = n_arrays <= sizeof few / sizeof *few ? few : px_scratch(request, n_arrays, sizeof *spans);
+    span few[16], *spans = n_arrays <= sizeof few / sizeof *few
+                               ? few
+                               : px_scratch(request, n_arrays, sizeof *spans);
     size_t count = 0;
     for (size_t i = 0; spans && i < n_arrays; i++) {
         const px_array *array = &schedule->arrays[i];

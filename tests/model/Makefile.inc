@@ -9,7 +9,9 @@ EXTRA_DIST += \
 	tests/model/check.sh \
 	tests/model/chunks.pml \
 	tests/model/doorbell.pml \
+	tests/model/mailbox.pml \
 	tests/model/memory.pml \
 	tests/model/nbx.pml \
 	tests/model/ring.pml \
+	tests/model/schedule.pml \
 	tests/model/wire.pml

@@ -105,6 +105,23 @@ expect fails chunks "a receive is not cancelled" NO_CANCEL
 expect fails chunks "a cancel is taken to succeed" TRUST_CANCEL
 expect fails chunks "the sender is not paced" NO_PACING
 
+expect holds schedule "as written"
+expect fails schedule "even and odd runs share a tag" NO_PARITY
+expect fails schedule "a new layout comes under its number" ANNOUNCED_BY_NUMBER
+expect fails schedule "a number keeps its old meaning" KEEPS_OLD_MEANING
+expect fails schedule "another layout is not probed for" NO_PROBE
+expect fails schedule "an announced send is waited for" WAITS_FOR_ANNOUNCED
+
+publish=$(order schedule/shm_route.h 'void px_mail_publish')
+peek=$(order schedule/shm_route.h 'unsigned px_mail_peek')
+set -- PUBLISH="$publish" PEEK="$peek"
+expect holds mailbox "as written" "$@"
+for step in PUBLISH PEEK; do
+    expect fails mailbox "$step relaxed" "$@" $step=relaxed
+done
+expect fails mailbox "a stamp does not name its run" "$@" NO_RUN_IN_STAMP
+expect fails mailbox "a run ends before its mail is decided" "$@" ENDS_UNDECIDED
+
 expect holds nbx "3 ranks, 2 rounds at once" RANKS=3 ROUNDS=2 CHANNELS=2
 expect holds nbx "3 ranks, 2 rounds back to back" RANKS=3 ROUNDS=2 CHANNELS=1
 set -- RANKS=2 ROUNDS=3 CHANNELS=2

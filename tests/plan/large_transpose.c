@@ -1,4 +1,5 @@
-/* A blocking transpose takes no second copy of itself. It has 512 MiB, and 2 GiB under make check-large. */
+/* A blocking transpose takes no second copy of itself. It has 512 MiB, and 2 GiB under make
+ * check-large. */
 #include "support/support.h"
 
 #include <stdlib.h>

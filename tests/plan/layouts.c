@@ -7,8 +7,7 @@ static const char *const settings[] = {
     "shm_size=256k", "shm_size=256k,max_comms_size=20000", "shm=off,max_comms_size=20000,check=on",
 };
 
-/* A component is 4,000 bytes. These go with their envelope, share a size class of chunk or do not,
- * and lie on both sides of 256 KiB. */
+/* A component is 4,000 bytes. These lie on both sides of MPI's eager limits, and of a chunk. */
 enum { N_OWNED = 500 };
 static const size_t layouts[] = {1, 2, 3, 4, 5, 11, 70, 80, 160};
 

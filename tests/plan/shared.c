@@ -431,11 +431,11 @@ START_TEST(a_bad_run_fails_its_neighbors_and_spares_the_plan)
         {{.type = PEXCH_BYTE}, PEXCH_SUM, "PEXCH_BYTE"},
     };
     pexch_context *context = test_context("%s", "");
-    const int64_t ids[] = {7, 7};
+    const int64_t ids[] = {7, 7, 8 + test_rank, 8 + test_rank};
     pexch_plan *plan;
-    ASSERT_OK(pexch_plan_create_shared(context, NULL, ids, 2, &plan));
+    ASSERT_OK(pexch_plan_create_shared(context, NULL, ids, 4, &plan));
     for (int i = 0; i < TEST_COUNT(mistakes); i++) {
-        double values[] = {1, 2};
+        double values[] = {1, 2, 4, 8};
         const pexch_field good = {.data = values, .type = PEXCH_DOUBLE, .components = 1};
         pexch_field bad = mistakes[i].field;
         bad.data = values;
@@ -446,6 +446,7 @@ START_TEST(a_bad_run_fails_its_neighbors_and_spares_the_plan)
         else
             ASSERT_ERROR(pexch_plan_combine(plan, &good, 1, PEXCH_SUM, NULL), PEXCH_ERR_ARGUMENT,
                          "rank 0");
+        ASSERT(values[2] == 4 && values[3] == 8, "a failed run summed this rank's own id");
         ASSERT_OK(pexch_plan_combine(plan, &good, 1, PEXCH_SUM, NULL));
         ASSERT(values[0] == 3 * test_size && values[1] == values[0], "%g after mistake %d",
                values[0], i);
