@@ -16,7 +16,7 @@
  *   not change what is being sent, and do not touch what is being received.
  * - Requests advance only inside calls on their context, and below MPI_THREAD_MULTIPLE, inside any
  *   long wait or loop of tests. With one open, do not block elsewhere on a rank that may be waiting
- *   for it, unless it is a halo's. Once a call has completed on this rank, the others can complete
+ *   for it, unless it is a plan's. Once a call has completed on this rank, the others can complete
  *   it without further pexch calls here.
  * - Collective calls are made by every rank of the context, in the same order. Local calls involve
  *   no other rank.
@@ -529,8 +529,8 @@ pexch_status pexch_plan_create_repartition(pexch_context *context, const char *n
                                            const int64_t *to_ids, size_t n_to, pexch_plan **plan);
 
 /* Called as pexch_plan_update is, on a transpose, a repartition or a plan of index lists. Copies
- * the arrays of from into those of to, which must not overlap them. Each list holds n_fields
- * entries for each block of its side. */
+ * the arrays of from into those of to. They may overlap in any way: the result is as if from had
+ * been read first. Each list holds n_fields entries for each block of its side. */
 pexch_status pexch_plan_forward(pexch_plan *plan, const pexch_field *from, const pexch_field *to,
                                 size_t n_fields, pexch_request **request);
 

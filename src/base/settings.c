@@ -53,7 +53,7 @@ static const row table[PX_SETTING_COUNT] = {
      "The order in which messages are posted: shortest first, or by rank."},
     {FIELD(max_in_flight), "PEXCH_MAX_IN_FLIGHT", SIZE, "64MiB", NULL, "",
      "The most bytes of chunks that one request has under way. It is exceeded to allow one chunk "
-     "for each peer, and by a halo, which posts all its chunks when it starts."},
+     "for each peer, and by a started plan, which posts all its chunks when it starts."},
     {FIELD(shm), "PEXCH_SHM", CHOICE, "auto", NULL, "auto|off",
      "Whether the ranks of a node communicate through shared memory."},
     {FIELD(shm_size), "PEXCH_SHM_SIZE", SIZE, "128MiB", "0", "",

@@ -27,6 +27,7 @@ typedef struct arguments {
     pexch_op op;
     const pexch_field *lists[2]; /* from and to; or all fields, and NULL */
     size_t n_fields;
+    pexch_request **request;
 } arguments;
 
 PX_INLINE uint64_t key_of(const arguments *given)
@@ -59,6 +60,7 @@ PX_INLINE bool take_data(px_schedule *schedule, px_array *array, const pexch_fie
 PX_INLINE bool fits(const pexch_plan *plan, px_schedule *schedule, const arguments *given)
 {
     if (schedule->job.key != key_of(given) ||
+        schedule->job.is_started != (given->request != NULL) ||
         (schedule->n_fields != given->n_fields && plan->n_blocks > 0))
         return false;
     const size_t n_arrays = schedule->n_blocks * schedule->n_fields;
@@ -89,6 +91,7 @@ static px_job job_of(const pexch_plan *plan, const arguments *given)
 {
     const call_kind kind = given->kind;
     return (px_job){.key = key_of(given),
+                    .is_started = given->request,
                     .from = kinds[kind].from,
                     .op = given->op,
                     .accumulates = kinds[kind].has_op && kind != COMBINE,
@@ -221,10 +224,9 @@ PX_INLINE pexch_status repeat(px_run *run, px_schedule *schedule, pexch_request 
     return result ? px_call_leave_open(&run->request, result) : px_call_complete(&run->request);
 }
 
-PX_ASIDE static pexch_status run_other(const char *name, pexch_plan *plan, const arguments *given,
-                                       pexch_request **result)
+PX_ASIDE static pexch_status run_other(const char *name, pexch_plan *plan, const arguments *given)
 {
-    px_call call = {.name = name, .handle = (px_handle *)plan, .request = result};
+    px_call call = {.name = name, .handle = (px_handle *)plan, .request = given->request};
     px_run *run = begin(&call, plan);
     if (!run)
         return call.status;
@@ -232,7 +234,7 @@ PX_ASIDE static pexch_status run_other(const char *name, pexch_plan *plan, const
     px_schedule *schedule = find_schedule(request, plan, given);
     if (schedule && schedule->steady_in == plan->neighborhood.epoch && !request->scratch &&
         (schedule->is_located || px_schedule_locate(schedule, request->engine)))
-        return repeat(run, schedule, result);
+        return repeat(run, schedule, given->request);
     const bool is_watched = plan->handle.context->is_observed || request->engine->settings.check;
     if (is_watched)
         observe(request, plan, schedule);
@@ -241,47 +243,46 @@ PX_ASIDE static pexch_status run_other(const char *name, pexch_plan *plan, const
 }
 
 /* Most calls are the same as the last. */
-PX_INLINE pexch_status run_plan(const char *name, pexch_plan *plan, arguments given,
-                                pexch_request **result)
+PX_INLINE pexch_status run_plan(const char *name, pexch_plan *plan, arguments given)
 {
     px_schedule *schedule = plan ? plan->schedules : NULL;
     if (PX_UNLIKELY(!schedule || !px_call_may_resume(&plan->handle) ||
                     !fits(plan, schedule, &given) || !schedule->is_located ||
                     schedule->steady_in != plan->neighborhood.epoch)) {
         const arguments copy = given; /* so that the original can stay in registers */
-        return run_other(name, plan, &copy, result);
+        return run_other(name, plan, &copy);
     }
-    px_call_resume(&(px_call){.name = name, .handle = &plan->handle, .request = result},
+    px_call_resume(&(px_call){.name = name, .handle = &plan->handle, .request = given.request},
                    &plan->run->request);
-    return repeat(plan->run, schedule, result);
+    return repeat(plan->run, schedule, given.request);
 }
 
 pexch_status pexch_plan_update(pexch_plan *plan, const pexch_field *fields, size_t n_fields,
                                pexch_request **request)
 {
-    return run_plan(__func__, plan, (arguments){UPDATE, 0, {fields, NULL}, n_fields}, request);
+    return run_plan(__func__, plan, (arguments){UPDATE, 0, {fields, NULL}, n_fields, request});
 }
 
 pexch_status pexch_plan_accumulate(pexch_plan *plan, const pexch_field *fields, size_t n_fields,
                                    pexch_op op, pexch_request **request)
 {
-    return run_plan(__func__, plan, (arguments){ACCUMULATE, op, {fields, NULL}, n_fields}, request);
+    return run_plan(__func__, plan, (arguments){ACCUMULATE, op, {fields, NULL}, n_fields, request});
 }
 
 pexch_status pexch_plan_combine(pexch_plan *plan, const pexch_field *fields, size_t n_fields,
                                 pexch_op op, pexch_request **request)
 {
-    return run_plan(__func__, plan, (arguments){COMBINE, op, {fields, NULL}, n_fields}, request);
+    return run_plan(__func__, plan, (arguments){COMBINE, op, {fields, NULL}, n_fields, request});
 }
 
 pexch_status pexch_plan_forward(pexch_plan *plan, const pexch_field *from, const pexch_field *to,
                                 size_t n_fields, pexch_request **request)
 {
-    return run_plan(__func__, plan, (arguments){FORWARD, 0, {from, to}, n_fields}, request);
+    return run_plan(__func__, plan, (arguments){FORWARD, 0, {from, to}, n_fields, request});
 }
 
 pexch_status pexch_plan_backward(pexch_plan *plan, const pexch_field *to, const pexch_field *from,
                                  size_t n_fields, pexch_request **request)
 {
-    return run_plan(__func__, plan, (arguments){BACKWARD, 0, {from, to}, n_fields}, request);
+    return run_plan(__func__, plan, (arguments){BACKWARD, 0, {from, to}, n_fields, request});
 }

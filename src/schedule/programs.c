@@ -66,8 +66,8 @@ static void compile_step(const px_schedule *schedule, size_t field, px_program *
     px_copies *copies = &program->copies[step];
     *copies = (px_copies){room, room};
     if (schedule->stages_local && step != PX_COPYING_LOCALLY)
-        add_copies(schedule, field, local, (int)(step == PX_PACKING ? to : from), step != PX_PACKING,
-                   copies);
+        add_copies(schedule, field, local, (int)(step == PX_PACKING ? to : from),
+                   step != PX_PACKING, copies);
     if (!schedule->stages_local || step != PX_COPYING_LOCALLY)
         add_copies(schedule, field, moves, PX_LOCAL, step != PX_PACKING, copies);
     if (flips) {

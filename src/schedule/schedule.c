@@ -82,7 +82,9 @@ static px_leg make_leg(const px_schedule *schedule, const px_neighbor *neighbor,
     const bool is_unhindered = direction == PX_OUT ? job->only_copies : schedule->writes_early;
     px_leg leg = {.is_cuttable = is_unhindered};
     const px_portion *portion = NULL;
-    bool is_plain = direction == PX_OUT ? !schedule->overlaps : schedule->writes_early;
+    /* A send from the field cannot be left behind, as a started run's may have to be. */
+    bool is_plain =
+        direction == PX_OUT ? !schedule->overlaps && !job->is_started : schedule->writes_early;
     for (const px_part *part = schedule->parts; part < schedule->parts + schedule->n_fields;
          part++) {
         const px_array *array = part->program->first;

@@ -56,7 +56,8 @@ typedef struct px_route_to {
 
 /* What a schedule is compiled from, beside its arrays. */
 typedef struct px_job {
-    uint64_t key; /* tells the calls and operations apart */
+    uint64_t key;    /* tells the calls and operations apart */
+    bool is_started; /* with a request */
     px_side from;
     pexch_op op;
     bool accumulates; /* moves that arrive combine */

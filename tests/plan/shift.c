@@ -47,6 +47,9 @@ pexch_status shift_finish(shift *self)
             expected += value_of(rank_at(1), self->round, half + i);
         if (status == PEXCH_OK && !self->accumulates && i >= half)
             expected = value_of(rank_at(-1), self->round, i - half);
+        if (status != PEXCH_OK && !self->accumulates && i >= half && test_size > 2 &&
+            self->values[i] == value_of(rank_at(-1), self->round, i - half))
+            continue;
         ASSERT(self->values[i] == expected, "value %zu of %zu is %.0f, not %.0f", i, 2 * half,
                self->values[i], expected);
     }

@@ -22,7 +22,8 @@ shift shift_create(pexch_context *context, size_t n_owned);
 /* Starts an update or a sum of the round's values. */
 void shift_start(shift *self, size_t components, bool accumulates, int round);
 
-/* Waits, and compares every value: after a failure, with what it was. Returns the run's status. */
+/* Waits, and compares every value: after a failure, with what it was, though ghosts from a
+ * neighbour that agreed may be new. Returns the run's status. */
 pexch_status shift_finish(shift *self);
 
 #endif

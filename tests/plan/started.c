@@ -85,6 +85,29 @@ START_TEST(nor_do_many_plans_in_any_order)
 }
 END_TEST
 
+/* The first two runs make both layouts known. */
+START_TEST(nor_does_a_run_in_which_ranks_disagree)
+{
+    pexch_context *context = context_for(_i);
+    shift halo = shift_create(context, settings[_i / 2].most_doubles / 3);
+    for (int round = 0; round < 5; round++) {
+        const size_t components = round < 2       ? 1 + (size_t)round
+                                  : test_rank > 0 ? 1
+                                  : round < 4     ? 2
+                                                  : 3;
+        shift_start(&halo, components, false, round);
+        if (test_rank != round % 2)
+            test_barrier();
+        const pexch_status status = shift_finish(&halo);
+        ck_assert(round < 2 ? status == PEXCH_OK : status == PEXCH_ERR_MISMATCH || test_rank > 1);
+        if (test_rank == round % 2)
+            test_barrier();
+    }
+    pexch_plan_destroy(halo.plan);
+    pexch_context_destroy(context);
+}
+END_TEST
+
 START_TEST(nor_do_thousands_of_plans)
 {
     enum { N = 1500 };
@@ -104,6 +127,7 @@ int main(int argc, char **argv)
 {
     test_add_loop(a_plan_of_any_size_needs_no_call_at_its_peer, N_CASES);
     test_add_loop(nor_do_many_plans_in_any_order, N_CASES);
+    test_add_loop(nor_does_a_run_in_which_ranks_disagree, N_CASES);
     test_add_loop(nor_do_thousands_of_plans, 2);
     return test_main(argc, argv, "2 3");
 }
