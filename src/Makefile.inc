@@ -105,6 +105,8 @@ libpexch_la_SOURCES += \
 	src/message/record.h \
 	src/message/send.c \
 	src/message/send.h \
+	src/message/steps.c \
+	src/message/steps.h \
 	src/message/swap.h \
 	src/message/tags.h \
 	src/message/transfer.h \

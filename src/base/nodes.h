@@ -1,4 +1,4 @@
-/* Which ranks share a node, and this rank's place in a tree that follows the nodes. */
+/* Which ranks share a node. */
 #ifndef PX_BASE_NODES_H
 #define PX_BASE_NODES_H
 
@@ -33,23 +33,5 @@ static inline int px_node_member(const px_nodes *nodes, int node, int index)
 
 /* A rank's position on this rank's node, or -1 if it is on another. */
 int px_node_index_of(const px_nodes *nodes, int rank);
-
-/* A node's ranks take at most 10 levels below the top one, and the leaders add one. */
-enum { PX_TREE_WIDTH = 8, PX_TREE_MOST_LEVELS = 12 };
-
-/* A forest whose roots, at most PX_TREE_WIDTH, talk to each other directly. Only leaders have an
- * edge to another node, and no rank's share grows with the number of nodes.
- *
- * A rank combines its values with its children's level by level, and the roots then combine
- * theirs, each time pairwise. Inside a node that makes the pairwise tree of its ranks. */
-typedef struct px_tree {
-    int parent; /* -1 on a root */
-    int n_children, children[PX_TREE_MOST_LEVELS * PX_TREE_WIDTH];
-    int n_levels, level_ends[PX_TREE_MOST_LEVELS]; /* in children */
-    int n_roots, roots[PX_TREE_WIDTH];             /* on a root, itself included; else none */
-    int my_root;                                   /* its position among them */
-} px_tree;
-
-px_tree px_tree_of(const px_nodes *nodes);
 
 #endif

@@ -87,7 +87,7 @@ static void create_segment(pexch_request *request)
     px_engine *engine = request->engine;
     px_nodes *nodes = &engine->nodes;
     px_nodes_index(nodes, engine->rank, engine->size);
-    engine->tree = px_tree_of(nodes);
+    px_steps_lay_out(&px_peers_of(engine)->steps, nodes, engine->settings.shm != PX_SHM_OFF);
     if (engine->settings.shm == PX_SHM_OFF || engine->size == 1)
         return;
     px_segment *segment = &engine->links->segment;

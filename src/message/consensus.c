@@ -1,9 +1,8 @@
-/* Why it is correct: contributions and flags go up the tree, the roots swap what they have, and the
- * outcome goes down. Each root folds the same contributions in the same order, so all ranks end
- * with the same bits. If two roots have different signatures, every root sees one that is not its
- * own.
+/* Why it is correct: ranks that swap values combine the same operands in the same order, and the
+ * others are sent the outcome, so all end with the same bits. Flags ride on every message. Each
+ * rank's signature is compared along some path to every other, and a difference becomes a flag.
  *
- * Each step is compiled twice, for contributions that are combined and for those that are joined.
+ * The steps are compiled twice, for contributions that are combined and for those that are joined.
  */
 #include "message/consensus.h"
 
@@ -14,32 +13,28 @@
 typedef struct px_consensus {
     px_stage *then;
     bool explains;
+    const px_step *step;
 
-    /* For contributions that are combined. Each operand from another rank is received into a
-     * cell. */
+    /* For contributions that are combined. Each step has new memory for its operands, since the
+     * values of earlier steps may still be on their way. */
     px_operator *combine;
     size_t bytes, count;
-    unsigned char *cells, *result;
-    unsigned char *partial; /* this rank's contribution, and then its subtree's */
+    unsigned char *operands;
+    void *value;  /* what has been combined so far */
+    void *result; /* the caller's place for the last value, or NULL */
 
     /* For contributions that are joined. */
     px_buffer *parts[]; /* by operand; NULL where empty */
 } px_consensus;
-
-/* The operands are a rank and its children, or all roots. */
-static inline size_t most_operands(const px_tree *tree)
-{
-    return (size_t)(tree->n_children < tree->n_roots ? tree->n_roots : 1 + tree->n_children);
-}
 
 static inline bool troubled(const pexch_request *request)
 {
     return PX_UNLIKELY(request->flags & PX_FLAG_TROUBLE);
 }
 
-static inline unsigned char *cell(const px_consensus *self, int operand)
+static inline unsigned char *operand(const px_consensus *self, int index)
 {
-    return self->cells + (size_t)operand * px_aligned(self->bytes);
+    return self->operands + (size_t)index * px_aligned(self->bytes);
 }
 
 static inline px_buffer **joined(const pexch_request *request)
@@ -47,38 +42,36 @@ static inline px_buffer **joined(const pexch_request *request)
     return &px_transfers_of(request)->outcome;
 }
 
-/* Sends values if they are combined, and else what has been joined. */
-PX_INLINE void send_to(pexch_request *request, const px_consensus *self, bool combines, int rank,
-                       const void *values)
+PX_INLINE void send_to(pexch_request *request, const px_consensus *self, bool combines,
+                       const px_rank_list *list)
 {
-    px_outgoing send = {.rank = rank};
-    if (combines && !troubled(request))
-        send = (px_outgoing){.rank = rank, .data = values, .bytes = self->bytes};
-    else if (!combines && *joined(request))
-        send = px_outgoing_buffer(rank, px_buffer_retain(*joined(request)));
-    send.flags = PX_RAW;
-    px_send(request, PX_LANE_CONSENSUS, &send);
+    for (int i = 0; i < list->count; i++) {
+        px_outgoing send = {.rank = list->ranks[i]};
+        if (combines && !troubled(request))
+            send = (px_outgoing){.rank = send.rank, .data = self->value, .bytes = self->bytes};
+        else if (!combines && *joined(request))
+            send = px_outgoing_buffer(send.rank, px_buffer_retain(*joined(request)));
+        send.flags = PX_RAW;
+        px_send(request, PX_LANE_CONSENSUS, &send);
+    }
 }
 
-PX_INLINE void receive_values(pexch_request *request, const px_consensus *self, int rank, void *to)
+PX_INLINE void post_step(pexch_request *request, px_consensus *self, bool combines)
 {
-    if (!to)
-        __builtin_unreachable();
-    px_receive(request, PX_LANE_CONSENSUS, &(px_incoming){rank, 0, self->bytes, to, NULL});
-}
-
-PX_INLINE void receive_part(pexch_request *request, px_consensus *self, int rank, int operand)
-{
-    self->parts[operand] = NULL;
-    px_receive(request, PX_LANE_CONSENSUS,
-               &(px_incoming){rank, PX_UNLESS_EMPTY, PX_ANY_SIZE, NULL, &self->parts[operand]});
-}
-
-/* Makes this rank's own joined contributions one of the parts. */
-static inline void take_own_part(pexch_request *request, px_consensus *self, int operand)
-{
-    self->parts[operand] = *joined(request);
-    *joined(request) = NULL;
+    const px_step *step = self->step;
+    if (!px_transfers_of(request)->has_contributed)
+        send_to(request, self, combines, &step->destinations);
+    px_transfers_of(request)->has_contributed = false;
+    for (int i = 0; i < step->operands.count; i++) {
+        const int rank = step->operands.ranks[i];
+        if (!combines)
+            self->parts[i] = NULL;
+        if (i == step->own)
+            continue;
+        px_receive(request, PX_LANE_CONSENSUS,
+                   combines ? &(px_incoming){rank, 0, self->bytes, operand(self, i), NULL}
+                            : &(px_incoming){rank, PX_UNLESS_EMPTY, PX_ANY_SIZE, NULL, &self->parts[i]});
+    }
 }
 
 /* The parts one after the other; NULL if all are empty. */
@@ -105,8 +98,13 @@ static px_buffer *concatenate(px_engine *engine, px_buffer *const *parts, int co
     return whole;
 }
 
-static void join(pexch_request *request, const px_consensus *self, int count)
+static void join(pexch_request *request, px_consensus *self)
 {
+    const int count = self->step->operands.count;
+    if (self->step->own >= 0)
+        self->parts[self->step->own] = *joined(request);
+    else
+        px_consensus_discard(request);
     *joined(request) = troubled(request) ? NULL : concatenate(request->engine, self->parts, count);
     for (int i = 0; i < count; i++)
         px_buffer_release(request->engine, self->parts[i]);
@@ -118,166 +116,111 @@ PX_INLINE void combine_pair(const void *consensus, void *out, const void *left, 
     self->combine(out, left, right, self->count);
 }
 
-/* Of count operands from the first, own is this rank's partial result. */
-static void combine(const px_consensus *self, void *out, int first, int count, int own)
+PX_ASIDE static void combine_any(const px_consensus *self, void *out)
 {
-    if (count == 1) {
-        memcpy(out, self->partial, self->bytes);
-        return;
-    }
-    const void *operands[1 + PX_TREE_WIDTH] = {NULL};
+    const int count = self->step->operands.count;
+    const void *operands[PX_MOST_OPERANDS] = {self->operands};
     for (int i = 0; i < count; i++)
-        operands[i] = i == own ? self->partial : cell(self, first + i);
-    px_pairwise_fold(combine_pair, self, operands, count, cell(self, first),
-                     px_aligned(self->bytes), out);
-}
-
-PX_INLINE void combine_roots(const px_consensus *self, const px_tree *tree)
-{
-    if (tree->n_roots != 2)
-        combine(self, self->result, 0, tree->n_roots, tree->my_root);
-    else if (tree->my_root == 0)
-        combine_pair(self, self->result, self->partial, cell(self, 1));
+        operands[i] = i == self->step->own ? self->value : operand(self, i);
+    if (count == 1)
+        memmove(out, operands[0], self->bytes);
     else
-        combine_pair(self, self->result, cell(self, 0), self->partial);
+        px_pairwise_fold(combine_pair, self, operands, count, self->operands,
+                         px_aligned(self->bytes), out);
 }
 
-PX_INLINE void pass_down(pexch_request *request, px_consensus *self, bool combines)
+PX_INLINE void combine(px_consensus *self, bool is_last)
 {
-    const px_tree *tree = &request->engine->tree;
-    if (!combines)
-        join(request, self, tree->parent < 0 ? tree->n_roots : 1);
-    else if (tree->parent < 0 && !troubled(request))
-        combine_roots(self, tree);
-    for (int i = tree->n_children - 1; i >= 0; i--)
-        send_to(request, self, combines, tree->children[i], self->result);
-    px_then(request, troubled(request) && self->explains ? px_explain : self->then);
+    const px_step *step = self->step;
+    void *out = is_last && self->result ? self->result : self->operands;
+    if (step->operands.count != 2)
+        combine_any(self, out);
+    else if (step->own == 0)
+        combine_pair(self, out, self->value, operand(self, 1));
+    else
+        combine_pair(self, out, operand(self, 0), self->value);
+    self->value = out;
+    self->operands = operand(self, step->operands.count);
 }
 
-static void resume_passing_down(pexch_request *request)
+/* Once a step's operands have come. Returns whether another step follows. */
+PX_INLINE bool end_step(pexch_request *request, px_consensus *self, bool combines)
+{
+    const px_steps *steps = &px_peers_of(request->engine)->steps;
+    const bool is_last = self->step == steps->last;
+    if (!combines)
+        join(request, self);
+    else if (!troubled(request))
+        combine(self, is_last);
+    self->step++;
+    if (is_last) {
+        send_to(request, self, combines, &steps->followers);
+        px_then(request, troubled(request) && self->explains ? px_explain : self->then);
+    }
+    return !is_last;
+}
+
+static px_stage resume;
+
+PX_INLINE void run_steps(pexch_request *request, px_consensus *self, bool combines)
+{
+    do {
+        post_step(request, self, combines);
+        if (!px_may_go_on(request)) {
+            px_then(request, resume);
+            return;
+        }
+    } while (end_step(request, self, combines));
+}
+
+static void resume(pexch_request *request)
 {
     px_consensus *self = px_transfers_of(request)->consensus;
-    if (self->combine)
-        pass_down(request, self, true);
-    else
-        pass_down(request, self, false);
+    if (self->combine && end_step(request, self, true))
+        run_steps(request, self, true);
+    else if (!self->combine && end_step(request, self, false))
+        run_steps(request, self, false);
 }
 
-PX_INLINE void swap_with_roots(pexch_request *request, px_consensus *self, bool combines)
+PX_INLINE px_consensus *begin(pexch_request *request, size_t more_bytes, px_stage *then,
+                              bool explains)
 {
-    const px_tree *tree = &request->engine->tree;
-    const int own = tree->my_root, n_roots = tree->n_roots;
-    px_transfers *transfers = px_transfers_of(request);
-    for (int i = 0; i < n_roots && !transfers->has_contributed; i++)
-        if (i != own)
-            send_to(request, self, combines, tree->roots[i], self->partial);
-    transfers->has_contributed = false;
-    if (!combines)
-        take_own_part(request, self, own);
-    for (int i = 0; i < n_roots; i++) {
-        if (i == own)
-            continue;
-        if (combines)
-            receive_values(request, self, tree->roots[i], cell(self, i));
-        else
-            receive_part(request, self, tree->roots[i], i);
+    px_consensus *self = px_scratch(request, 1, px_aligned(sizeof *self) + more_bytes);
+    if (self) {
+        self->then = then;
+        self->explains = explains;
+        self->step = px_peers_of(request->engine)->steps.list;
+        self->combine = NULL;
     }
-}
-
-static void ask_parent(pexch_request *request, px_consensus *self)
-{
-    const int parent = request->engine->tree.parent;
-    send_to(request, self, self->combine != NULL, parent, self->partial);
-    px_consensus_discard(request);
-    if (self->combine)
-        receive_values(request, self, parent, self->result);
-    else
-        receive_part(request, self, parent, 0);
-}
-
-PX_INLINE void pass_up(pexch_request *request, px_consensus *self, bool combines)
-{
-    if (request->engine->tree.parent >= 0)
-        ask_parent(request, self);
-    else
-        swap_with_roots(request, self, combines);
-    if (px_may_go_on(request))
-        pass_down(request, self, combines);
-    else
-        px_then(request, resume_passing_down);
-}
-
-static void fold_children(pexch_request *request)
-{
-    px_consensus *self = px_transfers_of(request)->consensus;
-    const px_tree *tree = &request->engine->tree;
-    if (!self->combine) {
-        join(request, self, 1 + tree->n_children);
-        pass_up(request, self, false);
-        return;
-    }
-    for (int level = 0, done = 0; level < tree->n_levels && !troubled(request); level++) {
-        combine(self, self->partial, done, 1 + tree->level_ends[level] - done, 0);
-        done = tree->level_ends[level];
-    }
-    pass_up(request, self, true);
-}
-
-static void await_children(pexch_request *request, px_consensus *self)
-{
-    const px_tree *tree = &request->engine->tree;
-    if (!self->combine)
-        take_own_part(request, self, 0);
-    for (int i = 0; i < tree->n_children; i++) {
-        if (self->combine)
-            receive_values(request, self, tree->children[i], cell(self, 1 + i));
-        else
-            receive_part(request, self, tree->children[i], 1 + i);
-    }
-    px_then(request, fold_children);
-}
-
-PX_INLINE void start(pexch_request *request, px_consensus *self, bool combines)
-{
-    px_transfers_of(request)->consensus = self;
-    if (request->engine->tree.n_children > 0)
-        await_children(request, self);
-    else
-        pass_up(request, self, combines);
+    return px_transfers_of(request)->consensus = self;
 }
 
 PX_INLINE void start_combining(pexch_request *request, const px_contribution *contribution,
                                px_stage *then, bool explains)
 {
-    const size_t bytes = contribution->bytes, cell_bytes = px_aligned(bytes);
-    const size_t n_cells = 2 + most_operands(&request->engine->tree);
-    px_consensus *self = px_scratch(request, 1, px_aligned(sizeof *self) + n_cells * cell_bytes);
+    const size_t stride = px_aligned(contribution->bytes);
+    const size_t n_values = 1 + (size_t)px_peers_of(request->engine)->steps.n_operands;
+    px_consensus *self = begin(request, n_values * stride, then, explains);
     if (!self)
         return;
     unsigned char *memory = (unsigned char *)self + px_aligned(sizeof *self);
-    self->then = then;
-    self->explains = explains;
     self->combine = contribution->combine;
-    self->bytes = bytes;
+    self->bytes = contribution->bytes;
     self->count = contribution->count;
-    self->partial = memory;
-    self->result = contribution->result ? contribution->result : memory + cell_bytes;
-    self->cells = memory + 2 * cell_bytes;
-    px_copy_short(memory, contribution->data, bytes);
-    start(request, self, true);
+    self->operands = memory + stride;
+    self->value = memory;
+    self->result = contribution->result;
+    px_copy_short(memory, contribution->data, contribution->bytes);
+    run_steps(request, self, true);
 }
 
 /* The contribution is put where its first reader can read it, if that spares a copy. */
 static px_buffer *copy_contribution(px_engine *engine, const px_contribution *contribution)
 {
-    const px_tree *tree = &engine->tree;
-    px_buffer *buffer = NULL;
-    if (contribution->bytes <= PX_SLOT_BODY_BYTES || tree->n_children > 0)
-        buffer = px_buffer_new_private(engine, contribution->bytes);
-    else if (tree->n_roots > 1)
-        buffer = px_buffer_new(engine, tree->roots[tree->my_root == 0], contribution->bytes);
-    else
-        buffer = px_buffer_new(engine, tree->parent, contribution->bytes);
+    const px_rank_list *readers = &px_peers_of(engine)->steps.list->destinations;
+    px_buffer *buffer = contribution->bytes <= PX_SLOT_BODY_BYTES || readers->count == 0
+                            ? px_buffer_new_private(engine, contribution->bytes)
+                            : px_buffer_new(engine, readers->ranks[0], contribution->bytes);
     if (buffer)
         px_copy_short(buffer->data, contribution->data, contribution->bytes);
     else
@@ -288,18 +231,15 @@ static px_buffer *copy_contribution(px_engine *engine, const px_contribution *co
 PX_ASIDE static void start_joining(pexch_request *request, const px_contribution *contribution,
                                    px_stage *then, bool explains)
 {
-    px_engine *engine = request->engine;
     /* Before the last outcome goes, since the contribution may lie in it. */
-    px_buffer *own =
-        contribution && contribution->bytes > 0 ? copy_contribution(engine, contribution) : NULL;
+    px_buffer *own = contribution && contribution->bytes > 0
+                         ? copy_contribution(request->engine, contribution)
+                         : NULL;
     px_consensus_discard(request);
     *joined(request) = own;
-    px_consensus *self =
-        px_scratch(request, 1, sizeof *self + most_operands(&engine->tree) * sizeof(px_buffer *));
-    if (!self)
-        return;
-    *self = (px_consensus){.then = then, .explains = explains};
-    start(request, self, false);
+    px_consensus *self = begin(request, PX_MOST_OPERANDS * sizeof(px_buffer *), then, explains);
+    if (self)
+        run_steps(request, self, false);
 }
 
 static inline bool is_combined(const px_contribution *contribution)
@@ -335,7 +275,7 @@ px_buffer *px_outcome(const pexch_request *request)
 
 const void *px_combined(const pexch_request *request)
 {
-    return troubled(request) ? NULL : px_transfers_of(request)->consensus->result;
+    return troubled(request) ? NULL : px_transfers_of(request)->consensus->value;
 }
 
 void px_consensus_discard(pexch_request *request)

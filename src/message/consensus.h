@@ -1,4 +1,4 @@
-/* Consensus of all ranks over the context's tree. Its shape depends on no argument, so it completes
+/* Consensus of all ranks in the steps of steps.h. Its shape depends on no argument, so it completes
  * whatever mistake a rank has made. Among a few ranks it is one exchange. */
 #ifndef PX_MESSAGE_CONSENSUS_H
 #define PX_MESSAGE_CONSENSUS_H

@@ -3,6 +3,7 @@
 #define PX_MESSAGE_PEER_H
 
 #include "message/message.h"
+#include "message/steps.h"
 
 /* Under PEXCH_CHECK, what a rank that is blocked tells those that it waits for. */
 typedef struct px_blockage {
@@ -39,6 +40,7 @@ typedef struct px_peers {
     px_buffer *unexpected;  /* of all peers */
     uint64_t n_posted_ever, n_offers_ever;
     uint64_t tag_sets[14]; /* a bit for each that is reserved; see tags.h */
+    px_steps steps;
 } px_peers;
 
 static inline px_peers *px_peers_of(const px_engine *engine)

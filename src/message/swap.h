@@ -19,10 +19,10 @@ typedef enum px_swap_state { PX_NOT_SENT, PX_SENT, PX_SWAPPED } px_swap_state;
 /* The longest contribution. Its values must need no more alignment than a slot's body has. */
 enum { PX_MOST_SWAPPED = PX_SLOT_BODY_BYTES, PX_SWAPPED_ALIGNMENT = 8 };
 
-/* Whether every rank is a root of the tree, and has a ring to every other. */
+/* Whether the consensus is a single step, and every rank has a ring to every other. */
 static inline bool px_consensus_is_one_swap(const px_engine *engine)
 {
-    return engine->size > 1 && engine->size <= PX_TREE_WIDTH && engine->nodes.count == 1 &&
+    return engine->size > 1 && engine->size <= PX_MOST_OPERANDS && engine->nodes.count == 1 &&
            !px_links_need_mpi(engine);
 }
 
@@ -63,7 +63,7 @@ PX_INLINE px_swap_state px_swap_among(px_engine *engine, const px_swap *swap, in
 {
     const px_contribution *own = &swap->contribution;
     const int me = engine->rank;
-    px_peer *others[PX_TREE_WIDTH - 1];
+    px_peer *others[PX_MOST_OPERANDS - 1];
     for (int i = 0; i < n_others; i++) {
         const int rank = i + (i >= me);
         others[i] = (px_peer *)px_link_cached(engine->links, rank);
@@ -80,8 +80,8 @@ PX_INLINE px_swap_state px_swap_among(px_engine *engine, const px_swap *swap, in
         if (PX_UNLIKELY(!px_swap_read(engine, others[i], swap)))
             return PX_SENT;
     if (own->bytes > 0) {
-        uint64_t partial[PX_TREE_WIDTH / 2][PX_MOST_SWAPPED / sizeof(uint64_t)];
-        const void *operands[PX_TREE_WIDTH];
+        uint64_t partial[PX_MOST_OPERANDS / 2][PX_MOST_SWAPPED / sizeof(uint64_t)];
+        const void *operands[PX_MOST_OPERANDS];
         for (int i = 0; i < n_others; i++)
             operands[i + (i >= me)] = others[i]->link.in.slot->body;
         operands[me] = own->data;

@@ -104,7 +104,6 @@ struct px_engine {
     bool is_in_callback;    /* a stage has called the solver, which may wait on another engine */
     px_engine *prev, *next; /* among those that advance each other; prev is NULL otherwise */
 
-    px_tree tree;
     px_nodes nodes;
     px_settings settings;
     px_error failure; /* what broke the context */
