@@ -22,8 +22,8 @@ typedef enum px_form {
 enum { PX_FLAG_BITS = 12 };
 
 typedef struct px_envelope {
+    uint64_t bytes; /* first; see the short header in wire.c */
     uint64_t key;
-    uint64_t bytes;
     uint32_t elem_size; /* 0 for the protocol's own data; at most UINT32_MAX, more than any chunk */
     uint32_t signature;
     /* The link's own. Over MPI: how many envelopes the sender had sent this rank before. In a ring:

@@ -151,7 +151,6 @@ void px_assembly_run(pexch_request *request)
 {
     assembly *op = (assembly *)request;
     px_engine *engine = request->engine;
-    px_wire_open(&engine->links->wire, op->host_size < engine->size);
     op->agreed_settings = engine->settings;
     PX_COLLECTIVE(request, MPI_Ibcast, &op->agreed_settings, sizeof(px_settings), MPI_BYTE, 0,
                   engine->comm);

@@ -64,7 +64,7 @@ static void finish_communicating(pexch_context *context)
     drain(context);
     px_stats_write(context);
     px_trace_write(context);
-    /* Only sends that have been matched can be left. */
+    /* Only sends that have been matched, and cancelled receives, can be left. */
     while (context->engine.n_watched > 0 && !px_engine_broken(&context->engine))
         px_poll_once(&context->engine, NULL);
 }
@@ -80,8 +80,8 @@ static void close_down(px_engine *engine)
         finish_communicating(context);
     px_progress_leave(engine);
     context->closed = true;
-    context->active = context->swaps = false;
-    context->mpi_writes = !px_wire_close(engine);
+    context->active = context->swaps = context->swaps_over_mpi = false;
+    context->mpi_writes = engine->links->wire.holds_memory;
     if (px_engine_broken(engine))
         context->mpi_writes |= !px_engine_release_all(engine);
     else if (engine->comm != MPI_COMM_NULL)
@@ -222,6 +222,7 @@ static void connect(pexch_context *context, MPI_Comm comm, px_error *error)
     engine->stopwatch.enabled = engine->settings.stats[0] != '\0';
     context->is_observed = engine->stopwatch.enabled || px_tracing(context);
     context->swaps = px_consensus_is_one_swap(engine) && !engine->stopwatch.enabled;
+    context->swaps_over_mpi = px_links_need_mpi(engine) && !context->is_observed;
     if (!PX_MPI(engine, MPI_Comm_free, &context->host) || !mpi_has_started())
         return;
     px_finalizer_add(&context->finalizer);

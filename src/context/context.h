@@ -20,6 +20,7 @@ struct pexch_context {
     bool active;      /* it has ranks, and is not closed */
     bool is_drained;  /* every rank has come to its end */
     bool swaps;       /* calls may try px_try_swap */
+    bool swaps_over_mpi; /* pexch_exchange_buf may try px_swap_over_mpi */
     bool is_observed; /* it keeps statistics or a trace */
     bool mpi_writes;  /* MPI may still use its memory, which is therefore never freed */
     MPI_Comm host;    /* the ranks that could share memory, while it is being made */

@@ -1,4 +1,4 @@
-/* pexch_exchange_buf: the transfer layer's exchange, as a public call. */
+/* pexch_exchange_buf: the message layer's exchange, as a public call. */
 #include "context/arguments.h"
 #include "context/trace.h"
 
@@ -14,15 +14,50 @@ PX_ASIDE static void exchange_several(pexch_request *request, px_outgoing *sends
         px_exchange_lists(request, 0, sends, n_sends, recvs, n_recvs);
 }
 
+static inline bool is_short(const void *data, size_t count, size_t elem_size)
+{
+    return data && count - 1 < PX_MEDIUM_BODY_BYTES && elem_size - 1 < PX_MEDIUM_BODY_BYTES;
+}
+
+/* The first try of one message each way over MPI. It leaves every fault to the request. */
+PX_ASIDE static px_swap_state try_swap(pexch_context *context, const pexch_message *send,
+                                       const pexch_slot *slot, size_t elem_size, int tag)
+{
+    px_engine *engine = &context->engine;
+    if (!send || !slot || tag < 0 || engine->careful || send->rank < 0 || slot->rank < 0 ||
+        !is_short(send->data, send->count, elem_size) ||
+        !is_short(slot->data, slot->count, elem_size))
+        return PX_NOT_SENT;
+    const px_envelope envelope = {.bytes = (uint64_t)send->count * elem_size,
+                                  .key = px_key(PX_KEY_TAG, (uint64_t)tag),
+                                  .elem_size = (uint32_t)elem_size};
+    px_buffer *arrived = NULL;
+    const px_swap_state state =
+        px_swap_over_mpi(engine, &context->unlisted, envelope, send->rank, send->data, slot->rank,
+                         slot->count * elem_size, &arrived);
+    if (state == PX_SWAPPED) {
+        px_copy_short(slot->data, arrived->body, arrived->envelope.bytes);
+        px_pool_give(arrived);
+    }
+    return state;
+}
+
 pexch_status pexch_exchange_buf(pexch_context *context, const pexch_message *sends, size_t n_sends,
                                 const pexch_slot *recvs, size_t n_recvs, size_t elem_size, int tag,
                                 pexch_request **request)
 {
+    const px_swap_state state = context && PX_UNLIKELY(context->swaps_over_mpi) && !request && n_sends == 1 && n_recvs == 1
+            ? try_swap(context, sends, recvs, elem_size, tag) : PX_NOT_SENT;
+    if (state == PX_SWAPPED)
+        return PEXCH_OK;
     px_call call = {.name = __func__, .context = context, .request = request};
     pexch_request *exchange = px_call_begin(&call, sizeof *exchange);
     if (!exchange)
         return call.status;
-    /* Directly after px_call_begin, so that one test serves both. */
+    if (state == PX_SENT) {
+        px_wire_claim_send(exchange);
+        n_sends = 0;
+    }
     if (PX_UNLIKELY(context->is_observed))
         px_trace_known(context, __func__, sends, n_sends, elem_size);
     exchange->key = px_key(PX_KEY_TAG, px_check_tag(exchange, tag) ? (uint64_t)tag : PX_ANY_NUMBER);

@@ -25,7 +25,7 @@ typedef struct px_buffer {
     struct px_link *link;      /* on which it travels, or came unexpected */
     union {
         pexch_request *request; /* that waits until it is sent, or NULL */
-        uint64_t ticket;        /* its place among the messages that were probed for; else 0 */
+        uint64_t probe_number;  /* its place among the messages that were probed for; else 0 */
     };
     unsigned size_class; /* of either block, while no other rank has it; else 0 */
     bool synchronous;

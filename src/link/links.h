@@ -80,6 +80,11 @@ static inline bool px_has_ring(const px_link *link)
     return link->out.ring != NULL;
 }
 
+static inline bool px_is_over_mpi(const px_engine *engine, const px_link *link)
+{
+    return !px_has_ring(link) && link->rank != engine->rank;
+}
+
 /* Whether some rank can be reached only over MPI. */
 static inline bool px_links_need_mpi(const px_engine *engine)
 {

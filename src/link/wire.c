@@ -1,37 +1,73 @@
 #include "link/links.h"
 
-/* Probing in every poll would double the latency of short messages. */
-enum { POLLS_PER_PROBE = 4 };
+enum {
+    /* Probing in every poll would double the latency of the receives that are posted. */
+    POLLS_PER_PROBE = 8,
+    /* How often a blocking call tests for the one message that it wants. That takes a few
+     * microseconds on a fast network, but over TCP each test is a system call. */
+    TESTS_BEFORE_POLLING = 64
+};
 
-/* How often a blocking call tests for the one message that it wants. That takes about a
- * microsecond on a fast network, but over TCP each test is a system call. */
-enum { TESTS_BEFORE_POLLING = 24 };
-
-/* Holds a request until the probed messages up to a ticket (their running number) are handed on. */
+/* Holds a request until the probed messages up to a number have been delivered. */
 typedef struct px_fence {
     pexch_request *request;
-    uint64_t last_ticket;
+    uint64_t last_probe;
     size_t n_left;
     struct px_fence *next;
 } px_fence;
 
-/* In MPICH 4.3 and 5.0 over UCX, a receive from any source never completes if its message has
- * already come from another host. Probing first does not help: the message may come in between.
- * MPICH's derivatives have version numbers of their own, so the standard's is used. */
-static bool mpi_loses_wildcard_receives(void)
+/* ---- Short headers ---- */
+
+/* Stands for the envelope of a few bytes, since MPIs and networks are quickest with messages of up
+ * to about 32 bytes. An envelope starts with its size, so it never has the top bit set. */
+typedef struct short_header {
+    uint64_t fields; /* from the top: 1, key, flags, bytes, element size */
+    uint32_t signature, sequence;
+} short_header;
+
+enum { SIZE_BITS = 6, KEY_SHIFT = 2 * SIZE_BITS + PX_FLAG_BITS, KEY_BITS = 63 - KEY_SHIFT };
+
+static inline uint64_t low_bits(uint64_t word, unsigned count)
 {
-    char library[MPI_MAX_LIBRARY_VERSION_STRING] = "";
-    int length = 0;
-    int version = 0;
-    int subversion = 0;
-    MPI_Get_library_version(library, &length);
-    MPI_Get_version(&version, &subversion);
-    return strstr(library, "ch4:") && strstr(library, "ucx") && 10 * version + subversion >= 41;
+    return word & ((UINT64_C(1) << count) - 1);
 }
 
-void px_wire_open(px_wire *wire, bool spans_hosts)
+/* Returns the start of the message, which ends with the body. */
+static inline unsigned char *write_header(px_buffer *buffer, uint32_t sequence)
 {
-    wire->only_probes = spans_hosts && mpi_loses_wildcard_receives();
+    px_envelope *envelope = &buffer->envelope;
+    envelope->sequence = sequence;
+    if ((envelope->bytes | envelope->elem_size) >> SIZE_BITS || envelope->key >> KEY_BITS ||
+        envelope->checksum || px_form_of(envelope) != PX_FORM_EAGER)
+        return (unsigned char *)envelope;
+    const short_header header = {UINT64_C(1) << 63 | envelope->key << KEY_SHIFT |
+                                     (uint64_t)envelope->form_and_flags << 2 * SIZE_BITS |
+                                     envelope->bytes << SIZE_BITS | envelope->elem_size,
+                                 envelope->signature, sequence};
+    return memcpy((unsigned char *)(envelope + 1) - sizeof header, &header, sizeof header);
+}
+
+/* Turns a short header into its envelope. */
+static inline void read_header(px_buffer *buffer)
+{
+    px_envelope *envelope = &buffer->envelope;
+    short_header header;
+    memcpy(&header, envelope, sizeof header);
+    if (!(header.fields >> 63))
+        return;
+    const size_t bytes = low_bits(header.fields >> SIZE_BITS, SIZE_BITS);
+    const unsigned char *body = (unsigned char *)envelope + sizeof header;
+    if (bytes <= sizeof header)
+        memcpy(buffer->body, body, sizeof header);
+    else
+        memmove(buffer->body, body, bytes);
+    envelope->bytes = bytes;
+    envelope->key = low_bits(header.fields >> KEY_SHIFT, KEY_BITS);
+    envelope->elem_size = (uint32_t)low_bits(header.fields, SIZE_BITS);
+    envelope->signature = header.signature;
+    envelope->sequence = header.sequence;
+    envelope->checksum = 0;
+    envelope->form_and_flags = (uint16_t)low_bits(header.fields >> 2 * SIZE_BITS, PX_FLAG_BITS);
 }
 
 /* ---- Sending ---- */
@@ -44,46 +80,61 @@ static void on_sent(px_engine *engine, void *subject, bool cancelled)
     px_link_sent(engine, buffer);
 }
 
-void px_wire_send(px_engine *engine, px_buffer *buffer, int tag)
+PX_INLINE bool post_send(px_engine *engine, px_buffer *buffer, int tag, MPI_Request *handle)
 {
     px_link *link = buffer->link;
-    if (!px_engine_may_post(engine))
-        return;
-    const bool is_short = !buffer->synchronous && buffer->bytes <= PX_POSTED_BODY_BYTES;
-    if (tag == 0) {
-        tag = is_short && !px_has_ring(link) ? PX_TAG_POSTED : PX_TAG_PROBED;
-        buffer->envelope.sequence = link->wire.n_sent++;
-        link->wire.used = true;
+    const unsigned char *start = write_header(buffer, tag ? 0 : link->wire.n_sent++);
+    const int bytes = (int)(buffer->body + buffer->bytes - start);
+    link->wire.used |= tag == 0;
+    if (tag == 0)
+    tag = buffer->synchronous || px_has_ring(link) ? PX_TAG_PROBED : px_wire_tag_for(buffer->bytes);
+    return buffer->synchronous
+               ? PX_MPI(engine, MPI_Issend, start, bytes, MPI_BYTE, link->rank, tag, engine->comm, handle)
+               : PX_MPI(engine, MPI_Isend, start, bytes, MPI_BYTE, link->rank, tag, engine->comm, handle);
+}
+
+/* For an operation that has been posted. Returns false if there is no memory to watch it. */
+PX_INLINE bool watch(px_engine *engine, px_watch operation, MPI_Request handle)
+{
+    if (engine->n_watched == engine->watch_capacity && !px_engine_reserve_watches(engine)) {
+        engine->links->wire.holds_memory |= !px_release_handle(&handle, operation.receives);
+        return false;
     }
-    const int bytes = (int)(sizeof buffer->envelope + buffer->bytes);
+    px_engine_watch_posted(engine, operation, handle);
+    return true;
+}
+
+PX_INLINE bool watch_send(px_engine *engine, px_buffer *buffer, MPI_Request handle)
+{
+    buffer->link->wire.under_way++;
+    return watch(engine, (px_watch){on_sent, buffer, buffer->request, buffer->link->rank, false, false}, handle);
+}
+
+void px_wire_send(px_engine *engine, px_buffer *buffer, int tag)
+{
     MPI_Request handle = MPI_REQUEST_NULL;
-    int done = 0;
-    if (buffer->synchronous)
-        PX_MPI(engine, MPI_Issend, &buffer->envelope, bytes, MPI_BYTE, link->rank, tag,
-               engine->comm, &handle);
-    else if (PX_MPI(engine, MPI_Isend, &buffer->envelope, bytes, MPI_BYTE, link->rank, tag,
-                    engine->comm, &handle) &&
-             is_short)
-        PX_MPI(engine, MPI_Test, &handle, &done, MPI_STATUS_IGNORE);
-    if (PX_LIKELY(done)) {
-        px_buffer_release(engine, buffer);
+    if (px_engine_broken(engine) || !post_send(engine, buffer, tag, &handle))
         return;
-    }
-    px_engine_watch_posted(
-        engine, (px_watch){on_sent, buffer, buffer->request, link->rank, false, false}, handle);
-    link->wire.under_way++;
-    if (buffer->request)
+    /* A blocking call tests later, once its receives are posted: MPI would otherwise take in the
+     * peer's message as unexpected, and copy it twice. */
+    int done = 0;
+    if (!buffer->synchronous && buffer->bytes <= PX_SHORT_BODY_BYTES &&
+        !(buffer->request && buffer->request->blocks))
+        PX_MPI(engine, MPI_Test, &handle, &done, MPI_STATUS_IGNORE);
+    if (done)
+        px_buffer_release(engine, buffer);
+    else if (watch_send(engine, buffer, handle) && buffer->request)
         px_request_hold(buffer->request, buffer->synchronous);
 }
 
-/* ---- Handing on, in order ---- */
+/* ---- Delivering, in order ---- */
 
-static void redeem(px_wire *wire, uint64_t ticket)
+static void lower_fences(px_wire *wire, uint64_t probe_number)
 {
-    wire->n_unredeemed--;
+    wire->n_undelivered--;
     for (px_fence **at = &wire->fences; *at;) {
         px_fence *fence = *at;
-        if (ticket <= fence->last_ticket && --fence->n_left == 0) {
+        if (probe_number <= fence->last_probe && --fence->n_left == 0) {
             px_request_resume(fence->request, true);
             *at = fence->next;
         } else {
@@ -92,23 +143,25 @@ static void redeem(px_wire *wire, uint64_t ticket)
     }
 }
 
-static void hand_on(px_engine *engine, px_buffer *buffer)
+void px_wire_take_in(pexch_request *request)
 {
-    if (buffer->ticket)
-        redeem(&engine->links->wire, buffer->ticket);
-    engine->links->arrive(engine, buffer->link, &buffer->envelope, buffer->body, buffer);
+    px_wire *wire = &request->engine->links->wire;
+    px_fence *fence = wire->n_undelivered > 0 ? px_scratch(request, 1, sizeof *fence) : NULL;
+    if (fence) {
+        *fence = (px_fence){request, wire->n_probed, wire->n_undelivered, NULL};
+        LL_APPEND(wire->fences, fence);
+        px_request_hold(request, true);
+    }
 }
 
-static void hand_on_those_due(px_engine *engine, px_wire_link *link)
+void px_wire_deliver(px_engine *engine, px_buffer *buffer)
 {
-    for (px_buffer *buffer = NULL; (buffer = link->overtaking) &&
-                                   buffer->envelope.sequence == link->n_received &&
-                                   !px_engine_broken(engine);) {
-        DL_DELETE(link->overtaking, buffer);
-        engine->links->wire.n_overtaking--;
-        link->n_received++;
-        hand_on(engine, buffer);
-    }
+    if (buffer->probe_number)
+        lower_fences(&engine->links->wire, buffer->probe_number);
+    px_buffer *kept = px_wire_keep(buffer);
+    engine->links->arrive(engine, buffer->link, &buffer->envelope, buffer->body, kept);
+    if (!kept)
+        px_buffer_release(engine, buffer);
 }
 
 static uint32_t turns_to_wait(const px_buffer *buffer)
@@ -116,7 +169,7 @@ static uint32_t turns_to_wait(const px_buffer *buffer)
     return buffer->envelope.sequence - buffer->link->wire.n_received;
 }
 
-static void line_up(px_engine *engine, px_buffer *buffer)
+static void deliver_in_order(px_engine *engine, px_buffer *buffer)
 {
     px_wire_link *link = &buffer->link->wire;
     px_buffer *first = link->overtaking;
@@ -125,65 +178,183 @@ static void line_up(px_engine *engine, px_buffer *buffer)
         before = before->prev;
     DL_APPEND_ELEM(link->overtaking, before, buffer);
     engine->links->wire.n_overtaking++;
-    hand_on_those_due(engine, link);
-}
-
-void px_wire_take_in(pexch_request *request)
-{
-    px_wire *wire = &request->engine->links->wire;
-    px_fence *fence = wire->n_unredeemed > 0 ? px_scratch(request, 1, sizeof *fence) : NULL;
-    if (fence) {
-        *fence = (px_fence){request, wire->n_tickets, wire->n_unredeemed, NULL};
-        LL_APPEND(wire->fences, fence);
-        px_request_hold(request, true);
+    while ((buffer = link->overtaking) && turns_to_wait(buffer) == 0 && !px_engine_broken(engine)) {
+        DL_DELETE(link->overtaking, buffer);
+        engine->links->wire.n_overtaking--;
+        link->n_received++;
+        px_wire_deliver(engine, buffer);
     }
 }
 
-/* ---- Receives for one message ---- */
+/* ---- Receiving ---- */
 
-/* Posts a receive, and tests it this often. Returns its buffer if it has completed, and else leaves
- * that to the completion. */
-PX_INLINE px_buffer *receive(px_engine *engine, px_link *link, int tag, size_t body_bytes,
-                             int n_tests, uint64_t ticket, px_completion *landed)
+/* If NULL, the context is broken. */
+PX_INLINE px_buffer *post_receive(px_engine *engine, px_link *link, int tag, size_t body_bytes,
+                                  MPI_Request *handle)
 {
     px_buffer *buffer = px_buffer_new_vital(engine, body_bytes);
-    MPI_Request handle = MPI_REQUEST_NULL;
-    if (!buffer || !px_engine_may_post(engine) ||
+    if (!buffer || px_engine_broken(engine) ||
         !PX_MPI(engine, MPI_Irecv, &buffer->envelope, (int)(sizeof(px_envelope) + body_bytes),
-                MPI_BYTE, link->rank, tag, engine->comm, &handle))
+                MPI_BYTE, link->rank, tag, engine->comm, handle))
         return NULL;
     buffer->link = link;
-    buffer->ticket = ticket;
-    for (int done = 0; n_tests > 0 && PX_MPI(engine, MPI_Test, &handle, &done, MPI_STATUS_IGNORE);
-         n_tests--)
-        if (done)
-            return buffer;
-    px_engine_watch_posted(engine, (px_watch){landed, buffer, NULL, link->rank, true, false},
-                           handle);
-    return NULL;
+    buffer->probe_number = 0;
+    return buffer;
+}
+
+PX_INLINE px_buffer *post_likely_receive(px_engine *engine, px_link *link, MPI_Request *handle)
+{
+    return link->wire.likely_tag == PX_TAG_SHORT
+               ? post_receive(engine, link, PX_TAG_SHORT, PX_SHORT_BODY_BYTES, handle)
+               : post_receive(engine, link, PX_TAG_MEDIUM, PX_MEDIUM_BODY_BYTES, handle);
+}
+
+static px_completion on_received;
+
+static void watch_receive(px_engine *engine, px_buffer *buffer, MPI_Request handle)
+{
+    if (watch(engine, (px_watch){on_received, buffer, NULL, buffer->link->rank, true, false}, handle) && !buffer->probe_number) {
+        buffer->link->wire.receiving = buffer;
+        engine->links->wire.n_receiving++;
+    }
+}
+
+static void keep_receiving(px_engine *engine, px_link *link)
+{
+    MPI_Request handle = MPI_REQUEST_NULL;
+    px_buffer *buffer = link->wire.is_awaited && px_wire_may_receive(&engine->links->wire, &link->wire)
+                            ? post_likely_receive(engine, link, &handle)
+                            : NULL;
+    if (buffer)
+        watch_receive(engine, buffer, handle);
+}
+
+static void forget_receive(px_engine *engine, px_wire_link *link)
+{
+    link->receiving = NULL;
+    engine->links->wire.n_receiving--;
+}
+
+static void on_received(px_engine *engine, void *subject, bool cancelled)
+{
+    px_buffer *buffer = subject;
+    px_link *link = buffer->link;
+    if (link->wire.receiving == buffer)
+        forget_receive(engine, &link->wire);
+    if (cancelled) {
+        px_buffer_release(engine, buffer);
+        return;
+    }
+    read_header(buffer);
+    if (px_form_of(&buffer->envelope) == PX_FORM_ABANDON)
+        px_wire_deliver(engine, buffer);
+    else
+        deliver_in_order(engine, buffer);
+    keep_receiving(engine, link);
 }
 
 static void on_expected(px_engine *engine, void *buffer, bool cancelled)
 {
     (void)cancelled;
-    hand_on(engine, buffer);
+    read_header(buffer);
+    px_wire_deliver(engine, buffer);
 }
 
-px_buffer *px_wire_expect(px_engine *engine, px_link *link, int tag, bool may_wait)
+void px_wire_expect(px_engine *engine, px_link *link, int tag)
 {
-    return receive(engine, link, tag, PX_POSTED_BODY_BYTES, may_wait ? TESTS_BEFORE_POLLING : 0, 0,
-                   on_expected);
+    MPI_Request handle = MPI_REQUEST_NULL;
+    px_buffer *buffer = post_receive(engine, link, tag, PX_SHORT_BODY_BYTES, &handle);
+    if (buffer)
+        watch(engine, (px_watch){on_expected, buffer, NULL, link->rank, true, false}, handle);
 }
 
-static void on_probed(px_engine *engine, void *subject, bool cancelled)
+void px_wire_start_awaiting(px_engine *engine, px_link *link)
 {
-    (void)cancelled;
-    px_buffer *buffer = subject;
-    if (px_form_of(&buffer->envelope) == PX_FORM_ABANDON)
-        hand_on(engine, buffer);
-    else
-        line_up(engine, buffer);
+    engine->links->wire.n_awaited += !link->wire.is_awaited;
+    link->wire.is_awaited = true;
+    keep_receiving(engine, link);
 }
+
+void px_wire_stop_awaiting(px_engine *engine, px_link *link)
+{
+    engine->links->wire.n_awaited -= link->wire.is_awaited;
+    link->wire.is_awaited = false;
+    if (link->wire.receiving) {
+        px_engine_cancel_receives(engine, link->wire.receiving);
+        forget_receive(engine, &link->wire);
+    }
+}
+
+/* ---- Short waits ---- */
+
+PX_INLINE bool completes_soon(px_engine *engine, MPI_Request *handle)
+{
+    int done = 0;
+    for (int left = engine->crowded ? 1 : TESTS_BEFORE_POLLING; left > 0 && !done; left--)
+        if (!PX_MPI(engine, MPI_Test, handle, &done, MPI_STATUS_IGNORE))
+            return false;
+    return done;
+}
+
+/* Returns the buffer if its envelope comes soon and has this number, and else leaves it to polls. */
+PX_INLINE px_buffer *await_envelope(px_engine *engine, px_buffer *buffer, MPI_Request handle,
+                                    uint32_t sequence)
+{
+    if (!completes_soon(engine, &handle)) {
+        watch_receive(engine, buffer, handle);
+        return NULL;
+    }
+    read_header(buffer);
+    if (PX_UNLIKELY(buffer->envelope.sequence != sequence || buffer->link->wire.overtaking)) {
+        deliver_in_order(engine, buffer);
+        return NULL;
+    }
+    buffer->link->wire.n_received++;
+    return buffer;
+}
+
+px_buffer *px_wire_spin(px_engine *engine, px_link *link)
+{
+    const uint32_t sequence = link->wire.n_received;
+    MPI_Request handle = MPI_REQUEST_NULL;
+    px_buffer *buffer = post_likely_receive(engine, link, &handle);
+    /* This rank's own sends are tested while the peer's message is still on its way. */
+    if (buffer && engine->n_watched > 0)
+        px_engine_test_all(engine);
+    return buffer ? await_envelope(engine, buffer, handle, sequence) : NULL;
+}
+
+px_buffer *px_wire_swap(px_engine *engine, px_buffer *outgoing, px_link *source)
+{
+    MPI_Request send = MPI_REQUEST_NULL;
+    MPI_Request receive = MPI_REQUEST_NULL;
+    outgoing->request = NULL;
+    outgoing->synchronous = false;
+    if (!post_send(engine, outgoing, 0, &send))
+        return NULL;
+    px_buffer *incoming = post_likely_receive(engine, source, &receive);
+    if (PX_LIKELY(incoming && completes_soon(engine, &send))) {
+        px_pool_give(outgoing);
+        return await_envelope(engine, incoming, receive, source->wire.n_received);
+    }
+    if (incoming)
+        watch_receive(engine, incoming, receive);
+    engine->links->wire.has_unclaimed_send = watch_send(engine, outgoing, send);
+    return NULL;
+}
+
+void px_wire_claim_send(pexch_request *request)
+{
+    px_engine *engine = request->engine;
+    if (!engine->links->wire.has_unclaimed_send)
+        return;
+    engine->links->wire.has_unclaimed_send = false;
+    px_watch *latest = &engine->watches[engine->n_watched - 1];
+    latest->request = ((px_buffer *)latest->subject)->request = request;
+    px_request_hold(request, false);
+}
+
+/* ---- Probing ---- */
 
 static bool probe(px_engine *engine, int tag)
 {
@@ -195,192 +366,51 @@ static bool probe(px_engine *engine, int tag)
         !PX_MPI(engine, MPI_Get_count, &status, MPI_BYTE, &bytes))
         return false;
     px_link *link = px_link_to(engine, status.MPI_SOURCE);
-    if (!link)
+    MPI_Request handle = MPI_REQUEST_NULL;
+    /* Even behind a short header, the body needs no more room than this. */
+    px_buffer *buffer = link ? post_receive(engine, link, tag, (size_t)bytes, &handle) : NULL;
+    if (!buffer)
         return false;
-    px_wire *wire = &engine->links->wire;
-    wire->n_unredeemed++;
-    link->wire.was_probed = tag == PX_TAG_PROBED;
-    px_buffer *landed = receive(engine, link, tag, (size_t)bytes - sizeof(px_envelope), 1,
-                                ++wire->n_tickets, on_probed);
-    if (landed)
-        on_probed(engine, landed, false);
-    return true;
-}
-
-/* ---- The receives that are always posted ---- */
-
-enum { LANDING_BYTES = sizeof(px_envelope) + PX_POSTED_BODY_BYTES };
-
-PX_COLD static bool make_landings(px_engine *engine, px_wire *wire)
-{
-    const size_t bytes = (size_t)PX_POSTED_RECEIVES * LANDING_BYTES;
-    unsigned char *memory = px_pool_take_for_good(&engine->pool, bytes);
-    if (!memory)
-        px_engine_starved(engine, bytes);
-    for (size_t i = 0; memory && i < PX_POSTED_RECEIVES; i++)
-        wire->landings[i].envelope = (px_envelope *)(void *)(memory + i * LANDING_BYTES);
-    return memory != NULL;
-}
-
-/* At the start of a poll, so that it is done while this rank's own messages travel. */
-PX_INLINE bool post_landings(px_engine *engine, px_wire *wire)
-{
-    if (!wire->landings[0].envelope && (wire->only_probes || !make_landings(engine, wire)))
-        return false;
-    for (; wire->n_posted < PX_POSTED_RECEIVES; wire->n_posted++) {
-        px_landing *landing = &wire->landings[wire->n_posted];
-        if (!PX_MPI(engine, MPI_Irecv, landing->envelope, LANDING_BYTES, MPI_BYTE, MPI_ANY_SOURCE,
-                    PX_TAG_POSTED, engine->comm, &landing->handle))
-            return false;
-    }
-    return true;
-}
-
-PX_ASIDE static void keep_for_later(px_engine *engine, px_link *link, const px_envelope *envelope,
-                                    const MPI_Status *status)
-{
-    int bytes = 0;
-    if (!PX_MPI(engine, MPI_Get_count, status, MPI_BYTE, &bytes))
-        return;
-    px_buffer *buffer =
-        px_link_wrap(engine, envelope, envelope + 1, (size_t)bytes - sizeof *envelope);
-    if (buffer) {
-        buffer->link = link;
-        buffer->ticket = 0;
-        line_up(engine, buffer);
-    }
-}
-
-/* The envelope of the posted receive at index, if that has completed. It stays until the next poll.
- */
-PX_INLINE const px_envelope *landed(px_engine *engine, px_wire *wire, int index, MPI_Status *status)
-{
+    link->wire.likely_tag = tag;
+    buffer->probe_number = ++engine->links->wire.n_probed;
+    engine->links->wire.n_undelivered++;
     int done = 0;
-    if (!PX_MPI(engine, MPI_Test, &wire->landings[index].handle, &done, status) || !done)
-        return NULL;
-    px_envelope *envelope = wire->landings[index].envelope;
-    for (int i = index; i < PX_POSTED_RECEIVES - 1; i++)
-        wire->landings[i] = wire->landings[i + 1];
-    wire->landings[PX_POSTED_RECEIVES - 1].envelope = envelope;
-    wire->n_posted--;
-    return envelope;
+    if (PX_MPI(engine, MPI_Test, &handle, &done, MPI_STATUS_IGNORE) && done)
+        on_received(engine, buffer, false);
+    else
+        watch_receive(engine, buffer, handle);
+    return true;
 }
 
-static void take_landed(px_engine *engine, const px_envelope *envelope, const MPI_Status *status)
-{
-    px_link *link = px_link_to(engine, status->MPI_SOURCE);
-    if (link && envelope->sequence == link->wire.n_received) {
-        link->wire.n_received++;
-        link->wire.was_probed = false;
-        engine->links->arrive(engine, link, envelope, envelope + 1, NULL);
-        if (link->wire.overtaking)
-            hand_on_those_due(engine, &link->wire);
-    } else if (link) {
-        keep_for_later(engine, link, envelope, status);
-    }
-}
-
-PX_INLINE bool test_landing(px_engine *engine, px_wire *wire, int index)
-{
-    MPI_Status status;
-    const px_envelope *envelope = landed(engine, wire, index, &status);
-    if (envelope)
-        take_landed(engine, envelope, &status);
-    return envelope != NULL;
-}
-
-const px_envelope *px_wire_await(px_engine *engine, px_link *link)
+bool px_wire_poll(px_engine *engine, px_effort effort, bool awaits_anyone)
 {
     px_wire *wire = &engine->links->wire;
-    if (link->wire.overtaking || link->wire.was_probed || !post_landings(engine, wire))
-        return NULL;
-    MPI_Status status;
-    const px_envelope *envelope = NULL;
-    for (int n_tests = TESTS_BEFORE_POLLING; !envelope && n_tests > 0 && !px_engine_broken(engine);
-         n_tests--)
-        envelope = landed(engine, wire, 0, &status);
-    if (envelope && status.MPI_SOURCE == link->rank &&
-        envelope->sequence == link->wire.n_received) {
-        link->wire.n_received++;
-        return envelope;
-    }
-    if (envelope)
-        take_landed(engine, envelope, &status);
-    return NULL;
-}
-
-/* MPI matches the oldest receive first, but may need its sender to finish it. */
-PX_COLD static bool look_past_the_oldest(px_engine *engine, px_wire *wire)
-{
-    bool moved = false;
-    for (int index = wire->n_posted - 1; index > 0 && !px_engine_broken(engine); index--)
-        moved |= test_landing(engine, wire, index);
-    return moved || probe(engine, PX_TAG_POSTED);
-}
-
-static bool take_one(px_engine *engine, px_effort effort)
-{
-    px_wire *wire = &engine->links->wire;
-    if (px_engine_broken(engine))
+    const bool tries_all = effort == PX_POLL_ALL || awaits_anyone || wire->n_overtaking > 0 ||
+                           wire->n_awaited > wire->n_receiving ||
+                           (wire->n_awaited > 0 && ++wire->polls % POLLS_PER_PROBE == 0);
+    if (!tries_all && effort == PX_POLL_AWAITED)
         return false;
-    bool moved = false;
-    if (px_links_need_mpi(engine) && post_landings(engine, wire)) {
-        moved = test_landing(engine, wire, 0);
-        if (!moved && effort == PX_POLL_ALL)
-            moved = look_past_the_oldest(engine, wire);
-    } else if (wire->only_probes) {
-        moved = probe(engine, PX_TAG_POSTED);
-    }
-    /* A probe that fails has searched all that waits in MPI, so a flood must not cause one each. */
-    if (!moved && (effort > PX_POLL_AWAITED || wire->n_overtaking > 0 ||
-                   ++wire->polls % POLLS_PER_PROBE == 0))
-        moved = probe(engine, PX_TAG_PROBED);
-    return moved;
-}
-
-bool px_wire_poll(px_engine *engine, px_effort effort)
-{
     /* A poll tests every operation under way, so with many of them it takes in as many. */
-    const int most = effort == PX_POLL_ALL ? 64 + engine->n_watched : engine->n_watched / 2;
-    int n_taken = 0;
-    while (take_one(engine, effort) && ++n_taken < most)
-        ;
-    if (effort == PX_POLL_ALL && n_taken == most)
-        probe(engine, PX_TAG_PROBED);
-    return n_taken > 0;
+    const int most = effort == PX_POLL_ALL ? 64 + engine->n_watched : 1 + engine->n_watched / 2;
+    int n_found = 0;
+    for (int tag = tries_all && px_links_need_mpi(engine) ? PX_TAG_SHORT : PX_TAG_PROBED;
+         tag <= PX_TAG_PROBED && (n_found == 0 || effort == PX_POLL_ALL); tag++)
+        for (int left = most; left > 0 && probe(engine, tag); left--)
+            n_found++;
+    return n_found > 0;
 }
-
-/* ---- The end ---- */
 
 void px_wire_abandon(px_engine *engine)
 {
     px_wire *wire = &engine->links->wire;
-    wire->last_words.envelope = (px_envelope){0};
-    px_set_form(&wire->last_words.envelope, PX_FORM_ABANDON);
-    memcpy(wire->last_words.body, &engine->failure, sizeof wire->last_words.body);
+    wire->abort_notice.envelope = (px_envelope){0};
+    px_set_form(&wire->abort_notice.envelope, PX_FORM_ABANDON);
+    memcpy(wire->abort_notice.body, &engine->failure, sizeof wire->abort_notice.body);
     for (int rank = 0; rank < engine->size; rank++) {
         MPI_Request handle = MPI_REQUEST_NULL;
-        if (rank == engine->rank ||
-            MPI_Isend(&wire->last_words, sizeof wire->last_words, MPI_BYTE, rank, PX_TAG_PROBED,
-                      engine->comm, &handle) != MPI_SUCCESS)
-            continue;
-        if (!px_release_handle(&handle, false))
-            wire->last_words_pending = true;
+        if (rank != engine->rank &&
+            MPI_Isend(&wire->abort_notice, sizeof wire->abort_notice, MPI_BYTE, rank, PX_TAG_PROBED,
+                      engine->comm, &handle) == MPI_SUCCESS)
+            wire->holds_memory |= !px_release_handle(&handle, false);
     }
-}
-
-bool px_wire_close(px_engine *engine)
-{
-    px_wire *wire = &engine->links->wire;
-    bool released = !wire->last_words_pending;
-    for (; wire->n_posted > 0; wire->n_posted--) {
-        MPI_Request *handle = &wire->landings[wire->n_posted - 1].handle;
-        /* After a break a message may be half way, and its sender gone. */
-        if (px_engine_broken(engine))
-            released &= px_release_handle(handle, true);
-        else
-            released &= PX_MPI(engine, MPI_Cancel, handle) &&
-                        PX_MPI(engine, MPI_Wait, handle, MPI_STATUS_IGNORE);
-    }
-    return released;
 }

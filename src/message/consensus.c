@@ -4,9 +4,7 @@
  *
  * The steps are compiled twice, for contributions that are combined and for those that are joined.
  */
-#include "message/consensus.h"
-
-#include "base/pairwise.h"
+#include "message/swap.h"
 
 #include <string.h>
 
@@ -266,6 +264,25 @@ void px_agree(pexch_request *request, const px_contribution *contribution, px_st
     } else {
         start_joining(request, contribution, then, true);
     }
+}
+
+px_swap_state px_swap_with_other(px_engine *engine, const px_swap *swap)
+{
+    const px_contribution *own = &swap->contribution;
+    const px_envelope envelope = {.bytes = own->bytes,
+                                  .key = swap->key | PX_LANE_CONSENSUS,
+                                  .signature = px_shortened(swap->signature)};
+    const int other = 1 - engine->rank;
+    px_buffer *theirs = NULL;
+    const px_swap_state state = px_swap_over_mpi(engine, swap->counters, envelope, other, own->data,
+                                                 other, own->bytes, &theirs);
+    if (state != PX_SWAPPED)
+        return state;
+    if (own->bytes > 0)
+        own->combine(own->result, other ? own->data : theirs->body,
+                     other ? theirs->body : own->data, own->count);
+    px_pool_give(theirs);
+    return PX_SWAPPED;
 }
 
 px_buffer *px_outcome(const pexch_request *request)

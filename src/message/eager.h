@@ -57,6 +57,41 @@ PX_INLINE const px_slot *px_await_slot(const px_engine *engine, const px_link *l
     return slot;
 }
 
+/* The most of a caller's data that is copied behind its envelope over MPI. A copy pays for as long
+ * as it costs less than a second message. */
+static inline size_t px_most_copied(const px_engine *engine, int rank)
+{
+    return engine->nodes.node_of[rank] == engine->nodes.mine ? PX_SHORT_BODY_BYTES : PX_MEDIUM_BODY_BYTES;
+}
+
+PX_INLINE bool px_is_copied(const px_engine *engine, int rank, size_t bytes)
+{
+    return (bytes <= PX_SHORT_BODY_BYTES || bytes <= px_most_copied(engine, rank)) &&
+           bytes + sizeof(px_envelope) <= engine->settings.max_comms_size;
+}
+
+/* Tells the wire on which tag a message of this size, which may be PX_ANY_SIZE, would come. */
+PX_INLINE void px_expect_bytes(const px_engine *engine, px_peer *peer, size_t bytes)
+{
+    if (px_is_copied(engine, peer->link.rank, bytes))
+        peer->link.wire.likely_tag = px_wire_tag_for(bytes);
+}
+
+/* Whether link is the one to rank over MPI, and such a message can leave at once, in one piece. */
+PX_INLINE bool px_wire_is_free(const px_engine *engine, const px_link *link, int rank, uint64_t key, size_t bytes)
+{
+    return link->rank == rank && px_is_over_mpi(engine, link) && !link->backlog &&
+           px_wire_has_room(&link->wire) && px_is_copied(engine, rank, bytes) &&
+           px_has_credit((const px_peer *)link, key);
+}
+
+/* Whether the peer's next envelope over MPI would be for a receive that starts now. */
+PX_INLINE bool px_may_spin_for(const px_engine *engine, const px_peer *peer)
+{
+    return peer->n_awaited == 0 && !peer->unexpected && !px_peers_of(engine)->wildcards &&
+           px_wire_may_receive(&engine->links->wire, &peer->link.wire);
+}
+
 /* Gives a receive that reads in place its buffer, and the hold on it. */
 PX_INLINE void px_hand_over(pexch_request *request, const px_incoming *recv, px_buffer *buffer)
 {

@@ -87,7 +87,7 @@ static bool poll(px_engine *engine, px_effort effort)
         (engine->mpi_expected > 0 || engine->n_watched > 0))
         effort = PX_POLL_MPI;
     if (effort > PX_POLL_AWAITED || engine->mpi_expected > 0)
-        moved |= px_wire_poll(engine, effort);
+        moved |= px_wire_poll(engine, effort, peers->n_from_anyone > 0);
     return moved;
 }
 

@@ -128,10 +128,11 @@ PX_INLINE void take(pexch_request *request, const px_incoming *recv, px_peer *pe
 }
 
 /* A blocking call waits a little for one message at a time. Once that has been in vain, it leaves
- * its other receives to the wait loop. */
+ * its other receives to the wait loop. So it does under statistics, which time only that loop. */
 static inline bool may_wait(const pexch_request *request)
 {
-    return request->blocks && request->awaited == 0 && !request->engine->crowded;
+    return request->blocks && request->awaited == 0 && !request->engine->crowded &&
+           !request->engine->stopwatch.enabled;
 }
 
 /* These two return whether the message was the next to come. */
@@ -154,19 +155,24 @@ PX_INLINE bool take_from_wire(pexch_request *request, uint64_t key, const px_inc
                               px_peer *peer, int tag)
 {
     px_engine *engine = request->engine;
-    const bool waits =
-        may_wait(request) && !peer->posted && !peer->unexpected && !px_peers_of(engine)->wildcards;
-    px_buffer *buffer = tag != 0 ? px_wire_expect(engine, &peer->link, tag, waits) : NULL;
-    const px_envelope *envelope = buffer              ? &buffer->envelope
-                                  : waits && tag == 0 ? px_wire_await(engine, &peer->link)
-                                                      : NULL;
-    if (!envelope)
-        return false;
-    if (PX_UNLIKELY(envelope->key != key)) {
-        engine->links->arrive(engine, &peer->link, envelope, envelope + 1, buffer);
+    if (tag != 0) {
+        px_wire_expect(engine, &peer->link, tag);
         return false;
     }
-    take(request, recv, peer, envelope, envelope + 1, buffer);
+    px_expect_bytes(engine, peer, recv->bytes);
+    px_buffer *buffer = may_wait(request) && px_may_spin_for(engine, peer)
+                            ? px_wire_spin(engine, &peer->link)
+                            : NULL;
+    if (!buffer)
+        return false;
+    if (PX_UNLIKELY(buffer->envelope.key != key || px_form_of(&buffer->envelope) >= PX_FORM_PULL)) {
+        px_wire_deliver(engine, buffer);
+        return false;
+    }
+    px_buffer *kept = px_wire_keep(buffer);
+    take(request, recv, peer, &buffer->envelope, buffer->body, kept);
+    if (!kept)
+        px_pool_give(buffer);
     return true;
 }
 
@@ -187,6 +193,9 @@ PX_ASIDE static void match_or_post(pexch_request *request, uint64_t key, const p
         buffer = buffer->next_of_peer;
     if (buffer) {
         accept_unexpected(request, recv, buffer);
+        /* px_wire_spin may have left its receive posted. */
+        if (peer->n_awaited == 0)
+            px_wire_stop_awaiting(engine, &peer->link);
         return;
     }
     const bool ring = px_has_ring(&peer->link);

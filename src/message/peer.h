@@ -58,9 +58,10 @@ static inline px_peer *px_peer_of(px_engine *engine, int rank)
 static inline void px_start_awaiting(px_engine *engine, px_peer *peer)
 {
     peer->n_awaited++;
-    if (!px_has_ring(&peer->link)) {
-        engine->mpi_expected += peer->link.rank != engine->rank;
-    } else if (!peer->is_polled) {
+    if (px_is_over_mpi(engine, &peer->link)) {
+        engine->mpi_expected++;
+        px_wire_start_awaiting(engine, &peer->link);
+    } else if (px_has_ring(&peer->link) && !peer->is_polled) {
         peer->is_polled = true;
         LL_PREPEND2(px_peers_of(engine)->polled, peer, next_polled);
     }
@@ -69,8 +70,11 @@ static inline void px_start_awaiting(px_engine *engine, px_peer *peer)
 static inline void px_stop_awaiting(px_engine *engine, px_peer *peer)
 {
     peer->n_awaited--;
-    if (!px_has_ring(&peer->link))
-        engine->mpi_expected -= peer->link.rank != engine->rank;
+    if (!px_is_over_mpi(engine, &peer->link))
+        return;
+    engine->mpi_expected--;
+    if (peer->n_awaited == 0)
+        px_wire_stop_awaiting(engine, &peer->link);
 }
 
 /* Sends an envelope that has no body and is for no receive. request may be NULL. */

@@ -23,8 +23,8 @@ static const size_t most_with_envelope[N_DISTANCES][N_SOURCES] = {
     /* Only once shared memory is full. */
     [THROUGH_RING] = {0, 0, MOST_UNANNOUNCED},
     /* A copy behind the envelope pays for as long as it costs less than a second MPI message. */
-    [SAME_NODE] = {PX_POSTED_BODY_BYTES, MOST_UNANNOUNCED, PX_POSTED_BODY_BYTES},
-    [OTHER_NODE] = {64 * (size_t)1024, MOST_UNANNOUNCED, PX_POSTED_BODY_BYTES}};
+    [SAME_NODE] = {PX_SHORT_BODY_BYTES, MOST_UNANNOUNCED, PX_SHORT_BODY_BYTES},
+    [OTHER_NODE] = {PX_MEDIUM_BODY_BYTES, MOST_UNANNOUNCED, PX_SHORT_BODY_BYTES}};
 
 static inline bool fits_with_envelope(const px_engine *engine, const px_path *path, source source,
                                       size_t bytes)
@@ -197,7 +197,7 @@ PX_ASIDE static bool look_for_credit(px_engine *engine, px_peer *peer, uint64_t 
     if (px_has_ring(&peer->link))
         px_link_read_all(engine, &peer->link);
     else
-        px_wire_poll(engine, PX_POLL_ALL);
+        px_wire_poll(engine, PX_POLL_ALL, false);
     return px_has_credit(peer, key);
 }
 
@@ -280,11 +280,8 @@ PX_INLINE bool try_wire(pexch_request *request, uint64_t key, const px_outgoing 
     px_engine *engine = request->engine;
     px_link *link = px_link_cached(engine->links, send->rank);
     const size_t bytes = send->bytes;
-    if (link->rank != send->rank || px_has_ring(link) || send->rank == engine->rank ||
-        bytes > PX_POSTED_BODY_BYTES ||
-        bytes + sizeof(px_envelope) > engine->settings.max_comms_size ||
-        send->flags & (PX_SYNCHRONOUS | PX_FAILURE | PX_STREAMED) || engine->careful ||
-        link->backlog || !px_wire_has_room(&link->wire) || !px_has_credit((px_peer *)link, key))
+    if (!px_wire_is_free(engine, link, send->rank, key, bytes) || (bytes > PX_SHORT_BODY_BYTES && send->flags & PX_AT_ONCE) ||
+        send->flags & (PX_SYNCHRONOUS | PX_FAILURE | PX_STREAMED) || engine->careful)
         return false;
     px_buffer *buffer = send->buffer;
     if (!has_room_for_envelope(send)) {

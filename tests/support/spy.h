@@ -5,7 +5,7 @@
 
 #include "support.h"
 
-enum { SPY_CAPACITY = 4096, SPY_FIRST_CHUNK_TAG = 2, SPY_ENVELOPE_BYTES = 32 };
+enum { SPY_CAPACITY = 4096, SPY_FIRST_CHUNK_TAG = 3, SPY_ENVELOPE_BYTES = 32 };
 
 typedef struct spy_message {
     int rank, tag;
