@@ -12,7 +12,7 @@ pexch_status pexch_barrier(pexch_context *context, pexch_request **request)
         return PEXCH_OK;
     pexch_request *operation = px_call_begin(&call, sizeof *operation);
     if (!operation)
-        return call.status;
+        return px_call_status(&call, state);
     px_call_collective(operation);
     px_continue_swap(operation, state);
     px_agree(operation, NULL, NULL);

@@ -29,7 +29,7 @@ PX_ASIDE static pexch_status reduce(px_call *call, const int *root, pexch_array 
 {
     px_reduction *self = begin(call, sizeof *self, root, type, op);
     if (!self)
-        return call->status;
+        return px_call_status(call, state);
     px_reduction_borrow(self, array.in, array.out, array.count);
     px_continue_swap(&self->request, state);
     return px_reduction_run(call, self);

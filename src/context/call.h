@@ -167,6 +167,12 @@ PX_INLINE px_swap_state px_call_try_swap(pexch_context *context, uint64_t signat
     return state;
 }
 
+/* What to return if px_call_begin gave NULL after a first try, which may have broken the context. */
+static inline pexch_status px_call_status(const px_call *call, px_swap_state state)
+{
+    return state == PX_SENT ? px_error_report(&call->context->engine.failure, call->name, NULL) : call->status;
+}
+
 /* The two ends of px_call_run. */
 pexch_status px_call_complete(pexch_request *request);
 pexch_status px_call_leave_open(pexch_request *request, pexch_request **result);

@@ -53,7 +53,7 @@ pexch_status pexch_exchange_buf(pexch_context *context, const pexch_message *sen
     px_call call = {.name = __func__, .context = context, .request = request};
     pexch_request *exchange = px_call_begin(&call, sizeof *exchange);
     if (!exchange)
-        return call.status;
+        return px_call_status(&call, state);
     if (state == PX_SENT) {
         px_wire_claim_send(exchange);
         n_sends = 0;

@@ -287,20 +287,24 @@ void px_wire_stop_awaiting(px_engine *engine, px_link *link)
 
 /* ---- Short waits ---- */
 
-PX_INLINE bool completes_soon(px_engine *engine, MPI_Request *handle)
+/* Tests a receive, and a send unless that is MPI_REQUEST_NULL, until both are or the wait gets long.
+ * In one call, as some MPIs poll the network in each, even for an operation that has completed. */
+PX_INLINE void test_for_a_while(px_engine *engine, MPI_Request handles[2])
 {
-    int done = 0;
-    for (int left = engine->crowded ? 1 : TESTS_BEFORE_POLLING; left > 0 && !done; left--)
-        if (!PX_MPI(engine, MPI_Test, handle, &done, MPI_STATUS_IGNORE))
-            return false;
-    return done;
+    int done = 0, indices[2];
+    MPI_Status statuses[2];
+    for (int left = engine->crowded ? 1 : TESTS_BEFORE_POLLING;
+         left > 0 && (handles[0] != MPI_REQUEST_NULL || handles[1] != MPI_REQUEST_NULL); left--)
+        if (handles[1] == MPI_REQUEST_NULL ? !PX_MPI(engine, MPI_Test, handles, &done, MPI_STATUS_IGNORE) :
+            !PX_MPI(engine, MPI_Testsome, 2, handles, &done, indices, statuses))
+            return;
 }
 
-/* Returns the buffer if its envelope comes soon and has this number, and else leaves it to polls. */
-PX_INLINE px_buffer *await_envelope(px_engine *engine, px_buffer *buffer, MPI_Request handle,
-                                    uint32_t sequence)
+/* Returns the buffer if it has an envelope with this number, and else leaves it to the polls. */
+PX_INLINE px_buffer *take_if_due(px_engine *engine, px_buffer *buffer, MPI_Request handle,
+                                 uint32_t sequence)
 {
-    if (!completes_soon(engine, &handle)) {
+    if (handle != MPI_REQUEST_NULL || px_engine_broken(engine)) {
         watch_receive(engine, buffer, handle);
         return NULL;
     }
@@ -316,30 +320,36 @@ PX_INLINE px_buffer *await_envelope(px_engine *engine, px_buffer *buffer, MPI_Re
 px_buffer *px_wire_spin(px_engine *engine, px_link *link)
 {
     const uint32_t sequence = link->wire.n_received;
-    MPI_Request handle = MPI_REQUEST_NULL;
-    px_buffer *buffer = post_likely_receive(engine, link, &handle);
+    MPI_Request handles[2] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
+    px_buffer *buffer = post_likely_receive(engine, link, &handles[0]);
+    if (!buffer)
+        return NULL;
     /* This rank's own sends are tested while the peer's message is still on its way. */
-    if (buffer && engine->n_watched > 0)
+    if (engine->n_watched > 0)
         px_engine_test_all(engine);
-    return buffer ? await_envelope(engine, buffer, handle, sequence) : NULL;
+    test_for_a_while(engine, handles);
+    return take_if_due(engine, buffer, handles[0], sequence);
 }
 
 px_buffer *px_wire_swap(px_engine *engine, px_buffer *outgoing, px_link *source)
 {
-    MPI_Request send = MPI_REQUEST_NULL;
-    MPI_Request receive = MPI_REQUEST_NULL;
+    MPI_Request handles[2] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
     outgoing->request = NULL;
     outgoing->synchronous = false;
-    if (!post_send(engine, outgoing, 0, &send))
+    if (!post_send(engine, outgoing, 0, &handles[1]))
         return NULL;
-    px_buffer *incoming = post_likely_receive(engine, source, &receive);
-    if (PX_LIKELY(incoming && completes_soon(engine, &send))) {
+    px_buffer *incoming = post_likely_receive(engine, source, &handles[0]);
+    if (incoming) {
+        test_for_a_while(engine, handles);
+        incoming = take_if_due(engine, incoming, handles[0], source->wire.n_received);
+    }
+    if (PX_LIKELY(handles[1] == MPI_REQUEST_NULL)) {
         px_pool_give(outgoing);
-        return await_envelope(engine, incoming, receive, source->wire.n_received);
+        return incoming;
     }
     if (incoming)
-        watch_receive(engine, incoming, receive);
-    engine->links->wire.has_unclaimed_send = watch_send(engine, outgoing, send);
+        px_wire_deliver(engine, incoming);
+    engine->links->wire.has_unclaimed_send = watch_send(engine, outgoing, handles[1]);
     return NULL;
 }
 

@@ -277,12 +277,13 @@ static double pairwise_sum(size_t index)
     return sums[0];
 }
 
-START_TEST(sums_inside_a_node_follow_the_pairwise_tree)
+START_TEST(sums_follow_the_pairwise_tree)
 {
     /* In a swap, in the consensus, and in the butterfly. */
     static const size_t counts[] = {25, 25, 500, 9000};
     static double values[9000];
-    fixture f = fixture_open(TEST_LINK_SHM);
+    static const char *const layouts[] = {"", "shm=off", "ranks_per_node=1"};
+    fixture f = fixture_open_with(layouts[_i]);
     for (int k = 0; k < TEST_COUNT(counts); k++) {
         for (size_t i = 0; i < counts[k]; i++)
             values[i] = rounding_term(test_rank, i);
@@ -330,7 +331,7 @@ void add_reduction_tests(void)
     test_add_loop(a_nested_array_is_reduced_as_its_parts, TEST_N_LINKS);
     test_add_loop(rounded_sums_have_the_same_bits_on_every_rank_and_in_every_run, TEST_N_LINKS);
     if (!getenv("MPIR_CVAR_NUM_CLIQUES"))
-        test_add(sums_inside_a_node_follow_the_pairwise_tree);
+        test_add_loop(sums_follow_the_pairwise_tree, 3);
     test_add(long_doubles_agree_in_their_padding);
     test_add(a_nan_wins_and_integers_wrap);
 }

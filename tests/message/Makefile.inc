@@ -1,6 +1,7 @@
 # Messages of known size: their routes, their order, and flow control.
 
 message_tests = \
+	tests/message/consensus \
 	tests/message/flood \
 	tests/message/known_sizes \
 	tests/message/open_sends \
@@ -8,10 +9,13 @@ message_tests = \
 	tests/message/repeats \
 	tests/message/routes \
 	tests/message/stalled \
+	tests/message/steps \
 	tests/message/wildcards
 check_PROGRAMS += $(message_tests)
 TESTS += $(message_tests)
 
+tests_message_consensus_LDADD = tests/support/libspy.la $(INTERNAL_LDADD)
+tests_message_steps_LDADD = $(INTERNAL_LDADD)
 tests_message_flood_LDADD = $(HEAP_LDADD)
 tests_message_flood_LDFLAGS = $(WRAP_HEAP)
 tests_message_open_sends_LDADD = $(HEAP_LDADD)

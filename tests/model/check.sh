@@ -91,11 +91,11 @@ expect fails arena "pages are given back during a loan" "$@" RETIRE_AT_ONCE
 expect fails arena "pages are given back after the last return" "$@" EARLY_LAST_RETURN
 
 expect holds wire "as written"
-expect fails wire "envelopes handed on as they land" NO_SEQUENCE
+expect fails wire "envelopes delivered as they come" NO_SEQUENCE
 expect fails wire "a long envelope on the posted tag" LONG_IS_POSTED
 expect fails wire "a synchronous envelope on the posted tag" SYNCHRONOUS_IS_POSTED
-expect fails wire "a ticket redeemed on landing" EARLY_REDEMPTION
-expect fails wire "the fence counts later tickets" ANY_TICKET
+expect fails wire "a fence is lowered before the delivery" EARLY_FENCE
+expect fails wire "the fence counts later probes" ANY_PROBE
 
 expect holds chunks "as written"
 expect fails chunks "even and odd runs share a tag" NO_PARITY

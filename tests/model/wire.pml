@@ -1,12 +1,12 @@
-/* src/link/wire.c: each sender's envelopes are handed on once, whole and in order, though they
- * travel on two tags. A fence ends, and not before every synchronous envelope whose send had
- * completed has been handed on.
+/* src/link/wire.c: each sender's envelopes are delivered once, whole and in order, though they
+ * travel on several tags. A fence ends, and not before every synchronous envelope whose send had
+ * completed has been delivered.
  *
- * MPI matches in order for each sender and tag, but a receive that has matched may land at any time.
+ * MPI matches in order for each sender and tag, but a receive that has matched may end at any time.
+ * An envelope on the tag for posted receives may meet its sender's one receive, or be probed for.
  * The last envelope is from a second sender. */
 
 #define ENVELOPES 4
-#define POSTED_RECEIVES 2
 #define SENDER(e) ((e) == ENVELOPES - 1)
 
 #define SHORT 0
@@ -23,12 +23,13 @@
 
 #define SENT 0
 #define MATCHED 1
-#define LANDED 2
-#define HANDED_ON 3
+#define RECEIVED 2
+#define DELIVERED 3
 
-byte kind[ENVELOPES], state[ENVELOPES], ticket[ENVELOPES];
-byte n_posted = POSTED_RECEIVES, n_received[2], n_tickets, n_unredeemed;
-byte last_ticket, n_left; /* the fence */
+byte kind[ENVELOPES], state[ENVELOPES], probe_number[ENVELOPES];
+bool is_receiving[2], was_posted[ENVELOPES];
+byte n_received[2], n_probed, n_undelivered;
+byte last_probe, n_left; /* the fence */
 hidden byte i;
 
 #define SEQUENCE(e) (SENDER(e) -> 0 : e)
@@ -39,32 +40,32 @@ hidden byte i;
 #define IS_DUE(e) (SEQUENCE(e) == n_received[SENDER(e)])
 #endif
 
-#ifdef ANY_TICKET
+#ifdef ANY_PROBE
 #define IS_FENCED(e) (n_left > 0)
 #else
-#define IS_FENCED(e) (ticket[e] <= last_ticket)
+#define IS_FENCED(e) (probe_number[e] <= last_probe)
 #endif
 
 #define BLOCKS(earlier) \
     (earlier < SEQUENCE(me) && state[earlier] == SENT && IS_POSTED(earlier) == IS_POSTED(me))
 
-inline redeem(e)
+inline lower_fence(e)
 {
     if
-    :: ticket[e] > 0 -> n_unredeemed--; n_left = n_left - IS_FENCED(e); ticket[e] = 0
+    :: probe_number[e] > 0 -> n_undelivered--; n_left = n_left - IS_FENCED(e); probe_number[e] = 0
     :: else
     fi
 }
 
-inline hand_on_those_due()
+inline deliver_those_due()
 {
     for (i : 0 .. ENVELOPES - 1) {
         if
-        :: state[i] == LANDED && IS_DUE(i) ->
-            assert(SEQUENCE(i) == 0 || state[i - 1] == HANDED_ON);
-            redeem(i);
+        :: state[i] == RECEIVED && IS_DUE(i) ->
+            assert(SEQUENCE(i) == 0 || state[i - 1] == DELIVERED);
+            lower_fence(i);
             n_received[SENDER(i)]++;
-            state[i] = HANDED_ON
+            state[i] = DELIVERED
         :: else
         fi
     }
@@ -74,23 +75,26 @@ inline hand_on_those_due()
 /* A match completes a synchronous send. The receiver knows of it only if it has probed. */
 proctype envelope(byte me)
 {
-    d_step {
-        !BLOCKS(0) && !BLOCKS(1) && (n_posted > 0 || !IS_POSTED(me)) ->
+    atomic {
+        !BLOCKS(0) && !BLOCKS(1) ->
         state[me] = MATCHED;
         if
-        :: IS_POSTED(me) -> assert(kind[me] != LONG); n_posted--
-        :: else -> n_tickets++; ticket[me] = n_tickets; n_unredeemed++
+        :: IS_POSTED(me) && !is_receiving[SENDER(me)] ->
+            assert(kind[me] != LONG);
+            is_receiving[SENDER(me)] = true;
+            was_posted[me] = true
+        :: true -> n_probed++; probe_number[me] = n_probed; n_undelivered++
         fi
     }
     d_step {
-        state[me] = LANDED;
-        n_posted = n_posted + IS_POSTED(me);
-#ifdef EARLY_REDEMPTION
-        redeem(me);
+        state[me] = RECEIVED;
+        is_receiving[SENDER(me)] = is_receiving[SENDER(me)] && !was_posted[me];
+#ifdef EARLY_FENCE
+        lower_fence(me);
 #endif
-        hand_on_those_due()
+        deliver_those_due()
     }
-    state[me] == HANDED_ON
+    state[me] == DELIVERED
 }
 
 proctype fence()
@@ -100,13 +104,13 @@ proctype fence()
         for (i : 0 .. ENVELOPES - 1) {
             completed[i] = kind[i] == SYNCHRONOUS && state[i] != SENT
         }
-        last_ticket = n_tickets;
-        n_left = n_unredeemed
+        last_probe = n_probed;
+        n_left = n_undelivered
     }
     d_step {
         n_left == 0 ->
         for (i : 0 .. ENVELOPES - 1) {
-            assert(!completed[i] || state[i] == HANDED_ON)
+            assert(!completed[i] || state[i] == DELIVERED)
         }
         skip
     }

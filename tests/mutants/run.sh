@@ -37,4 +37,4 @@ mutant "a fragment lands one place off" src/message/fragments.c \
 mutant "the doorbell is never rung" src/link/rings.c \
     's/^ *ring_doorbell(engine, link);/;/' tests/channel/conformance
 mutant "envelopes over MPI are handed on out of order" src/link/wire.c \
-    's/[a-z>.-]*sequence == link->[a-z.]*n_received/true/' tests/stress/random
+    's/turns_to_wait(buffer) == 0/true/' tests/stress/random

@@ -56,7 +56,6 @@ static void report_events(bool has_met_every_link, bool is_long)
         [SHIM_SYNCHRONOUS] = "sends made synchronous",
         [SHIM_DELAYED] = "tests put off",
         [SHIM_OVERLOOKED] = "probes put off",
-        [SHIM_OVERTAKEN] = "envelopes before their turn",
         [SHIM_CANCELLED] = "receives cancelled",
         [SHIM_CANCELLED_TOO_LATE] = "cancels after a match",
         [SHIM_PULLED] = "sends without credit or tag",

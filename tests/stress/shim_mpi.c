@@ -11,7 +11,7 @@
 
 int64_t shim_events[SHIM_N_EVENTS];
 
-static bool disturbing, has_just_probed;
+static bool disturbing;
 static uint64_t dice, weather;
 static size_t spell, hidden_eighths;
 
@@ -79,15 +79,11 @@ int MPI_Iprobe(int source, int tag, MPI_Comm comm, int *found, MPI_Status *statu
     pass_time();
     if (disturbing && *found && source == MPI_ANY_SOURCE)
         code = probe_some_source(tag, comm, found, status);
-    has_just_probed = *found;
     return *found && shim_fails(__func__) ? MPI_ERR_OTHER : code;
 }
 
-/* Without a probe, only a message that has landed before its turn is measured. */
 int MPI_Get_count(const MPI_Status *status, MPI_Datatype type, int *count)
 {
-    shim_events[SHIM_OVERTAKEN] += !has_just_probed;
-    has_just_probed = false;
     return shim_fails(__func__) ? MPI_ERR_OTHER : PMPI_Get_count(status, type, count);
 }
 
@@ -108,12 +104,6 @@ int MPI_Test_cancelled(const MPI_Status *status, int *cancelled)
     const int code = PMPI_Test_cancelled(status, cancelled);
     shim_events[*cancelled ? SHIM_CANCELLED : SHIM_CANCELLED_TOO_LATE]++;
     return code;
-}
-
-int MPI_Wait(MPI_Request *request, MPI_Status *status)
-{
-    const int code = PMPI_Wait(request, status);
-    return shim_fails(__func__) ? MPI_ERR_OTHER : code;
 }
 
 int MPI_Test(MPI_Request *request, int *done, MPI_Status *status)
