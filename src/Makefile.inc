@@ -30,6 +30,7 @@ libpexch_la_SOURCES += \
 	src/base/values.h \
 	src/channel/channel.c \
 	src/channel/channel.h \
+	src/channel/create.c \
 	src/channel/exchange.c \
 	src/channel/received.c \
 	src/channel/setup.c \
@@ -57,6 +58,7 @@ libpexch_la_SOURCES += \
 	src/context/spool.h \
 	src/context/stats.c \
 	src/context/stats.h \
+	src/context/summary.c \
 	src/context/trace.c \
 	src/context/trace.h \
 	src/discovery/aggregate.c \
@@ -79,6 +81,7 @@ libpexch_la_SOURCES += \
 	src/link/buffer.h \
 	src/link/links.c \
 	src/link/links.h \
+	src/link/post.c \
 	src/link/rings.c \
 	src/link/shared.c \
 	src/link/shared.h \
@@ -91,6 +94,8 @@ libpexch_la_SOURCES += \
 	src/message/consensus.c \
 	src/message/consensus.h \
 	src/message/credits.h \
+	src/message/departure.c \
+	src/message/departure.h \
 	src/message/drain.c \
 	src/message/eager.h \
 	src/message/explain.c \
@@ -104,11 +109,9 @@ libpexch_la_SOURCES += \
 	src/message/peer.h \
 	src/message/record.h \
 	src/message/send.c \
-	src/message/send.h \
 	src/message/steps.c \
 	src/message/steps.h \
 	src/message/swap.h \
-	src/message/tags.h \
 	src/message/transfer.h \
 	src/progress/engine.c \
 	src/progress/engine.h \

@@ -24,8 +24,13 @@ enum { PX_FLAG_BITS = 12 };
 typedef struct px_envelope {
     uint64_t bytes; /* first; see the short header in wire.c */
     uint64_t key;
-    uint32_t elem_size; /* 0 for the protocol's own data; at most UINT32_MAX, more than any chunk */
-    uint32_t signature;
+    union {
+        struct {
+            uint32_t elem_size; /* 0 for the protocol's own data; capped at UINT32_MAX */
+            uint32_t signature;
+        };
+        uint64_t fragment_number;
+    };
     /* The link's own. Over MPI: how many envelopes the sender had sent this rank before. In a ring:
      * how many it has read from this rank. */
     uint32_t sequence;

@@ -106,4 +106,6 @@ PX_INLINE void px_channel_make_room(pexch_channel *channel, const px_outgoing *s
  * NULL, the context is broken. */
 pexch_channel *px_channel_open(pexch_context *context, const char *call);
 
+extern const px_handle_kind px_users_channel;
+
 #endif

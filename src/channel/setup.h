@@ -61,9 +61,4 @@ size_t px_setup_deliver(px_setup *setup, const pexch_message **messages);
 /* Collective. The same for records of one size, joined in rank order, for free(). */
 void *px_setup_collect(px_setup *setup, size_t size, size_t *count);
 
-/* Collective. The sum of count over the lower ranks and over all; none may exceed INT64_MAX. False
- * if that or anything before has failed on any rank. what names the things counted. */
-bool px_setup_number(px_setup *setup, const char *what, uint64_t count, int64_t *first,
-                     int64_t *total);
-
 #endif

@@ -20,6 +20,8 @@ libpexch_la_SOURCES += \
 	src/collective/pipeline.c \
 	src/collective/pipeline.h \
 	src/collective/located.c \
+	src/collective/numbering.c \
+	src/collective/numbering.h \
 	src/collective/prefix.c \
 	src/collective/reduce.c \
 	src/collective/reduce_with.c \

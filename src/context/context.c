@@ -2,7 +2,6 @@
 #include "base/output.h"
 #include "context/assemble.h"
 #include "context/call.h"
-#include "context/deadlock.h"
 #include "context/stats.h"
 #include "context/trace.h"
 #include "progress/wait.h"
@@ -81,9 +80,8 @@ static void close_down(px_engine *engine)
     px_progress_leave(engine);
     context->closed = true;
     context->active = context->swaps = context->swaps_over_mpi = false;
-    context->mpi_writes = engine->links->wire.holds_memory;
     if (px_engine_broken(engine))
-        context->mpi_writes |= !px_engine_release_all(engine);
+        context->mpi_writes = !px_engine_release_all(engine);
     else if (engine->comm != MPI_COMM_NULL)
         MPI_Comm_free(&engine->comm);
     if (context->host != MPI_COMM_NULL && !context->mpi_writes)
@@ -92,17 +90,6 @@ static void close_down(px_engine *engine)
     px_output_close(context->trace_file, engine->settings.trace);
     px_spool_close(context->spool);
     fesetenv(&hosts_environment);
-}
-
-void px_context_free(pexch_context *context)
-{
-    px_deadlock_forget_runs(context);
-    px_links_destroy(context->engine.links);
-    if (context->mpi_writes)
-        return;
-    px_segment_close(&context->engine.links->segment);
-    px_pool_destroy(&context->engine.pool);
-    free(context);
 }
 
 void pexch_context_destroy(pexch_context *context)

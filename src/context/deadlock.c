@@ -115,10 +115,10 @@ static void pass_on(pexch_request *request, px_blockage *blockage)
                                ? peer->n_tagged_arrived + 1
                                : runs_started(px_context_of(request), request->key);
         const uint64_t hash = px_hash_bytes(blockage, offsetof(px_blockage, laggards_call));
-        if (hash != peer->hash_of_told)
+        if (hash != peer->last_report_hash)
             px_link_post(request->engine, &(px_path){.link = link, .flags = PX_THROUGH_MPI},
                          &envelope, blockage, sizeof *blockage);
-        peer->hash_of_told = hash;
+        peer->last_report_hash = hash;
     }
 }
 

@@ -62,7 +62,7 @@ pexch_status pexch_exchange_buf(pexch_context *context, const pexch_message *sen
         px_trace_known(context, __func__, sends, n_sends, elem_size);
     exchange->key = px_key(PX_KEY_TAG, px_check_tag(exchange, tag) ? (uint64_t)tag : PX_ANY_NUMBER);
     px_check_elem_size(exchange, elem_size);
-    px_outgoing *outgoing = px_copy_sends(exchange, sends, &n_sends, PX_TO_SLOT);
+    px_outgoing *outgoing = px_copy_sends(exchange, sends, &n_sends, PX_COPIED_OUT);
     px_incoming *incoming = px_copy_slots(exchange, recvs, &n_recvs);
 
     /* The peers are waiting, so send them the failure and discard their messages. */

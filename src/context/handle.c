@@ -1,6 +1,18 @@
 #include "context/handle.h"
 
+#include "context/deadlock.h"
 #include "context/stats.h"
+
+void px_context_free(pexch_context *context)
+{
+    px_deadlock_forget_runs(context);
+    px_links_destroy(context->engine.links);
+    if (context->mpi_writes)
+        return;
+    px_segment_close(&context->engine.links->segment);
+    px_pool_destroy(&context->engine.pool);
+    free(context);
+}
 
 /* Trimming also takes what other handles are about to use again, so it must be worth that. */
 static void trim_memory(const px_handle *handle)

@@ -4,6 +4,31 @@
 
 #include "context/handle.h"
 
+enum { PX_TITLE_BYTES = 256 };
+
+/* Plain data, so that it can be sent. */
+typedef struct px_figures {
+    char title[PX_TITLE_BYTES];
+    px_counters counters;
+} px_figures;
+
+typedef struct px_account {
+    px_figures sum;
+    /* Over the ranks, when rank 0 merges them. */
+    int n_ranks;
+    uint64_t most_calls;
+    double least[PX_PHASE_COUNT], most[PX_PHASE_COUNT];
+    UT_hash_handle hh;
+} px_account;
+
+static inline bool px_keeps_stats(const pexch_context *context)
+{
+    return context->engine.settings.stats[0] != '\0' && !px_context_inert(context);
+}
+
+/* Opens it if need be. NULL, after a warning, if there is no memory. */
+px_account *px_account_for(pexch_context *context, const char *title);
+
 /* Local: on rank 0, opens the file. */
 void px_stats_open(pexch_context *context, px_error *error);
 

@@ -97,10 +97,7 @@ enum px_link_flag {
     /* Awaited by the request's next stage, until the envelope is where px_links_take_in will find
      * it. Other envelopes leave in the background. */
     PX_SYNCHRONOUS = 1,
-    PX_THROUGH_MPI = 2, /* even inside a node, where it may then overtake or be overtaken */
-    /* It leaves during the call, even if it then overtakes others. Where a ring has no room for it,
-     * it goes over MPI, and the request does not wait for that. */
-    PX_AT_ONCE = 4
+    PX_THROUGH_MPI = 2 /* even inside a node, where it may then overtake or be overtaken */
 };
 
 /* How an envelope is to leave. */
@@ -108,7 +105,6 @@ typedef struct px_path {
     px_link *link;
     pexch_request *request; /* is held until it has left; may be NULL */
     unsigned flags;
-    int tag; /* on which the peer calls px_wire_expect for it; else 0 */
 } px_path;
 
 static inline bool px_leads_through_ring(const px_path *path)

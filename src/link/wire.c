@@ -80,14 +80,13 @@ static void on_sent(px_engine *engine, void *subject, bool cancelled)
     px_link_sent(engine, buffer);
 }
 
-PX_INLINE bool post_send(px_engine *engine, px_buffer *buffer, int tag, MPI_Request *handle)
+PX_INLINE bool post_send(px_engine *engine, px_buffer *buffer, MPI_Request *handle)
 {
     px_link *link = buffer->link;
-    const unsigned char *start = write_header(buffer, tag ? 0 : link->wire.n_sent++);
+    const unsigned char *start = write_header(buffer, link->wire.n_sent++);
     const int bytes = (int)(buffer->body + buffer->bytes - start);
-    link->wire.used |= tag == 0;
-    if (tag == 0)
-    tag = buffer->synchronous || px_has_ring(link) ? PX_TAG_PROBED : px_wire_tag_for(buffer->bytes);
+    const int tag = buffer->synchronous || px_has_ring(link) ? PX_TAG_PROBED : px_wire_tag_for(buffer->bytes);
+    link->wire.used = true;
     return buffer->synchronous
                ? PX_MPI(engine, MPI_Issend, start, bytes, MPI_BYTE, link->rank, tag, engine->comm, handle)
                : PX_MPI(engine, MPI_Isend, start, bytes, MPI_BYTE, link->rank, tag, engine->comm, handle);
@@ -97,7 +96,7 @@ PX_INLINE bool post_send(px_engine *engine, px_buffer *buffer, int tag, MPI_Requ
 PX_INLINE bool watch(px_engine *engine, px_watch operation, MPI_Request handle)
 {
     if (engine->n_watched == engine->watch_capacity && !px_engine_reserve_watches(engine)) {
-        engine->links->wire.holds_memory |= !px_release_handle(&handle, operation.receives);
+        engine->mpi_holds_memory |= !px_release_handle(&handle, operation.receives);
         return false;
     }
     px_engine_watch_posted(engine, operation, handle);
@@ -110,10 +109,10 @@ PX_INLINE bool watch_send(px_engine *engine, px_buffer *buffer, MPI_Request hand
     return watch(engine, (px_watch){on_sent, buffer, buffer->request, buffer->link->rank, false, false}, handle);
 }
 
-void px_wire_send(px_engine *engine, px_buffer *buffer, int tag)
+void px_wire_send(px_engine *engine, px_buffer *buffer)
 {
     MPI_Request handle = MPI_REQUEST_NULL;
-    if (px_engine_broken(engine) || !post_send(engine, buffer, tag, &handle))
+    if (px_engine_broken(engine) || !post_send(engine, buffer, &handle))
         return;
     /* A blocking call tests later, once its receives are posted: MPI would otherwise take in the
      * peer's message as unexpected, and copy it twice. */
@@ -253,21 +252,6 @@ static void on_received(px_engine *engine, void *subject, bool cancelled)
     keep_receiving(engine, link);
 }
 
-static void on_expected(px_engine *engine, void *buffer, bool cancelled)
-{
-    (void)cancelled;
-    read_header(buffer);
-    px_wire_deliver(engine, buffer);
-}
-
-void px_wire_expect(px_engine *engine, px_link *link, int tag)
-{
-    MPI_Request handle = MPI_REQUEST_NULL;
-    px_buffer *buffer = post_receive(engine, link, tag, PX_SHORT_BODY_BYTES, &handle);
-    if (buffer)
-        watch(engine, (px_watch){on_expected, buffer, NULL, link->rank, true, false}, handle);
-}
-
 void px_wire_start_awaiting(px_engine *engine, px_link *link)
 {
     engine->links->wire.n_awaited += !link->wire.is_awaited;
@@ -336,7 +320,7 @@ px_buffer *px_wire_swap(px_engine *engine, px_buffer *outgoing, px_link *source)
     MPI_Request handles[2] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
     outgoing->request = NULL;
     outgoing->synchronous = false;
-    if (!post_send(engine, outgoing, 0, &handles[1]))
+    if (!post_send(engine, outgoing, &handles[1]))
         return NULL;
     px_buffer *incoming = post_likely_receive(engine, source, &handles[0]);
     if (incoming) {
@@ -421,6 +405,6 @@ void px_wire_abandon(px_engine *engine)
         if (rank != engine->rank &&
             MPI_Isend(&wire->abort_notice, sizeof wire->abort_notice, MPI_BYTE, rank, PX_TAG_PROBED,
                       engine->comm, &handle) == MPI_SUCCESS)
-            wire->holds_memory |= !px_release_handle(&handle, false);
+            engine->mpi_holds_memory |= !px_release_handle(&handle, false);
     }
 }

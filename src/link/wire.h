@@ -50,7 +50,6 @@ typedef struct px_wire {
         px_envelope envelope;
         unsigned char body[PX_SLOT_BODY_BYTES];
     } abort_notice; /* kept here, as there may be no memory when it is needed */
-    bool holds_memory; /* MPI was left with an operation that may still use the context's memory */
     bool has_unclaimed_send; /* see px_wire_swap */
 } px_wire;
 
@@ -63,12 +62,8 @@ static inline bool px_wire_may_receive(const px_wire *wire, const px_wire_link *
 }
 
 /* Takes over a buffer that has its link, request and synchronous set, and holds that request until
- * MPI has sent it. See px_path for the tag. */
-void px_wire_send(px_engine *engine, px_buffer *buffer, int tag);
-
-/* Posts a receive for one envelope, with at most PX_SHORT_BODY_BYTES, that the peer sends with
- * this tag. */
-void px_wire_expect(px_engine *engine, struct px_link *link, int tag);
+ * MPI has sent it. */
+void px_wire_send(px_engine *engine, px_buffer *buffer);
 
 /* From the first of these to the second, envelopes from the peer are taken in promptly. */
 void px_wire_start_awaiting(px_engine *engine, struct px_link *link);

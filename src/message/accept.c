@@ -1,7 +1,5 @@
 #include "message/accept.h"
 
-#include "message/chunks.h"
-#include "message/fragments.h"
 #include "message/transfer.h"
 
 #include <inttypes.h>
@@ -82,7 +80,7 @@ PX_COLD static void refuse(pexch_request *request, const px_incoming *recv, cons
     }
 }
 
-static inline bool is_welcome(pexch_request *request, const px_incoming *recv,
+bool px_is_welcome(pexch_request *request, const px_incoming *recv,
                               const px_buffer *buffer)
 {
     if (recv->flags & PX_DISCARD)
@@ -144,10 +142,9 @@ static bool is_awaited(const px_receipt *receipt)
 }
 
 bool px_receipt_open(px_receipt *receipt, pexch_request *request, const px_incoming *recv,
-                     const px_buffer *head, bool welcome, px_buffer *room)
+                     const px_buffer *head, bool welcome)
 {
-    if (welcome && !room)
-        room = room_for(request, recv, head);
+    px_buffer *room = welcome ? room_for(request, recv, head) : NULL;
     *receipt = (px_receipt){request, *recv, room, NULL};
     if (room)
         receipt->data = recv->data ? recv->data : room->data;
@@ -166,26 +163,9 @@ void px_receipt_close(px_receipt *receipt)
     px_request_resume(receipt->request, is_awaited(receipt));
 }
 
-void px_accept(pexch_request *request, const px_incoming *recv, px_peer *peer, px_buffer *buffer,
-               px_chunk_receipt *preposted)
+void px_accept_payload(pexch_request *request, const px_incoming *recv, px_buffer *buffer, bool welcome)
 {
-    px_engine *engine = request->engine;
-    const px_form form = px_form_of(&buffer->envelope);
-    request->flags |= px_flags_of(&buffer->envelope);
-    const bool welcome = is_welcome(request, recv, buffer);
-    if (form == PX_FORM_CHUNKED) {
-        px_chunks_receive(request, recv, peer, buffer, welcome, preposted);
-        return;
-    }
-    if (preposted)
-        px_chunks_withdraw(preposted);
-    if (form == PX_FORM_PULLED) {
-        px_pull_start(request, recv, peer, buffer, welcome);
-        return;
-    }
-    if (peer->link.rank != engine->rank)
-        px_return_credit(engine, peer, request->key, buffer->envelope.bytes);
-    /* A rank's message to itself may overlap its slot. */
+    /* A rank's message to itself may overlap its destination. */
     if (welcome && recv->data && buffer->bytes > 0)
         memmove(recv->data, buffer->data, buffer->bytes);
     (welcome ? deliver : drop)(request, recv, buffer);

@@ -9,9 +9,8 @@
 #include <string.h>
 
 typedef struct px_consensus {
-    px_stage *then;
-    bool explains;
-    const px_step *step;
+    px_stage *then, *on_trouble;
+    const px_consensus_step *step;
 
     /* For contributions that are combined. Each step has new memory for its operands, since the
      * values of earlier steps may still be on their way. */
@@ -56,7 +55,7 @@ PX_INLINE void send_to(pexch_request *request, const px_consensus *self, bool co
 
 PX_INLINE void post_step(pexch_request *request, px_consensus *self, bool combines)
 {
-    const px_step *step = self->step;
+    const px_consensus_step *step = self->step;
     if (!px_transfers_of(request)->has_contributed)
         send_to(request, self, combines, &step->destinations);
     px_transfers_of(request)->has_contributed = false;
@@ -129,7 +128,7 @@ PX_ASIDE static void combine_any(const px_consensus *self, void *out)
 
 PX_INLINE void combine(px_consensus *self, bool is_last)
 {
-    const px_step *step = self->step;
+    const px_consensus_step *step = self->step;
     void *out = is_last && self->result ? self->result : self->operands;
     if (step->operands.count != 2)
         combine_any(self, out);
@@ -153,7 +152,7 @@ PX_INLINE bool end_step(pexch_request *request, px_consensus *self, bool combine
     self->step++;
     if (is_last) {
         send_to(request, self, combines, &steps->followers);
-        px_then(request, troubled(request) && self->explains ? px_explain : self->then);
+        px_then(request, troubled(request) ? self->on_trouble : self->then);
     }
     return !is_last;
 }
@@ -181,12 +180,12 @@ static void resume(pexch_request *request)
 }
 
 PX_INLINE px_consensus *begin(pexch_request *request, size_t more_bytes, px_stage *then,
-                              bool explains)
+                              px_stage *on_trouble)
 {
     px_consensus *self = px_scratch(request, 1, px_aligned(sizeof *self) + more_bytes);
     if (self) {
         self->then = then;
-        self->explains = explains;
+        self->on_trouble = on_trouble;
         self->step = px_peers_of(request->engine)->steps.list;
         self->combine = NULL;
     }
@@ -194,11 +193,11 @@ PX_INLINE px_consensus *begin(pexch_request *request, size_t more_bytes, px_stag
 }
 
 PX_INLINE void start_combining(pexch_request *request, const px_contribution *contribution,
-                               px_stage *then, bool explains)
+                               px_stage *then, px_stage *on_trouble)
 {
     const size_t stride = px_aligned(contribution->bytes);
     const size_t n_values = 1 + (size_t)px_peers_of(request->engine)->steps.n_operands;
-    px_consensus *self = begin(request, n_values * stride, then, explains);
+    px_consensus *self = begin(request, n_values * stride, then, on_trouble);
     if (!self)
         return;
     unsigned char *memory = (unsigned char *)self + px_aligned(sizeof *self);
@@ -227,7 +226,7 @@ static px_buffer *copy_contribution(px_engine *engine, const px_contribution *co
 }
 
 PX_ASIDE static void start_joining(pexch_request *request, const px_contribution *contribution,
-                                   px_stage *then, bool explains)
+                                   px_stage *then, px_stage *on_trouble)
 {
     /* Before the last outcome goes, since the contribution may lie in it. */
     px_buffer *own = contribution && contribution->bytes > 0
@@ -235,35 +234,17 @@ PX_ASIDE static void start_joining(pexch_request *request, const px_contribution
                          : NULL;
     px_consensus_discard(request);
     *joined(request) = own;
-    px_consensus *self = begin(request, PX_MOST_OPERANDS * sizeof(px_buffer *), then, explains);
+    px_consensus *self = begin(request, PX_MOST_OPERANDS * sizeof(px_buffer *), then, on_trouble);
     if (self)
         run_steps(request, self, false);
 }
 
-static inline bool is_combined(const px_contribution *contribution)
+void px_consensus_start(pexch_request *request, const px_contribution *contribution, px_stage *then, px_stage *on_trouble)
 {
-    return contribution && contribution->combine;
-}
-
-void px_consensus_on_flags(pexch_request *request, const px_contribution *contribution,
-                           px_stage *then)
-{
-    if (is_combined(contribution))
-        start_combining(request, contribution, then, false);
+    if (contribution && contribution->combine)
+        start_combining(request, contribution, then, on_trouble);
     else
-        start_joining(request, contribution, then, false);
-}
-
-void px_agree(pexch_request *request, const px_contribution *contribution, px_stage *then)
-{
-    if (px_failed(request)) {
-        request->flags |= PX_FLAG_TROUBLE;
-        start_joining(request, NULL, then, true);
-    } else if (is_combined(contribution)) {
-        start_combining(request, contribution, then, true);
-    } else {
-        start_joining(request, contribution, then, true);
-    }
+        start_joining(request, contribution, then, on_trouble);
 }
 
 px_swap_state px_swap_with_other(px_engine *engine, const px_swap *swap)

@@ -19,10 +19,13 @@ typedef struct px_contribution {
 
 /* Gives every rank the same outcome of the contributions (NULL for none), and the same
  * request->flags. These hold PX_FLAG_TROUBLE if the signatures differ, or if a rank has put it
- * there.
- */
-void px_consensus_on_flags(pexch_request *request, const px_contribution *contribution,
-                           px_stage *then);
+ * there, and then on_trouble follows in place of then. Either may be NULL. */
+void px_consensus_start(pexch_request *request, const px_contribution *contribution, px_stage *then, px_stage *on_trouble);
+
+static inline void px_consensus_on_flags(pexch_request *request, const px_contribution *contribution, px_stage *then)
+{
+    px_consensus_start(request, contribution, then, then);
+}
 
 /* For all ranks, once they know of trouble: ends the request with the error of the lowest rank that
  * failed, or with a mismatch that names two ranks and their terms. A rank's own error stands. */
@@ -30,7 +33,12 @@ void px_explain(pexch_request *request);
 
 /* A consensus in which a rank's failure is trouble. Then px_explain if there is any, and else the
  * stage, which may be NULL. */
-void px_agree(pexch_request *request, const px_contribution *contribution, px_stage *then);
+static inline void px_agree(pexch_request *request, const px_contribution *contribution, px_stage *then)
+{
+    if (px_failed(request))
+        request->flags |= PX_FLAG_TROUBLE;
+    px_consensus_start(request, px_failed(request) ? NULL : contribution, then, px_explain);
+}
 
 /* The latest consensus's joined contributions, valid until the next consensus or the request's end,
  * unless retained or sliced. NULL if they are empty. */

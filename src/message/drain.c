@@ -13,11 +13,11 @@ static void agree(pexch_request *request)
 void px_drain(pexch_request *request)
 {
     px_engine *engine = request->engine;
-    px_envelope goodbye = {0};
-    px_set_form(&goodbye, PX_FORM_CREDIT);
+    px_envelope last = {0};
+    px_set_form(&last, PX_FORM_CREDIT);
     for (px_link *link = engine->links->table; link; link = link->hh.next)
         if (link->wire.used)
-            px_link_post(engine, &(px_path){link, request, PX_SYNCHRONOUS | PX_THROUGH_MPI, 0},
-                         &goodbye, NULL, 0);
+            px_link_post(engine, &(px_path){link, request, PX_SYNCHRONOUS | PX_THROUGH_MPI},
+                         &last, NULL, 0);
     px_then(request, agree);
 }

@@ -10,7 +10,6 @@ enum { MOST_FRAGMENT_BYTES = 64 * 1024, FRAGMENTS_UNDER_WAY = 2 };
 typedef struct terms {
     uint64_t key; /* of the fragments, and of the requests for them */
     uint64_t fragment_bytes;
-    uint64_t is_streamed;
 } terms;
 
 _Static_assert(sizeof(terms) <= sizeof(px_location), "a receiver keeps this much of a body");
@@ -29,7 +28,7 @@ typedef struct px_pull {
     px_receipt receipt;
     size_t n_to_ask, n_to_come;
     px_peer *peer;
-    struct px_pull *prev, *next, *prev_waiting, *next_waiting;
+    struct px_pull *prev, *next;
 } pull;
 
 static size_t count_fragments(size_t bytes, size_t fragment_bytes)
@@ -37,7 +36,7 @@ static size_t count_fragments(size_t bytes, size_t fragment_bytes)
     return bytes > 0 ? (bytes - 1) / fragment_bytes + 1 : 0;
 }
 
-/* Messages are mostly taken in order, unless the latest is one that its sender is waiting for. */
+/* The wanted entry is nearly always the oldest or the newest. */
 #define FIND(list, wanted, found)                                                                  \
     for ((found) = (list)->prev->terms.key == (wanted) ? (list)->prev : (list);                    \
          (found)->terms.key != (wanted); (found) = (found)->next)                                  \
@@ -45,22 +44,13 @@ static size_t count_fragments(size_t bytes, size_t fragment_bytes)
 
 /* ---- The sender ---- */
 
-size_t px_fragment_bytes(const px_engine *engine, size_t item_bytes)
-{
-    const size_t limit = engine->settings.max_comms_size;
-    const size_t most = limit < MOST_FRAGMENT_BYTES ? limit : MOST_FRAGMENT_BYTES;
-    return item_bytes < most ? most - most % item_bytes : item_bytes;
-}
-
+/* Whole elements, unless a single one is too large for a fragment. */
 static size_t fragment_bytes(const px_departure *departure, const px_outgoing *send)
 {
-    const pexch_request *request = departure->path.request;
     const size_t elem_size = departure->envelope.elem_size;
-    if (send->flags & PX_STREAMED)
-        return px_transfers_of(request)->streaming->fragment_bytes;
-    const size_t bytes = px_fragment_bytes(
-        request->engine, elem_size > 0 && elem_size <= MOST_FRAGMENT_BYTES ? elem_size : 1);
-    return bytes < send->bytes ? bytes : send->bytes;
+    const size_t unit = elem_size > 0 && elem_size <= MOST_FRAGMENT_BYTES ? elem_size : 1;
+    const size_t most = MOST_FRAGMENT_BYTES - MOST_FRAGMENT_BYTES % unit;
+    return px_chunk_bytes(departure->path.request->engine, unit, send->bytes < most ? send->bytes : most);
 }
 
 static size_t next_bytes(const offer *self)
@@ -72,10 +62,6 @@ static size_t next_bytes(const offer *self)
 static px_buffer *fill(const offer *self, px_buffer *fragment)
 {
     const size_t offset = self->n_sent * self->terms.fragment_bytes;
-    if (self->terms.is_streamed)
-        px_transfers_of(self->request)
-            ->streaming->copy(self->request, self->send.rank, offset, fragment, true);
-    else
         memcpy(fragment->data, (const unsigned char *)self->send.data + offset, fragment->bytes);
     return fragment;
 }
@@ -92,7 +78,7 @@ static void announce(px_departure *departure, const px_outgoing *send, px_buffer
         return;
     const uint64_t key = px_key(PX_KEY_FRAGMENT, px_peers_of(engine)->n_offers_ever++);
     *self =
-        (offer){.terms = {key, fragment_bytes(departure, send), (send->flags & PX_STREAMED) != 0},
+        (offer){.terms = {key, fragment_bytes(departure, send)},
                 .request = request,
                 .send = *send};
     self->n_fragments = count_fragments(send->bytes, self->terms.fragment_bytes);
@@ -120,18 +106,6 @@ bool px_offer_through_shared_memory(px_departure *departure, const px_outgoing *
     return first != NULL;
 }
 
-void px_offer_stream(px_departure *departure, const px_outgoing *send)
-{
-    /* Only one is prepared, or memory would grow with the number of peers. */
-    px_streaming *streaming = px_transfers_of(departure->path.request)->streaming;
-    const bool prepares = !streaming->has_prepared && px_has_ring(departure->path.link) &&
-                          send->bytes >= streaming->fragment_bytes &&
-                          streaming->fragment_bytes > PX_SLOT_BODY_BYTES;
-    streaming->has_prepared |= prepares;
-    if (!prepares || !px_offer_through_shared_memory(departure, send))
-        px_offer(departure, send);
-}
-
 static void send_fragment(px_engine *engine, px_peer *peer, offer *self)
 {
     px_buffer *fragment = self->prepared;
@@ -144,10 +118,7 @@ static void send_fragment(px_engine *engine, px_peer *peer, offer *self)
     }
     px_departure departure = {.path = {.link = &peer->link, .request = self->request},
                               .envelope = {.key = self->terms.key, .bytes = fragment->bytes}};
-    /* A fragment needs no signature, so that field carries its number. */
-    departure.envelope.signature = (uint32_t)self->n_sent;
-    departure.envelope.elem_size = (uint32_t)((uint64_t)self->n_sent >> 32);
-    self->n_sent++;
+    departure.envelope.fragment_number = self->n_sent++;
     self->request->counters->messages[px_has_ring(&peer->link) ? PX_VIA_SHM : PX_VIA_MPI]++;
     px_depart_with(&departure, fragment);
 }
@@ -179,19 +150,6 @@ static void ask(pull *self, size_t most)
     px_notify(request->engine, request, self->peer, PX_FORM_PULL, self->terms.key, count);
 }
 
-/* Starts the streamed messages for whose fragments the window has room, and at least one. */
-static void fill_window(const px_engine *engine, px_streaming *streaming)
-{
-    const size_t most =
-        engine->settings.max_in_flight / 2 / FRAGMENTS_UNDER_WAY / streaming->fragment_bytes;
-    for (pull *next = NULL; (next = streaming->waiting) &&
-                            (streaming->n_pulling == 0 || streaming->n_pulling < most);) {
-        DL_DELETE2(streaming->waiting, next, prev_waiting, next_waiting);
-        streaming->n_pulling++;
-        ask(next, FRAGMENTS_UNDER_WAY);
-    }
-}
-
 static void end(px_engine *engine, pull *self)
 {
     DL_DELETE(self->peer->pulls, self); /* NOLINT(*NullDereference): it is in the list */
@@ -209,25 +167,13 @@ void px_pull_start(pexch_request *request, const px_incoming *recv, px_peer *pee
         return;
     memcpy(&self->terms, head->body, sizeof self->terms);
     self->peer = peer;
-    if (!px_receipt_open(&self->receipt, request, recv, head, welcome && !self->terms.is_streamed,
-                         NULL))
+    if (!px_receipt_open(&self->receipt, request, recv, head, welcome))
         return;
-    /* Other fragments come only with another layout, which PEXCH_CHECK reports in its own way. */
-    px_streaming *streaming = px_transfers_of(request)->streaming;
-    const bool streams = welcome && self->terms.is_streamed && streaming &&
-                         streaming->fragment_bytes == self->terms.fragment_bytes;
     self->n_to_ask = self->n_to_come =
-        streams || self->receipt.data
-            ? count_fragments(head->envelope.bytes, self->terms.fragment_bytes)
-            : 0;
+        self->receipt.data ? count_fragments(head->envelope.bytes, self->terms.fragment_bytes) : 0;
     px_buffer_release(engine, head);
     DL_APPEND(peer->pulls, self);
     px_start_awaiting(engine, peer);
-    if (streams) {
-        DL_APPEND2(streaming->waiting, self, prev_waiting, next_waiting);
-        fill_window(engine, streaming);
-        return;
-    }
     ask(self, FRAGMENTS_UNDER_WAY);
     if (self->n_to_come == 0)
         end(engine, self);
@@ -238,24 +184,13 @@ void px_pull_arrive(px_engine *engine, px_peer *peer, px_buffer *fragment)
     const px_envelope *envelope = &fragment->envelope;
     pull *self = NULL;
     FIND(peer->pulls, envelope->key, self)
-    pexch_request *request = self->receipt.request;
-    px_streaming *streaming = self->terms.is_streamed ? px_transfers_of(request)->streaming : NULL;
-    const uint64_t number = (uint64_t)envelope->elem_size << 32 | envelope->signature;
-    const size_t offset = number * self->terms.fragment_bytes;
-    if (streaming)
-        streaming->copy(request, peer->link.rank, offset, fragment, false);
-    else
+    const size_t offset = envelope->fragment_number * self->terms.fragment_bytes;
         memcpy(self->receipt.data + offset, fragment->data, fragment->bytes);
     px_buffer_release(engine, fragment);
     if (self->n_to_ask > 0)
         ask(self, 1);
-    if (--self->n_to_come > 0)
-        return;
-    end(engine, self);
-    if (streaming) {
-        streaming->n_pulling--;
-        fill_window(engine, streaming);
-    }
+    if (--self->n_to_come == 0)
+        end(engine, self);
 }
 
 bool px_fragments_await(const px_peer *peer, const pexch_request *request)

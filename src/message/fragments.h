@@ -10,19 +10,13 @@
 #ifndef PX_MESSAGE_FRAGMENTS_H
 #define PX_MESSAGE_FRAGMENTS_H
 
-#include "message/send.h"
+#include "message/departure.h"
 
 /* Announces the message, and keeps it until it has been pulled. */
 void px_offer(px_departure *departure, const px_outgoing *send);
 
 /* The same, unless shared memory has no room for a fragment. */
 bool px_offer_through_shared_memory(px_departure *departure, const px_outgoing *send);
-
-/* The same for a PX_STREAMED send, which must be longer than a ring's slot. */
-void px_offer_stream(px_departure *departure, const px_outgoing *send);
-
-/* A size of fragment that holds whole items, and at least one. */
-size_t px_fragment_bytes(const px_engine *engine, size_t item_bytes);
 
 /* For a PX_FORM_PULL. */
 void px_offer_pulled(px_engine *engine, px_peer *peer, const px_envelope *envelope);

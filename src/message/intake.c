@@ -3,7 +3,7 @@
 #include "message/fragments.h"
 #include "message/match.h"
 
-PX_COLD static void give_up_too(px_engine *engine, const void *body)
+PX_COLD static void adopt_abort(px_engine *engine, const void *body)
 {
     const px_error error = px_error_in(body);
     if (!px_engine_broken(engine))
@@ -28,7 +28,7 @@ PX_ASIDE static void take_notice(px_engine *engine, px_peer *peer, const px_enve
     else if (px_form_of(envelope) == PX_FORM_BLOCKED)
         note_blockage(engine, peer, envelope, body);
     else
-        give_up_too(engine, body);
+        adopt_abort(engine, body);
 }
 
 static void arrive(px_engine *engine, px_link *link, const px_envelope *envelope, const void *body,

@@ -2,6 +2,7 @@
 
 #include "message/accept.h"
 #include "message/chunks.h"
+#include "message/fragments.h"
 
 static px_posted_receive *first_with_key(px_posted_receive *posted, uint64_t key)
 {
@@ -30,12 +31,12 @@ PX_INLINE void fulfil(px_engine *engine, px_peer *peer, px_posted_receive *poste
 {
     if (posted->recv.flags & PX_LISTEN)
         return;
-    if (posted->recv.rank == PEXCH_ANY_RANK)
+    if (posted->recv.rank == PEXCH_ANY_RANK) {
         withdraw_wildcard(engine, posted);
-    else
+    } else {
         DL_DELETE(peer->posted, posted); /* NOLINT(*NullDereference): it is in the list */
-    if (posted->is_polled_for)
         px_stop_awaiting(engine, peer);
+    }
     px_request_resume(posted->request, !(posted->recv.flags & PX_BACKGROUND));
     px_pool_give(posted);
 }
@@ -44,18 +45,34 @@ bool px_match_in_place(px_engine *engine, px_peer *peer, const px_envelope *enve
                        const void *body)
 {
     px_posted_receive *posted = px_match_find(engine, peer, envelope->key);
-    if (!posted || posted->preposted || engine->careful ||
+    if (!posted || engine->careful ||
         !px_try_accept(posted->request, &posted->recv, peer, envelope, body))
         return false;
     fulfil(engine, peer, posted);
     return true;
 }
 
+/* Takes over a buffer from px_open_envelope that has met its receive. */
+static void accept_message(pexch_request *request, const px_incoming *recv, px_peer *peer, px_buffer *buffer)
+{
+    request->flags |= px_flags_of(&buffer->envelope);
+    const bool welcome = px_is_welcome(request, recv, buffer);
+    if (px_form_of(&buffer->envelope) == PX_FORM_CHUNKED) {
+        px_chunks_receive(request, recv, peer, buffer, welcome);
+    } else if (px_form_of(&buffer->envelope) == PX_FORM_PULLED) {
+        px_pull_start(request, recv, peer, buffer, welcome);
+    } else {
+        if (peer->link.rank != request->engine->rank)
+            px_return_credit(request->engine, peer, request->key, buffer->envelope.bytes);
+        px_accept_payload(request, recv, buffer, welcome);
+    }
+}
+
 void px_match_arrive(px_engine *engine, px_peer *peer, px_buffer *buffer)
 {
     px_posted_receive *posted = px_match_find(engine, peer, buffer->envelope.key);
     if (posted) {
-        px_accept(posted->request, &posted->recv, peer, buffer, posted->preposted);
+        accept_message(posted->request, &posted->recv, peer, buffer);
         fulfil(engine, peer, posted);
     } else {
         buffer->link = &peer->link;
@@ -70,7 +87,7 @@ PX_ASIDE static void accept_unexpected(pexch_request *request, const px_incoming
     px_peer *peer = (px_peer *)buffer->link;
     DL_DELETE(px_peers_of(request->engine)->unexpected, buffer);
     DL_DELETE2(peer->unexpected, buffer, prev_of_peer, next_of_peer);
-    px_accept(request, recv, peer, buffer, NULL);
+    accept_message(request, recv, peer, buffer);
 }
 
 /* If NULL, the context is broken. */
@@ -88,8 +105,6 @@ PX_INLINE px_posted_receive *post(pexch_request *request, px_posted_receive **li
     posted->recv.bytes = recv->bytes;
     posted->recv.data = recv->data;
     posted->recv.buffer = recv->buffer;
-    posted->preposted = NULL;
-    posted->is_polled_for = false;
     DL_APPEND(*list, posted);
     if (!(recv->flags & PX_LISTEN))
         px_request_hold(request, !(recv->flags & PX_BACKGROUND));
@@ -124,11 +139,12 @@ PX_INLINE void take(pexch_request *request, const px_incoming *recv, px_peer *pe
         px_try_accept(request, recv, peer, envelope, body))
         px_buffer_release(engine, buffer);
     else if ((buffer = px_open_envelope(engine, peer, envelope, body, buffer)))
-        px_accept(request, recv, peer, buffer, NULL);
+        accept_message(request, recv, peer, buffer);
 }
 
 /* A blocking call waits a little for one message at a time. Once that has been in vain, it leaves
- * its other receives to the wait loop. So it does under statistics, which time only that loop. */
+ * its other receives to the wait loop. With statistics it always does, so that all waiting is
+ * booked as such. */
 static inline bool may_wait(const pexch_request *request)
 {
     return request->blocks && request->awaited == 0 && !request->engine->crowded &&
@@ -152,13 +168,9 @@ static inline bool take_from_ring(pexch_request *request, uint64_t key, const px
 }
 
 PX_INLINE bool take_from_wire(pexch_request *request, uint64_t key, const px_incoming *recv,
-                              px_peer *peer, int tag)
+                              px_peer *peer)
 {
     px_engine *engine = request->engine;
-    if (tag != 0) {
-        px_wire_expect(engine, &peer->link, tag);
-        return false;
-    }
     px_expect_bytes(engine, peer, recv->bytes);
     px_buffer *buffer = may_wait(request) && px_may_spin_for(engine, peer)
                             ? px_wire_spin(engine, &peer->link)
@@ -176,14 +188,6 @@ PX_INLINE bool take_from_wire(pexch_request *request, uint64_t key, const px_inc
     return true;
 }
 
-/* The tags for a receive that MPI is to get now, or 0. */
-static inline int tags_for(const pexch_request *request, const px_incoming *recv)
-{
-    return recv->flags & PX_PREPOSTED && recv->rank != request->engine->rank
-               ? px_transfers_of(request)->reserved_tags
-               : 0;
-}
-
 PX_ASIDE static void match_or_post(pexch_request *request, uint64_t key, const px_incoming *recv,
                                    px_peer *peer)
 {
@@ -198,20 +202,10 @@ PX_ASIDE static void match_or_post(pexch_request *request, uint64_t key, const p
             px_wire_stop_awaiting(engine, &peer->link);
         return;
     }
-    const bool ring = px_has_ring(&peer->link);
-    if (ring && take_from_ring(request, key, recv, peer))
+    if (px_has_ring(&peer->link) && take_from_ring(request, key, recv, peer))
         return;
-    px_posted_receive *posted = post(request, &peer->posted, key, recv);
-    if (!posted)
-        return;
-    const bool preposts = tags_for(request, recv) != 0;
-    posted->is_polled_for = ring || !preposts;
-    if (posted->is_polled_for)
+    if (post(request, &peer->posted, key, recv))
         px_start_awaiting(engine, peer);
-    const px_streaming *streaming = px_transfers_of(request)->streaming;
-    if (preposts && !(streaming && streaming->expects_no_chunks) && !recv->data &&
-        recv->bytes > 0 && px_needs_reserved_chunks(engine, peer, recv->bytes))
-        posted->preposted = px_chunks_prepost(request, key, recv, peer);
 }
 
 void px_receive_any_way(pexch_request *request, uint64_t key, const px_incoming *recv)
@@ -224,8 +218,7 @@ void px_receive_any_way(pexch_request *request, uint64_t key, const px_incoming 
         return;
     }
     px_peer *peer = px_peer_of(engine, recv->rank);
-    if (peer && (px_has_ring(&peer->link) || recv->rank == engine->rank ||
-                 !take_from_wire(request, key, recv, peer, tags_for(request, recv))))
+    if (peer && !(px_is_over_mpi(engine, &peer->link) && take_from_wire(request, key, recv, peer)))
         match_or_post(request, key, recv, peer);
 }
 

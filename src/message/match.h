@@ -9,8 +9,6 @@ typedef struct px_posted_receive {
     pexch_request *request;
     uint64_t key, serial;
     px_incoming recv;
-    struct px_chunk_receipt *preposted; /* or NULL */
-    bool is_polled_for;
     struct px_posted_receive *prev, *next;
 } px_posted_receive;
 

@@ -51,17 +51,14 @@ enum { PX_FLAG_TROUBLE = 1, PX_TRANSFER_FLAGS_END = 2 };
 
 /* ---- Sends and receives ---- */
 
-/* Beside the px_link_flags. A send with PX_AT_ONCE must have a key that no other message under way
- * has; if it meets a receive with PX_PREPOSTED, it needs no further call at either end. */
+/* Beside the px_link_flags. */
 enum px_send_flag {
     /* The protocol's own data, which has no element size, and without which the receiver cannot
      * take part. */
     PX_RAW = 8,
     PX_FAILURE = 16,  /* carries the request's error, which becomes the receiver's */
-    PX_TO_SLOT = 32,  /* the receiver will not read it in place */
-    PX_WITHHELD = 64, /* its chunks, if any, wait for px_post_withheld */
-    PX_STREAMED =
-        128 /* it has no data: the request's streaming packs each fragment when it is pulled */
+    PX_COPIED_OUT = 32,  /* the receiver will not read it in place */
+    PX_WITHHELD = 64 /* its chunks, if any, wait for px_post_withheld */
 };
 
 typedef struct px_outgoing {
@@ -86,10 +83,7 @@ enum px_receive_flag {
     /* With PEXCH_ANY_RANK: takes every synchronous message until px_stop_listening, without making
      * the request wait for one. */
     PX_LISTEN = 8,
-    PX_UNLESS_EMPTY = 16, /* an empty message need not be stored in *buffer */
-    /* For a send with PX_AT_ONCE: MPI gets the receives for it now. Chunks that are to be copied to
-     * data wait for their envelope even so, since they could overrun it. */
-    PX_PREPOSTED = 32
+    PX_UNLESS_EMPTY = 16 /* an empty message need not be stored in *buffer */
 };
 
 #define PX_ANY_SIZE SIZE_MAX
@@ -108,30 +102,15 @@ typedef struct px_incoming {
 
 /* ---- A request's transfers ---- */
 
-/* Lets an operation move messages that never exist as a whole. A streamed message leaves its
- * receive's *buffer alone. */
-typedef struct px_streaming {
-    /* Packs or unpacks the fragment that starts at offset in the message to or from rank. */
-    void (*copy)(pexch_request *request, int rank, size_t offset, px_buffer *fragment, bool packs);
-    size_t fragment_bytes;
-    bool expects_no_chunks; /* so none is preposted */
-    /* For fragments.c. */
-    bool has_prepared;
-    size_t n_pulling;
-    struct px_pull *waiting; /* for room in the window */
-} px_streaming;
-
 /* This layer's state of a request, which lies just before it. */
 typedef struct px_transfers {
-    alignas(
-        max_align_t) px_buffer *arrived; /* released at the end, unless the operation takes them */
-    struct px_consensus *consensus;      /* the latest */
-    px_buffer *outcome;                  /* the contributions that it has joined */
-    struct px_chunks *withheld;          /* the latest first */
-    px_streaming *streaming;             /* or NULL */
-    size_t bytes_in_flight[2];           /* coming and going, against the window */
-    int reserved_tags;                   /* the first of them, or 0; see tags.h */
-    bool has_contributed;                /* to its next consensus; see swap.h */
+    /* Released at the end, unless the operation takes them. */
+    alignas(max_align_t) px_buffer *arrived;
+    struct px_consensus *consensus; /* the latest */
+    px_buffer *outcome;             /* the contributions that it has joined */
+    struct px_chunks *withheld;     /* the latest first */
+    size_t bytes_in_flight[2];      /* coming and going, against the window */
+    bool has_contributed;           /* to its next consensus; see swap.h */
 } px_transfers;
 
 static inline px_transfers *px_transfers_of(const pexch_request *request)

@@ -23,13 +23,13 @@ typedef struct px_peer {
     unsigned n_awaited; /* envelopes, or runs of them, that requests expect from it */
     bool is_polled;
     struct px_peer *next_polled;
-    uint64_t dealt_tags;       /* a bit for each that is in use */
+    uint64_t chunk_tags; /* a bit for each that is in use */
     struct px_offered *offers; /* messages that it is to pull, oldest first */
     struct px_pull *pulls;     /* those that are being pulled from it */
     /* Under PEXCH_CHECK. */
     uint64_t n_tagged_sent, n_tagged_arrived; /* messages with a PX_KEY_ONE_WAY key */
-    uint64_t hash_of_told;                    /* the latest blockage that it was told of */
-    px_buffer *blockage;                      /* the latest that it told of, or NULL */
+    uint64_t last_report_hash;                    /* of the latest blockage that was sent to it */
+    px_buffer *blockage;                      /* the latest that came from it, or NULL */
 } px_peer;
 
 typedef struct px_peers {
@@ -39,7 +39,6 @@ typedef struct px_peers {
     unsigned n_from_anyone; /* those of them that any envelope may meet */
     px_buffer *unexpected;  /* of all peers */
     uint64_t n_posted_ever, n_offers_ever;
-    uint64_t tag_sets[14]; /* a bit for each that is reserved; see tags.h */
     px_steps steps;
 } px_peers;
 

@@ -52,17 +52,17 @@ static px_rank_list heads_of_parts(const px_nodes *nodes, group whole)
     return heads;
 }
 
-static px_step *add_step(px_steps *steps, px_rank_list operands, int own)
+static px_consensus_step *add_step(px_steps *steps, px_rank_list operands, int own)
 {
     steps->n_operands += operands.count;
     steps->last = steps->last ? steps->last + 1 : steps->list;
-    *steps->last = (px_step){.operands = operands, .own = own};
+    *steps->last = (px_consensus_step){.operands = operands, .own = own};
     return steps->last;
 }
 
 static void add_swap(px_steps *steps, px_rank_list operands, int own)
 {
-    px_step *step = add_step(steps, operands, own);
+    px_consensus_step *step = add_step(steps, operands, own);
     for (int i = 0; i < operands.count; i++)
         if (i != own)
             append(&step->destinations, operands.ranks[i]);

@@ -20,15 +20,15 @@ typedef struct px_rank_list {
 
 /* A rank sends its value to the destinations, and replaces it by those of the operands, combined.
  */
-typedef struct px_step {
+typedef struct px_consensus_step {
     px_rank_list destinations, operands;
     int own; /* this rank's position among the operands, or -1 */
-} px_step;
+} px_consensus_step;
 
 typedef struct px_steps {
     int n_operands;         /* of all steps */
     px_rank_list followers; /* the ranks that get the outcome from this one */
-    px_step *last, list[PX_MOST_STEPS];
+    px_consensus_step *last, list[PX_MOST_STEPS];
 } px_steps;
 
 /* For zeroed steps. Without shared memory, each rank of a single node counts as a node. */

@@ -1,6 +1,6 @@
 /* Long runs: tags, counters and communicators neither wrap wrongly nor run out. */
 #include "context/context.h"
-#include "message/tags.h"
+#include "message/chunks.h"
 #include "support/spy.h"
 #include "support/traffic.h"
 
@@ -12,7 +12,7 @@ START_TEST(more_exchanges_than_tags)
     pexch_context *context =
         test_context("shm=off,max_comms_size=64,algorithm=%s", traffic_algorithms[_i]);
     pexch_channel *channel = traffic_channel(context, NULL);
-    for (int round = 0; round < 10 * PX_DEALT_TAGS; round++)
+    for (int round = 0; round < 10 * PX_CHUNK_TAGS; round++)
         traffic_ring(channel, 65, round);
     pexch_channel_destroy(channel);
     pexch_context_destroy(context);
@@ -29,7 +29,7 @@ START_TEST(a_waiting_message_outlasts_the_tags)
     pexch_request *send;
     ASSERT_OK(pexch_exchange_buf(context, &(pexch_message){traffic_next(), out, sizeof out}, 1,
                                  NULL, 0, 1, 0, &send));
-    for (int round = 0; round < 10 * PX_DEALT_TAGS; round++)
+    for (int round = 0; round < 10 * PX_CHUNK_TAGS; round++)
         traffic_ring(channel, sizeof out, round);
     ASSERT_OK(pexch_exchange_buf(context, NULL, 0, &(pexch_slot){traffic_previous(), in, sizeof in},
                                  1, 1, 0, NULL));

@@ -98,36 +98,41 @@ START_TEST(a_shift_of_short_blocking_sends_never_blocks)
 }
 END_TEST
 
-/* The barrier keeps a sender from running past the receives that are posted. */
-START_TEST(short_messages_over_mpi_are_not_probed_for)
+/* The barrier keeps a sender from running ahead of its receiver. */
+START_TEST(messages_of_known_size_over_mpi_are_not_probed_for)
 {
     pexch_context *context = test_context("ranks_per_node=1");
-    for (size_t bytes = 1; bytes <= PX_POSTED_BODY_BYTES; bytes *= 2) {
+    for (size_t bytes = 1; bytes <= 64 * KIB; bytes *= 2) {
         test_barrier();
         n_probes_that_found = 0;
+        spy_reset();
         shift(context, bytes, bytes);
         ASSERT(n_probes_that_found == 0, "%zu bytes were probed for", bytes);
+        ck_assert_uint_eq(spy.sends.count, 1);
     }
     test_barrier();
-    shift(context, PX_POSTED_BODY_BYTES + 1, 0);
-    ck_assert_int_gt(n_probes_that_found, 0);
     pexch_context_destroy(context);
 }
 END_TEST
 
-/* Over TCP, each test that is spent on the wrong receive is a system call. */
-START_TEST(a_peer_that_sends_long_messages_is_soon_probed_for)
+START_TEST(a_message_of_unknown_size_is_probed_for_only_if_the_last_was_unlike_it)
 {
-    enum { N = 20, BYTES = PX_POSTED_BODY_BYTES + 1 };
     pexch_context *context = test_context("ranks_per_node=1");
-    px_engine *engine = &context->engine;
-    const px_wire_link *link = &px_link_to(engine, traffic_previous())->wire;
-    for (int i = 0; i < N; i++) {
+    pexch_channel *channel = traffic_channel(context, NULL);
+    for (int i = 0; i < 20; i++) {
+        const size_t bytes = i % 4 < 2 ? 20 * KIB : 8;
+        pexch_request *receiving;
         test_barrier();
-        shift(context, i % 4 < 2 ? BYTES : 8, (uint64_t)i);
-        ck_assert_int_eq(link->was_probed, i % 4 < 2);
+        n_probes_that_found = 0;
+        ASSERT_OK(pexch_recv(channel, traffic_previous(), 1, 0, NULL, &receiving));
         test_barrier();
+        ASSERT_OK(pexch_send(context, traffic_next(), sent, bytes, 1, 0, NULL));
+        ASSERT_OK(pexch_wait(&receiving));
+        ck_assert_uint_eq(pexch_received_from(channel, traffic_previous()).count, bytes);
+        ck_assert_int_eq(n_probes_that_found, i % 2 == 0);
     }
+    test_barrier();
+    pexch_channel_destroy(channel);
     pexch_context_destroy(context);
 }
 END_TEST
@@ -185,8 +190,8 @@ int main(int argc, char **argv)
     }
     test_add_loop(a_shift_of_short_blocking_sends_never_blocks, 6);
     test_add(a_full_ring_is_emptied_by_a_rank_that_waits_for_another);
-    test_add(short_messages_over_mpi_are_not_probed_for);
-    test_add(a_peer_that_sends_long_messages_is_soon_probed_for);
+    test_add(messages_of_known_size_over_mpi_are_not_probed_for);
+    test_add(a_message_of_unknown_size_is_probed_for_only_if_the_last_was_unlike_it);
     test_add(a_queue_in_mpi_is_taken_in_with_few_probes);
     return test_main(argc, argv, "2 3");
 }

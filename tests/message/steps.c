@@ -40,7 +40,7 @@ static value add_pairwise(value *values, int count)
 
 typedef struct player {
     px_steps steps;
-    const px_step *step; /* that it has sent for; NULL at the end */
+    const px_consensus_step *step; /* that it has sent for; NULL at the end */
     value value;
     int n_sent, n_unread;
     struct {
@@ -68,7 +68,7 @@ static int find_message(const player *source, int destination)
 static bool take_step(player *players, int rank)
 {
     player *self = &players[rank];
-    const px_step *step = self->step;
+    const px_consensus_step *step = self->step;
     value operands[PX_MOST_OPERANDS] = {0};
     for (int i = 0; i < step->operands.count; i++)
         if (i != step->own && find_message(&players[step->operands.ranks[i]], rank) < 0)

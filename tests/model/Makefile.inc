@@ -7,7 +7,6 @@ check-model:
 EXTRA_DIST += \
 	tests/model/arena.pml \
 	tests/model/check.sh \
-	tests/model/chunks.pml \
 	tests/model/doorbell.pml \
 	tests/model/mailbox.pml \
 	tests/model/memory.pml \

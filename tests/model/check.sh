@@ -97,14 +97,6 @@ expect fails wire "a synchronous envelope on the posted tag" SYNCHRONOUS_IS_POST
 expect fails wire "a fence is lowered before the delivery" EARLY_FENCE
 expect fails wire "the fence counts later probes" ANY_PROBE
 
-expect holds chunks "as written"
-expect fails chunks "even and odd runs share a tag" NO_PARITY
-expect fails chunks "size classes share a tag" NO_CLASSES
-expect fails chunks "room only for the expected size" EXACT_ROOM
-expect fails chunks "a receive is not cancelled" NO_CANCEL
-expect fails chunks "a cancel is taken to succeed" TRUST_CANCEL
-expect fails chunks "the sender is not paced" NO_PACING
-
 expect holds schedule "as written"
 expect fails schedule "even and odd runs share a tag" NO_PARITY
 expect fails schedule "a new layout comes under its number" ANNOUNCED_BY_NUMBER

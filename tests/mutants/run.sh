@@ -33,7 +33,7 @@ mutant "a slot is published without release" src/shm/ring.h \
 mutant "a reader reuses a block that others still read" src/link/shared.c \
     's/is_last_use ? whole->size_class : 0/whole->size_class/' tests/stress/random
 mutant "a fragment lands one place off" src/message/fragments.c \
-    's/data + number \* self/data + (number - (number > 0)) * self/' tests/message/known_sizes
+    's/receipt.data + offset,/receipt.data + offset - (offset > 0),/' tests/message/known_sizes
 mutant "the doorbell is never rung" src/link/rings.c \
     's/^ *ring_doorbell(engine, link);/;/' tests/channel/conformance
 mutant "envelopes over MPI are handed on out of order" src/link/wire.c \

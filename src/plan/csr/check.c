@@ -1,5 +1,7 @@
 #include "plan/csr/check.h"
 
+#include "collective/numbering.h"
+
 #include <inttypes.h>
 
 static bool check_shape(px_setup *setup, const pexch_csr *matrix)

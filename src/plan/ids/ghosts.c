@@ -3,6 +3,8 @@
  * touch it and tells those who ask. */
 #include "plan/ids/ghosts.h"
 
+#include "collective/numbering.h"
+
 #include "plan/sort.h"
 
 #include <inttypes.h>
