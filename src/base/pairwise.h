@@ -22,7 +22,7 @@ static inline int px_pairwise_first(int count, int subtree)
 typedef void px_pairwise_step(const void *user, void *out, const void *left, const void *right);
 
 /* Combines two or more operands into out, which is written last. It overwrites the list, and
- * count / 2 cells of scratch that lie stride bytes apart. Operand i may lie in cell i. */
+ * count / 2 values in scratch, stride bytes apart. Operand i may lie where value i does. */
 __attribute__((always_inline)) static inline void
 px_pairwise_fold(px_pairwise_step *step, const void *user, const void **operands, int count,
                  unsigned char *scratch, size_t stride, void *out)
@@ -32,9 +32,9 @@ px_pairwise_fold(px_pairwise_step *step, const void *user, const void **operands
         for (int i = 0, next = 0; i < n_results; i++, next++) {
             const void *result = operands[next];
             if (i < n_pairs) {
-                unsigned char *cell = scratch + (size_t)i * stride;
-                step(user, cell, result, operands[++next]);
-                result = cell;
+                unsigned char *partial = scratch + (size_t)i * stride;
+                step(user, partial, result, operands[++next]);
+                result = partial;
             }
             operands[i] = result;
         }

@@ -121,7 +121,7 @@ pexch_status pexch_exchange(pexch_channel *channel, const pexch_message *sends, 
         return call.status;
     pexch_request *operation = &round->request;
     if (!px_check_elem_size(operation, elem_size) || n_sends != 1 ||
-        !px_is_sound(operation, sends) || operation->engine->careful)
+        !px_is_sound(operation, sends) || operation->engine->no_fast_paths)
         return exchange_list(request, round, sends, n_sends);
 
     /* The same steps for a single message, which need no loops. */

@@ -1,12 +1,12 @@
 /* Reduces a large array, a piece at a time so that it stays in the cache.
  *
  * Ranks stand in the order of their nodes, or in rank order for a caller's function, which need not
- * commute. The first ones pair up until a power of two of seats is left. Seats at distance 1, 2, 4
- * and so on then combine their values: each takes half of them while they are many, and both take
- * all once they are few. The halves come back in reverse.
+ * commute. The first ones pair up until a power of two of subtrees is left. Subtrees at distance 1,
+ * 2, 4 and so on then combine their values: each takes half of them while they are many, and both
+ * take all once they are few. The halves come back in reverse.
  *
- * The lower seat's values are always the left operand, so every element is combined along the same
- * tree, whoever computes it. */
+ * The lower subtree's values are always the left operand, so every element is combined along the
+ * same tree, whoever computes it. */
 #include "base/pairwise.h"
 #include "collective/reduction.h"
 
@@ -15,7 +15,7 @@ enum {
     MOST_PIECE_BYTES = 4 * 1024 * 1024,
     /* Halving needs a second exchange, which pays only above this size. */
     MOST_UNHALVED_BYTES = 32 * 1024,
-    NO_MATE = -1
+    UNPAIRED = -1
 };
 
 /* Bytes of the current piece. */
@@ -25,8 +25,8 @@ typedef struct span {
 
 typedef struct px_butterfly {
     int n_seats, n_pairs;
-    int position, seat, root_seat;
-    int mate; /* the rank with which this one is paired */
+    int position, subtree, root_subtree;
+    int paired_rank; /* the rank with which this one is paired */
     size_t piece_count;
     unsigned char *scratch; /* stands in for out */
 
@@ -56,18 +56,18 @@ static int rank_at(const px_reduction *self, int position)
     return self->combiner ? position : self->request.engine->nodes.members[position];
 }
 
-static int seat_at(const px_butterfly *fly, int position)
+static int subtree_at(const px_butterfly *fly, int position)
 {
     return position < 2 * fly->n_pairs ? position / 2 : position - fly->n_pairs;
 }
 
-/* A pair's seat goes to its first rank, unless the second is the root. */
-static int rank_in(const px_reduction *self, int seat)
+/* A pair's subtree goes to its first rank, unless the second is the root. */
+static int rank_in(const px_reduction *self, int subtree)
 {
     const px_butterfly *fly = self->butterfly;
-    if (self->rooted && seat == fly->root_seat)
+    if (self->rooted && subtree == fly->root_subtree)
         return self->root;
-    return rank_at(self, px_pairwise_first(self->request.engine->size, seat));
+    return rank_at(self, px_pairwise_first(self->request.engine->size, subtree));
 }
 
 /* Each half keeps at least one value, however large the values are. */
@@ -78,22 +78,22 @@ static bool halves(const px_reduction *self, int distance)
            count / 2 >= (size_t)distance;
 }
 
-/* What a seat is in charge of after the step at this distance. */
-static span span_after(const px_reduction *self, int seat, int distance)
+/* What a subtree is in charge of after the step at this distance. */
+static span span_after(const px_reduction *self, int subtree, int distance)
 {
     size_t start = 0;
     size_t count = self->butterfly->count;
     for (int bit = 1; bit <= distance && halves(self, bit); bit *= 2) {
-        start += seat & bit ? count / 2 : 0;
-        count = seat & bit ? count - count / 2 : count / 2;
+        start += subtree & bit ? count / 2 : 0;
+        count = subtree & bit ? count - count / 2 : count / 2;
     }
     return (span){start * self->value_size, count * self->value_size};
 }
 
-/* Whether the partner at this distance, and not this seat, lies towards the root. */
+/* Whether the partner at this distance, and not this subtree, lies towards the root. */
 static bool yields(const px_reduction *self, int distance)
 {
-    return self->rooted && ((self->butterfly->seat ^ self->butterfly->root_seat) & distance);
+    return self->rooted && ((self->butterfly->subtree ^ self->butterfly->root_subtree) & distance);
 }
 
 static void combine(pexch_request *request)
@@ -120,18 +120,18 @@ static void descend(pexch_request *request)
         ascend(request);
         return;
     }
-    const int partner = rank_in(self, fly->seat ^ distance);
+    const int partner = rank_in(self, fly->subtree ^ distance);
     const bool halving = halves(self, distance);
     if (halving || !self->rooted || yields(self, distance)) {
-        const span given = span_after(self, fly->seat ^ distance, distance);
+        const span given = span_after(self, fly->subtree ^ distance, distance);
         px_send_part(request, partner, fly->own, given.start, given.bytes);
     }
     if (!halving && yields(self, distance)) {
         px_then_settled(request, next_piece);
         return;
     }
-    fly->kept = span_after(self, fly->seat, distance);
-    fly->is_left = !(fly->seat & distance);
+    fly->kept = span_after(self, fly->subtree, distance);
+    fly->is_left = !(fly->subtree & distance);
     fly->distance *= 2;
     px_receive_buffer(request, partner, &self->incoming);
     if (!halving && fly->own == fly->work)
@@ -149,21 +149,21 @@ static void ascend(pexch_request *request)
         distance /= 2;
     fly->distance = distance;
     if (distance == 0) {
-        if (fly->mate != NO_MATE && !self->rooted)
-            px_send_part(request, fly->mate, fly->work, 0, fly->count * self->value_size);
+        if (fly->paired_rank != UNPAIRED && !self->rooted)
+            px_send_part(request, fly->paired_rank, fly->work, 0, fly->count * self->value_size);
         px_then_settled(request, next_piece);
         return;
     }
-    const int partner = rank_in(self, fly->seat ^ distance);
+    const int partner = rank_in(self, fly->subtree ^ distance);
     if (!self->rooted || yields(self, distance)) {
-        const span own = span_after(self, fly->seat, distance);
+        const span own = span_after(self, fly->subtree, distance);
         px_send_part(request, partner, fly->work, own.start, own.bytes);
     }
     if (yields(self, distance)) {
         px_then_settled(request, next_piece);
         return;
     }
-    const span other = span_after(self, fly->seat ^ distance, distance);
+    const span other = span_after(self, fly->subtree ^ distance, distance);
     px_receive_part(request, partner, fly->work, other.start, other.bytes);
     px_then(request, ascend);
 }
@@ -173,7 +173,7 @@ static void await_mate(pexch_request *request)
     const px_reduction *self = (const px_reduction *)request;
     const px_butterfly *fly = self->butterfly;
     if (!self->rooted)
-        px_receive_part(request, fly->mate, fly->work, 0, fly->count * self->value_size);
+        px_receive_part(request, fly->paired_rank, fly->work, 0, fly->count * self->value_size);
     px_then(request, next_piece);
 }
 
@@ -190,14 +190,14 @@ static void next_piece(pexch_request *request)
     fly->distance = 1;
     fly->kept = (span){0, fly->count * self->value_size};
 
-    if (fly->mate == NO_MATE) {
+    if (fly->paired_rank == UNPAIRED) {
         descend(request);
-    } else if (rank_in(self, fly->seat) == fly->mate) {
-        px_send_part(request, fly->mate, fly->own, 0, fly->kept.bytes);
+    } else if (rank_in(self, fly->subtree) == fly->paired_rank) {
+        px_send_part(request, fly->paired_rank, fly->own, 0, fly->kept.bytes);
         px_then_settled(request, await_mate);
     } else {
         fly->is_left = fly->position % 2 == 0;
-        px_receive_buffer(request, fly->mate, &self->incoming);
+        px_receive_buffer(request, fly->paired_rank, &self->incoming);
         px_then(request, combine);
     }
 }
@@ -208,9 +208,9 @@ static void take_seat(const px_reduction *self, px_butterfly *fly)
     *fly = (px_butterfly){.n_seats = px_pairwise_width(engine->size),
                           .position = position_of(self, engine->rank)};
     fly->n_pairs = engine->size - fly->n_seats;
-    fly->seat = seat_at(fly, fly->position);
-    fly->root_seat = self->rooted ? seat_at(fly, position_of(self, self->root)) : 0;
-    fly->mate = fly->seat < fly->n_pairs ? rank_at(self, fly->position ^ 1) : NO_MATE;
+    fly->subtree = subtree_at(fly, fly->position);
+    fly->root_subtree = self->rooted ? subtree_at(fly, position_of(self, self->root)) : 0;
+    fly->paired_rank = fly->subtree < fly->n_pairs ? rank_at(self, fly->position ^ 1) : UNPAIRED;
 
     const size_t piece_bytes =
         px_smaller((size_t)fly->n_seats * PIECE_BYTES_PER_SEAT, MOST_PIECE_BYTES);

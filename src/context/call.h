@@ -85,7 +85,7 @@ PX_INLINE void *px_call_begin(px_call *call, size_t size)
     if (call->request)
         context->peers.links.holds_back = context->engine.settings.check;
     else
-        request->blocks = true;
+        request->is_blocking = true;
     if (PX_UNLIKELY(context->is_observed))
         px_stats_begin_call(request, handle);
     return request;
@@ -110,7 +110,7 @@ PX_INLINE void px_call_resume(const px_call *call, pexch_request *request)
 {
     px_handle *handle = call->handle;
     request->call = handle->call ? handle->call : call->name;
-    request->blocks = !call->request;
+    request->is_blocking = !call->request;
     request->engine->running = request;
     handle->counters.calls++;
     px_charge_growth(handle->context, handle);
@@ -151,7 +151,7 @@ PX_INLINE void px_call_collective(pexch_request *request)
 /* Whether a collective call on the context may start with px_call_try_swap. */
 PX_INLINE bool px_call_may_swap(const pexch_context *context, pexch_request *const *request)
 {
-    return PX_LIKELY(!request && context && context->swaps && !context->engine.careful);
+    return PX_LIKELY(!request && context && context->swaps && !context->engine.no_fast_paths);
 }
 
 /* The first try of a call that is one consensus. signature starts as px_call_name_hash, and has the
@@ -167,10 +167,12 @@ PX_INLINE px_swap_state px_call_try_swap(pexch_context *context, uint64_t signat
     return state;
 }
 
-/* What to return if px_call_begin gave NULL after a first try, which may have broken the context. */
+/* What to return if px_call_begin gave NULL after a first try, which may have broken the context.
+ */
 static inline pexch_status px_call_status(const px_call *call, px_swap_state state)
 {
-    return state == PX_SENT ? px_error_report(&call->context->engine.failure, call->name, NULL) : call->status;
+    return state == PX_SENT ? px_error_report(&call->context->engine.failure, call->name, NULL)
+                            : call->status;
 }
 
 /* The two ends of px_call_run. */

@@ -204,7 +204,7 @@ static void connect(pexch_context *context, MPI_Comm comm, px_error *error)
     if (px_engine_broken(engine))
         return;
     engine->driver = &px_transfer_driver;
-    engine->careful = engine->settings.check;
+    engine->no_fast_paths = engine->settings.check;
     context->active = true;
     engine->stopwatch.enabled = engine->settings.stats[0] != '\0';
     context->is_observed = engine->stopwatch.enabled || px_tracing(context);

@@ -15,15 +15,15 @@ struct pexch_context {
     uint64_t calls;          /* collective ones so far, which is the same number on every rank */
     const char *hashed_name; /* of the latest collective call, since most come in runs */
     uint64_t name_hash;
-    size_t holders;   /* the user, handles and open requests: any of them may be the last to end */
-    bool closed;      /* it communicates no more */
-    bool active;      /* it has ranks, and is not closed */
-    bool is_drained;  /* every rank has come to its end */
-    bool swaps;       /* calls may try px_try_swap */
+    size_t holders;  /* the user, handles and open requests: any of them may be the last to end */
+    bool closed;     /* it communicates no more */
+    bool active;     /* it has ranks, and is not closed */
+    bool is_drained; /* every rank has come to its end */
+    bool swaps;      /* calls may try px_try_swap */
     bool swaps_over_mpi; /* pexch_exchange_buf may try px_swap_over_mpi */
-    bool is_observed; /* it keeps statistics or a trace */
-    bool mpi_writes;  /* MPI may still use its memory, which is therefore never freed */
-    MPI_Comm host;    /* the ranks that could share memory, while it is being made */
+    bool is_observed;    /* it keeps statistics or a trace */
+    bool mpi_writes;     /* MPI may still use its memory, which is therefore never freed */
+    MPI_Comm host;       /* the ranks that could share memory, while it is being made */
     px_finalizer finalizer;
     struct px_handle *handles;
     int64_t plan_turn;               /* from which the next plan looks for its number */

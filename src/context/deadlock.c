@@ -82,7 +82,7 @@ static px_blockage join_blockages(const pexch_request *request)
     return joined;
 }
 
-static bool is_among(px_suspects awaited, int rank)
+static bool is_among(px_awaited awaited, int rank)
 {
     size_t i = 0;
     while (i < awaited.count && awaited.ranks[i] != rank)

@@ -24,7 +24,7 @@ PX_ASIDE static px_swap_state try_swap(pexch_context *context, const pexch_messa
                                        const pexch_slot *slot, size_t elem_size, int tag)
 {
     px_engine *engine = &context->engine;
-    if (!send || !slot || tag < 0 || engine->careful || send->rank < 0 || slot->rank < 0 ||
+    if (!send || !slot || tag < 0 || engine->no_fast_paths || send->rank < 0 || slot->rank < 0 ||
         !is_short(send->data, send->count, elem_size) ||
         !is_short(slot->data, slot->count, elem_size))
         return PX_NOT_SENT;
@@ -46,8 +46,10 @@ pexch_status pexch_exchange_buf(pexch_context *context, const pexch_message *sen
                                 const pexch_slot *recvs, size_t n_recvs, size_t elem_size, int tag,
                                 pexch_request **request)
 {
-    const px_swap_state state = context && PX_UNLIKELY(context->swaps_over_mpi) && !request && n_sends == 1 && n_recvs == 1
-            ? try_swap(context, sends, recvs, elem_size, tag) : PX_NOT_SENT;
+    const px_swap_state state =
+        context && PX_UNLIKELY(context->swaps_over_mpi) && !request && n_sends == 1 && n_recvs == 1
+            ? try_swap(context, sends, recvs, elem_size, tag)
+            : PX_NOT_SENT;
     if (state == PX_SWAPPED)
         return PEXCH_OK;
     px_call call = {.name = __func__, .context = context, .request = request};

@@ -85,11 +85,13 @@ PX_INLINE bool post_send(px_engine *engine, px_buffer *buffer, MPI_Request *hand
     px_link *link = buffer->link;
     const unsigned char *start = write_header(buffer, link->wire.n_sent++);
     const int bytes = (int)(buffer->body + buffer->bytes - start);
-    const int tag = buffer->synchronous || px_has_ring(link) ? PX_TAG_PROBED : px_wire_tag_for(buffer->bytes);
+    const int tag =
+        buffer->synchronous || px_has_ring(link) ? PX_TAG_PROBED : px_wire_tag_for(buffer->bytes);
     link->wire.used = true;
-    return buffer->synchronous
-               ? PX_MPI(engine, MPI_Issend, start, bytes, MPI_BYTE, link->rank, tag, engine->comm, handle)
-               : PX_MPI(engine, MPI_Isend, start, bytes, MPI_BYTE, link->rank, tag, engine->comm, handle);
+    return buffer->synchronous ? PX_MPI(engine, MPI_Issend, start, bytes, MPI_BYTE, link->rank, tag,
+                                        engine->comm, handle)
+                               : PX_MPI(engine, MPI_Isend, start, bytes, MPI_BYTE, link->rank, tag,
+                                        engine->comm, handle);
 }
 
 /* For an operation that has been posted. Returns false if there is no memory to watch it. */
@@ -106,7 +108,9 @@ PX_INLINE bool watch(px_engine *engine, px_watch operation, MPI_Request handle)
 PX_INLINE bool watch_send(px_engine *engine, px_buffer *buffer, MPI_Request handle)
 {
     buffer->link->wire.under_way++;
-    return watch(engine, (px_watch){on_sent, buffer, buffer->request, buffer->link->rank, false, false}, handle);
+    return watch(engine,
+                 (px_watch){on_sent, buffer, buffer->request, buffer->link->rank, false, false},
+                 handle);
 }
 
 void px_wire_send(px_engine *engine, px_buffer *buffer)
@@ -118,7 +122,7 @@ void px_wire_send(px_engine *engine, px_buffer *buffer)
      * peer's message as unexpected, and copy it twice. */
     int done = 0;
     if (!buffer->synchronous && buffer->bytes <= PX_SHORT_BODY_BYTES &&
-        !(buffer->request && buffer->request->blocks))
+        !(buffer->request && buffer->request->is_blocking))
         PX_MPI(engine, MPI_Test, &handle, &done, MPI_STATUS_IGNORE);
     if (done)
         px_buffer_release(engine, buffer);
@@ -212,7 +216,9 @@ static px_completion on_received;
 
 static void watch_receive(px_engine *engine, px_buffer *buffer, MPI_Request handle)
 {
-    if (watch(engine, (px_watch){on_received, buffer, NULL, buffer->link->rank, true, false}, handle) && !buffer->probe_number) {
+    if (watch(engine, (px_watch){on_received, buffer, NULL, buffer->link->rank, true, false},
+              handle) &&
+        !buffer->probe_number) {
         buffer->link->wire.receiving = buffer;
         engine->links->wire.n_receiving++;
     }
@@ -221,9 +227,10 @@ static void watch_receive(px_engine *engine, px_buffer *buffer, MPI_Request hand
 static void keep_receiving(px_engine *engine, px_link *link)
 {
     MPI_Request handle = MPI_REQUEST_NULL;
-    px_buffer *buffer = link->wire.is_awaited && px_wire_may_receive(&engine->links->wire, &link->wire)
-                            ? post_likely_receive(engine, link, &handle)
-                            : NULL;
+    px_buffer *buffer =
+        link->wire.is_awaited && px_wire_may_receive(&engine->links->wire, &link->wire)
+            ? post_likely_receive(engine, link, &handle)
+            : NULL;
     if (buffer)
         watch_receive(engine, buffer, handle);
 }
@@ -271,16 +278,18 @@ void px_wire_stop_awaiting(px_engine *engine, px_link *link)
 
 /* ---- Short waits ---- */
 
-/* Tests a receive, and a send unless that is MPI_REQUEST_NULL, until both are or the wait gets long.
- * In one call, as some MPIs poll the network in each, even for an operation that has completed. */
+/* Tests a receive, and a send unless that is MPI_REQUEST_NULL, until both are or the wait gets
+ * long. In one call, as some MPIs poll the network in each, even for an operation that has
+ * completed. */
 PX_INLINE void test_for_a_while(px_engine *engine, MPI_Request handles[2])
 {
     int done = 0, indices[2];
     MPI_Status statuses[2];
     for (int left = engine->crowded ? 1 : TESTS_BEFORE_POLLING;
          left > 0 && (handles[0] != MPI_REQUEST_NULL || handles[1] != MPI_REQUEST_NULL); left--)
-        if (handles[1] == MPI_REQUEST_NULL ? !PX_MPI(engine, MPI_Test, handles, &done, MPI_STATUS_IGNORE) :
-            !PX_MPI(engine, MPI_Testsome, 2, handles, &done, indices, statuses))
+        if (handles[1] == MPI_REQUEST_NULL
+                ? !PX_MPI(engine, MPI_Test, handles, &done, MPI_STATUS_IGNORE)
+                : !PX_MPI(engine, MPI_Testsome, 2, handles, &done, indices, statuses))
             return;
 }
 

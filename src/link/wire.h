@@ -49,7 +49,7 @@ typedef struct px_wire {
     struct {
         px_envelope envelope;
         unsigned char body[PX_SLOT_BODY_BYTES];
-    } abort_notice; /* kept here, as there may be no memory when it is needed */
+    } abort_notice;          /* kept here, as there may be no memory when it is needed */
     bool has_unclaimed_send; /* see px_wire_swap */
 } px_wire;
 

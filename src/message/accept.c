@@ -80,8 +80,7 @@ PX_COLD static void refuse(pexch_request *request, const px_incoming *recv, cons
     }
 }
 
-bool px_is_welcome(pexch_request *request, const px_incoming *recv,
-                              const px_buffer *buffer)
+bool px_is_welcome(pexch_request *request, const px_incoming *recv, const px_buffer *buffer)
 {
     if (recv->flags & PX_DISCARD)
         return false;
@@ -163,7 +162,8 @@ void px_receipt_close(px_receipt *receipt)
     px_request_resume(receipt->request, is_awaited(receipt));
 }
 
-void px_accept_payload(pexch_request *request, const px_incoming *recv, px_buffer *buffer, bool welcome)
+void px_accept_payload(pexch_request *request, const px_incoming *recv, px_buffer *buffer,
+                       bool welcome)
 {
     /* A rank's message to itself may overlap its destination. */
     if (welcome && recv->data && buffer->bytes > 0)

@@ -14,7 +14,8 @@ px_buffer *px_open_envelope(px_engine *engine, px_peer *peer, const px_envelope 
 bool px_is_welcome(pexch_request *request, const px_incoming *recv, const px_buffer *buffer);
 
 /* Takes over one that has its payload, and delivers or drops it. */
-void px_accept_payload(pexch_request *request, const px_incoming *recv, px_buffer *buffer, bool welcome);
+void px_accept_payload(pexch_request *request, const px_incoming *recv, px_buffer *buffer,
+                       bool welcome);
 
 /* The error in a failure's body. */
 px_error px_error_in(const void *body);

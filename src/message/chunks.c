@@ -16,7 +16,7 @@ typedef struct px_chunks {
     bool sending;
     bool draining; /* every chunk is received into the start of data */
     unsigned char *data;
-    px_buffer *buffer; /* that holds data, if it is this end's to release */
+    px_buffer *buffer;  /* that holds data, if it is this end's to release */
     px_receipt receipt; /* of the receiving end */
 
     size_t chunk, bytes_left, chunks_left;

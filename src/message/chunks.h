@@ -1,9 +1,9 @@
 /* The rendezvous in which MPI moves the payload, in chunks, straight from and to where it lies.
  *
  * Why it is correct: both ends derive the chunks from the envelope, and post them in order on the
- * tag that it names. The sends are synchronous, so once they are over nothing with that tag is left,
- * and only then is it used again. Each end always has a chunk under way, so no window can stall
- * another. */
+ * tag that it names. The sends are synchronous, so once they are over nothing with that tag is
+ * left, and only then is it used again. Each end always has a chunk under way, so no window can
+ * stall another. */
 #ifndef PX_MESSAGE_CHUNKS_H
 #define PX_MESSAGE_CHUNKS_H
 

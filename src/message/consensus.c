@@ -66,8 +66,9 @@ PX_INLINE void post_step(pexch_request *request, px_consensus *self, bool combin
         if (i == step->own)
             continue;
         px_receive(request, PX_LANE_CONSENSUS,
-                   combines ? &(px_incoming){rank, 0, self->bytes, operand(self, i), NULL}
-                            : &(px_incoming){rank, PX_UNLESS_EMPTY, PX_ANY_SIZE, NULL, &self->parts[i]});
+                   combines
+                       ? &(px_incoming){rank, 0, self->bytes, operand(self, i), NULL}
+                       : &(px_incoming){rank, PX_UNLESS_EMPTY, PX_ANY_SIZE, NULL, &self->parts[i]});
     }
 }
 
@@ -239,7 +240,8 @@ PX_ASIDE static void start_joining(pexch_request *request, const px_contribution
         run_steps(request, self, false);
 }
 
-void px_consensus_start(pexch_request *request, const px_contribution *contribution, px_stage *then, px_stage *on_trouble)
+void px_consensus_start(pexch_request *request, const px_contribution *contribution, px_stage *then,
+                        px_stage *on_trouble)
 {
     if (contribution && contribution->combine)
         start_combining(request, contribution, then, on_trouble);

@@ -20,9 +20,11 @@ typedef struct px_contribution {
 /* Gives every rank the same outcome of the contributions (NULL for none), and the same
  * request->flags. These hold PX_FLAG_TROUBLE if the signatures differ, or if a rank has put it
  * there, and then on_trouble follows in place of then. Either may be NULL. */
-void px_consensus_start(pexch_request *request, const px_contribution *contribution, px_stage *then, px_stage *on_trouble);
+void px_consensus_start(pexch_request *request, const px_contribution *contribution, px_stage *then,
+                        px_stage *on_trouble);
 
-static inline void px_consensus_on_flags(pexch_request *request, const px_contribution *contribution, px_stage *then)
+static inline void px_consensus_on_flags(pexch_request *request,
+                                         const px_contribution *contribution, px_stage *then)
 {
     px_consensus_start(request, contribution, then, then);
 }
@@ -33,7 +35,8 @@ void px_explain(pexch_request *request);
 
 /* A consensus in which a rank's failure is trouble. Then px_explain if there is any, and else the
  * stage, which may be NULL. */
-static inline void px_agree(pexch_request *request, const px_contribution *contribution, px_stage *then)
+static inline void px_agree(pexch_request *request, const px_contribution *contribution,
+                            px_stage *then)
 {
     if (px_failed(request))
         request->flags |= PX_FLAG_TROUBLE;

@@ -17,7 +17,7 @@ void px_drain(pexch_request *request)
     px_set_form(&last, PX_FORM_CREDIT);
     for (px_link *link = engine->links->table; link; link = link->hh.next)
         if (link->wire.used)
-            px_link_post(engine, &(px_path){link, request, PX_SYNCHRONOUS | PX_THROUGH_MPI},
-                         &last, NULL, 0);
+            px_link_post(engine, &(px_path){link, request, PX_SYNCHRONOUS | PX_THROUGH_MPI}, &last,
+                         NULL, 0);
     px_then(request, agree);
 }

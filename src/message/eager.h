@@ -27,7 +27,7 @@ PX_INLINE bool px_try_send(pexch_request *request, uint64_t key, const px_outgoi
     const size_t bytes = send->bytes;
     if (PX_UNLIKELY(bytes > PX_SLOT_BODY_BYTES ||
                     send->flags & (PX_SYNCHRONOUS | PX_THROUGH_MPI | PX_FAILURE) ||
-                    !px_slot_is_free(link, send->rank) || engine->careful ||
+                    !px_slot_is_free(link, send->rank) || engine->no_fast_paths ||
                     !px_has_credit((px_peer *)link, key)))
         return false;
     px_use_credit((px_peer *)link, key, bytes);
@@ -61,7 +61,8 @@ PX_INLINE const px_slot *px_await_slot(const px_engine *engine, const px_link *l
  * as it costs less than a second message. */
 static inline size_t px_most_copied(const px_engine *engine, int rank)
 {
-    return engine->nodes.node_of[rank] == engine->nodes.mine ? PX_SHORT_BODY_BYTES : PX_MEDIUM_BODY_BYTES;
+    return engine->nodes.node_of[rank] == engine->nodes.mine ? PX_SHORT_BODY_BYTES
+                                                             : PX_MEDIUM_BODY_BYTES;
 }
 
 PX_INLINE bool px_is_copied(const px_engine *engine, int rank, size_t bytes)
@@ -78,7 +79,8 @@ PX_INLINE void px_expect_bytes(const px_engine *engine, px_peer *peer, size_t by
 }
 
 /* Whether link is the one to rank over MPI, and such a message can leave at once, in one piece. */
-PX_INLINE bool px_wire_is_free(const px_engine *engine, const px_link *link, int rank, uint64_t key, size_t bytes)
+PX_INLINE bool px_wire_is_free(const px_engine *engine, const px_link *link, int rank, uint64_t key,
+                               size_t bytes)
 {
     return link->rank == rank && px_is_over_mpi(engine, link) && !link->backlog &&
            px_wire_has_room(&link->wire) && px_is_copied(engine, rank, bytes) &&
@@ -103,7 +105,7 @@ PX_INLINE void px_hand_over(pexch_request *request, const px_incoming *recv, px_
     }
 }
 
-/* For an envelope that has met its receive. The engine must not be careful. */
+/* For an envelope that has met its receive. The engine must allow fast paths. */
 PX_INLINE bool px_try_accept(pexch_request *request, const px_incoming *recv, px_peer *peer,
                              const px_envelope *envelope, const void *body)
 {
@@ -133,7 +135,7 @@ PX_INLINE bool px_try_receive(pexch_request *request, uint64_t key, const px_inc
     const px_engine *engine = request->engine;
     px_peer *peer = (px_peer *)px_link_cached(engine->links, recv->rank);
     if (PX_UNLIKELY(!px_is_next_in_line(peer, recv->rank) || px_peers_of(engine)->wildcards ||
-                    engine->careful))
+                    engine->no_fast_paths))
         return false;
     const px_slot *slot = px_ring_peek(&peer->link.in);
     if (PX_UNLIKELY(!slot || slot->envelope.key != key ||

@@ -11,7 +11,7 @@ typedef struct caller {
 } caller;
 
 typedef struct findings {
-    px_error error;         /* of the lowest rank that failed */
+    px_error error;      /* of the lowest rank that failed */
     caller first, other; /* the lowest rank, and the lowest with another signature */
 } findings;
 

@@ -50,7 +50,8 @@ static size_t fragment_bytes(const px_departure *departure, const px_outgoing *s
     const size_t elem_size = departure->envelope.elem_size;
     const size_t unit = elem_size > 0 && elem_size <= MOST_FRAGMENT_BYTES ? elem_size : 1;
     const size_t most = MOST_FRAGMENT_BYTES - MOST_FRAGMENT_BYTES % unit;
-    return px_chunk_bytes(departure->path.request->engine, unit, send->bytes < most ? send->bytes : most);
+    return px_chunk_bytes(departure->path.request->engine, unit,
+                          send->bytes < most ? send->bytes : most);
 }
 
 static size_t next_bytes(const offer *self)
@@ -62,7 +63,7 @@ static size_t next_bytes(const offer *self)
 static px_buffer *fill(const offer *self, px_buffer *fragment)
 {
     const size_t offset = self->n_sent * self->terms.fragment_bytes;
-        memcpy(fragment->data, (const unsigned char *)self->send.data + offset, fragment->bytes);
+    memcpy(fragment->data, (const unsigned char *)self->send.data + offset, fragment->bytes);
     return fragment;
 }
 
@@ -78,9 +79,7 @@ static void announce(px_departure *departure, const px_outgoing *send, px_buffer
         return;
     const uint64_t key = px_key(PX_KEY_FRAGMENT, px_peers_of(engine)->n_offers_ever++);
     *self =
-        (offer){.terms = {key, fragment_bytes(departure, send)},
-                .request = request,
-                .send = *send};
+        (offer){.terms = {key, fragment_bytes(departure, send)}, .request = request, .send = *send};
     self->n_fragments = count_fragments(send->bytes, self->terms.fragment_bytes);
     if (send->buffer)
         px_buffer_retain(send->buffer);
@@ -185,7 +184,7 @@ void px_pull_arrive(px_engine *engine, px_peer *peer, px_buffer *fragment)
     pull *self = NULL;
     FIND(peer->pulls, envelope->key, self)
     const size_t offset = envelope->fragment_number * self->terms.fragment_bytes;
-        memcpy(self->receipt.data + offset, fragment->data, fragment->bytes);
+    memcpy(self->receipt.data + offset, fragment->data, fragment->bytes);
     px_buffer_release(engine, fragment);
     if (self->n_to_ask > 0)
         ask(self, 1);

@@ -91,24 +91,24 @@ static bool poll(px_engine *engine, px_effort effort)
     return moved;
 }
 
-static void list_posted(const px_posted_receive *posted, px_suspects *suspects)
+static void list_posted(const px_posted_receive *posted, px_awaited *awaited)
 {
     for (; posted; posted = posted->next)
-        if (posted->request == suspects->request && !(posted->recv.flags & PX_LISTEN))
-            px_suspect(suspects, posted->recv.rank);
+        if (posted->request == awaited->request && !(posted->recv.flags & PX_LISTEN))
+            px_note_awaited(awaited, posted->recv.rank);
 }
 
-static void list_awaited(px_engine *engine, px_suspects *suspects)
+static void list_awaited(px_engine *engine, px_awaited *awaited)
 {
-    list_posted(px_peers_of(engine)->wildcards, suspects);
+    list_posted(px_peers_of(engine)->wildcards, awaited);
     for (const px_link *link = engine->links->table; link; link = link->hh.next) {
         const px_peer *peer = (const px_peer *)link;
-        list_posted(peer->posted, suspects);
-        if (px_fragments_await(peer, suspects->request))
-            px_suspect(suspects, link->rank);
+        list_posted(peer->posted, awaited);
+        if (px_fragments_await(peer, awaited->request))
+            px_note_awaited(awaited, link->rank);
         for (const px_buffer *buffer = link->backlog; buffer; buffer = buffer->next)
-            if (buffer->request == suspects->request)
-                px_suspect(suspects, link->rank);
+            if (buffer->request == awaited->request)
+                px_note_awaited(awaited, link->rank);
     }
 }
 

@@ -45,7 +45,7 @@ bool px_match_in_place(px_engine *engine, px_peer *peer, const px_envelope *enve
                        const void *body)
 {
     px_posted_receive *posted = px_match_find(engine, peer, envelope->key);
-    if (!posted || engine->careful ||
+    if (!posted || engine->no_fast_paths ||
         !px_try_accept(posted->request, &posted->recv, peer, envelope, body))
         return false;
     fulfil(engine, peer, posted);
@@ -53,7 +53,8 @@ bool px_match_in_place(px_engine *engine, px_peer *peer, const px_envelope *enve
 }
 
 /* Takes over a buffer from px_open_envelope that has met its receive. */
-static void accept_message(pexch_request *request, const px_incoming *recv, px_peer *peer, px_buffer *buffer)
+static void accept_message(pexch_request *request, const px_incoming *recv, px_peer *peer,
+                           px_buffer *buffer)
 {
     request->flags |= px_flags_of(&buffer->envelope);
     const bool welcome = px_is_welcome(request, recv, buffer);
@@ -135,7 +136,7 @@ PX_INLINE void take(pexch_request *request, const px_incoming *recv, px_peer *pe
                     const px_envelope *envelope, const void *body, px_buffer *buffer)
 {
     px_engine *engine = request->engine;
-    if (!engine->careful && (!buffer || recv->data) &&
+    if (!engine->no_fast_paths && (!buffer || recv->data) &&
         px_try_accept(request, recv, peer, envelope, body))
         px_buffer_release(engine, buffer);
     else if ((buffer = px_open_envelope(engine, peer, envelope, body, buffer)))
@@ -147,7 +148,7 @@ PX_INLINE void take(pexch_request *request, const px_incoming *recv, px_peer *pe
  * booked as such. */
 static inline bool may_wait(const pexch_request *request)
 {
-    return request->blocks && request->awaited == 0 && !request->engine->crowded &&
+    return request->is_blocking && request->awaited == 0 && !request->engine->crowded &&
            !request->engine->stopwatch.enabled;
 }
 

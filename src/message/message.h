@@ -56,9 +56,9 @@ enum px_send_flag {
     /* The protocol's own data, which has no element size, and without which the receiver cannot
      * take part. */
     PX_RAW = 8,
-    PX_FAILURE = 16,  /* carries the request's error, which becomes the receiver's */
-    PX_COPIED_OUT = 32,  /* the receiver will not read it in place */
-    PX_WITHHELD = 64 /* its chunks, if any, wait for px_post_withheld */
+    PX_FAILURE = 16,    /* carries the request's error, which becomes the receiver's */
+    PX_COPIED_OUT = 32, /* the receiver will not read it in place */
+    PX_WITHHELD = 64    /* its chunks, if any, wait for px_post_withheld */
 };
 
 typedef struct px_outgoing {

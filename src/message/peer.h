@@ -23,12 +23,12 @@ typedef struct px_peer {
     unsigned n_awaited; /* envelopes, or runs of them, that requests expect from it */
     bool is_polled;
     struct px_peer *next_polled;
-    uint64_t chunk_tags; /* a bit for each that is in use */
+    uint64_t chunk_tags;       /* a bit for each that is in use */
     struct px_offered *offers; /* messages that it is to pull, oldest first */
     struct px_pull *pulls;     /* those that are being pulled from it */
     /* Under PEXCH_CHECK. */
     uint64_t n_tagged_sent, n_tagged_arrived; /* messages with a PX_KEY_ONE_WAY key */
-    uint64_t last_report_hash;                    /* of the latest blockage that was sent to it */
+    uint64_t last_report_hash;                /* of the latest blockage that was sent to it */
     px_buffer *blockage;                      /* the latest that came from it, or NULL */
 } px_peer;
 

@@ -6,7 +6,8 @@
 enum {
     /* Sending a buffer costs no copy, but a receiver that is not ready must store the message. */
     MOST_UNANNOUNCED = 256 * 1024,
-    /* Above this, a message that is copied into one block and out again would not stay in the cache. */
+    /* Above this, a message that is copied into one block and out again would not stay in the
+       cache. */
     MOST_THROUGH_ONE_BLOCK = 64 * 1024,
     /* Under PEXCH_CHECK a longer message waits for its receive, as it would under some MPI. */
     MOST_EAGER_UNDER_CHECK = 1024
@@ -64,7 +65,8 @@ static inline bool fits_with_envelope(const px_departure *departure, const px_ou
     if (send->bytes == 0 || px_leads_through_ring(&departure->path))
         return send->bytes == 0;
     return px_has_room_for_envelope(send)
-               ? send->bytes <= MOST_UNANNOUNCED && send->bytes + sizeof(px_envelope) <= engine->settings.max_comms_size
+               ? send->bytes <= MOST_UNANNOUNCED &&
+                     send->bytes + sizeof(px_envelope) <= engine->settings.max_comms_size
                : px_is_copied(engine, send->rank, send->bytes);
 }
 
@@ -110,7 +112,7 @@ static inline bool may_go_unannounced(px_engine *engine, px_peer *peer, uint64_t
 PX_ASIDE static px_route announce(px_departure *departure, const px_outgoing *send, bool is_short)
 {
     const bool ring = px_leads_through_ring(&departure->path);
-    if (ring && !is_short && send->flags & PX_COPIED_OUT && departure->path.request->blocks &&
+    if (ring && !is_short && send->flags & PX_COPIED_OUT && departure->path.request->is_blocking &&
         px_offer_through_shared_memory(departure, send))
         return PX_VIA_SHM;
     if (!is_short && px_chunks_send(departure, send))
@@ -170,7 +172,7 @@ PX_INLINE bool try_wire(pexch_request *request, uint64_t key, const px_outgoing 
     px_link *link = px_link_cached(engine->links, send->rank);
     const size_t bytes = send->bytes;
     if (!px_wire_is_free(engine, link, send->rank, key, bytes) ||
-        send->flags & (PX_SYNCHRONOUS | PX_FAILURE) || engine->careful)
+        send->flags & (PX_SYNCHRONOUS | PX_FAILURE) || engine->no_fast_paths)
         return false;
     px_buffer *buffer = send->buffer;
     if (!px_has_room_for_envelope(send)) {

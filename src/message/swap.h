@@ -30,9 +30,9 @@ static inline bool px_consensus_is_one_swap(const px_engine *engine)
 
 /* Sends data to one rank behind this envelope, and awaits its like, with so many bytes, from
  * another or the same. If PX_SWAPPED, *arrived is that message, for px_pool_give. */
-PX_INLINE px_swap_state px_swap_over_mpi(px_engine *engine, px_counters *counters, px_envelope envelope,
-                                         int destination, const void *data, int source, size_t bytes,
-                                         px_buffer **arrived)
+PX_INLINE px_swap_state px_swap_over_mpi(px_engine *engine, px_counters *counters,
+                                         px_envelope envelope, int destination, const void *data,
+                                         int source, size_t bytes, px_buffer **arrived)
 {
     px_link *link = px_link_cached(engine->links, destination);
     px_peer *peer = (px_peer *)px_link_cached(engine->links, source);
@@ -41,7 +41,8 @@ PX_INLINE px_swap_state px_swap_over_mpi(px_engine *engine, px_counters *counter
         !px_is_copied(engine, source, bytes))
         return PX_NOT_SENT;
     peer->link.wire.likely_tag = px_wire_tag_for(bytes);
-    px_buffer *buffer = px_may_spin_for(engine, peer) ? px_buffer_new_short(engine, envelope.bytes) : NULL;
+    px_buffer *buffer =
+        px_may_spin_for(engine, peer) ? px_buffer_new_short(engine, envelope.bytes) : NULL;
     if (!buffer)
         return PX_NOT_SENT;
     buffer->link = link;
@@ -135,7 +136,7 @@ PX_INLINE px_swap_state px_swap_among(px_engine *engine, const px_swap *swap, in
     return PX_SWAPPED;
 }
 
-/* For a context whose consensus is one swap, and whose engine is not careful. */
+/* For a context whose consensus is one swap, and whose engine allows fast paths. */
 PX_INLINE px_swap_state px_try_swap(px_engine *engine, const px_swap *swap)
 {
     if (PX_LIKELY(engine->links->n_in_rings == 1))

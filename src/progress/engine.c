@@ -11,7 +11,7 @@ void px_engine_break(px_engine *engine, pexch_status status, const char *format,
     px_error_vset(&engine->failure, status, format, values);
     va_end(values);
 
-    engine->careful = true;
+    engine->no_fast_paths = true;
     engine->ready = NULL;
     if (engine->running)
         px_request_end_if_broken(engine->running);
@@ -164,15 +164,15 @@ bool px_engine_release_all(px_engine *engine)
     return released;
 }
 
-void px_suspect(px_suspects *suspects, int rank)
+void px_note_awaited(px_awaited *awaited, int rank)
 {
-    for (size_t i = 0; i < suspects->count; i++)
-        if (suspects->ranks[i] == rank)
+    for (size_t i = 0; i < awaited->count; i++)
+        if (awaited->ranks[i] == rank)
             return;
     if (rank == PEXCH_ANY_RANK)
-        suspects->anyone = true;
-    else if (suspects->count < sizeof suspects->ranks / sizeof *suspects->ranks)
-        suspects->ranks[suspects->count++] = rank;
+        awaited->anyone = true;
+    else if (awaited->count < sizeof awaited->ranks / sizeof *awaited->ranks)
+        awaited->ranks[awaited->count++] = rank;
     else
-        suspects->more = true;
+        awaited->more = true;
 }

@@ -22,14 +22,14 @@ typedef struct px_watch {
 } px_watch;
 
 /* The first few of the ranks that a request waits for. */
-typedef struct px_suspects {
+typedef struct px_awaited {
     const pexch_request *request;
     int ranks[12];
     size_t count;
     bool more, anyone, in_collective;
-} px_suspects;
+} px_awaited;
 
-void px_suspect(px_suspects *suspects, int rank);
+void px_note_awaited(px_awaited *awaited, int rank);
 
 /* Where a poll looks. */
 typedef enum px_effort {
@@ -43,7 +43,7 @@ typedef struct px_driver {
     /* Takes in what has arrived. Returns whether anything had. */
     bool (*poll)(px_engine *engine, px_effort effort);
     /* Adds the ranks that a request waits for outside MPI. */
-    void (*list_awaited)(px_engine *engine, px_suspects *suspects);
+    void (*list_awaited)(px_engine *engine, px_awaited *awaited);
     /* Tells the other ranks that this one cannot go on. */
     void (*abandon)(px_engine *engine);
 } px_driver;
@@ -53,7 +53,7 @@ typedef struct px_poller px_poller;
 typedef struct px_poller_kind {
     /* Returns whether anything has moved. It may take the poller off the engine's list. */
     bool (*poll)(px_poller *poller, px_effort effort);
-    void (*list_awaited)(const px_poller *poller, px_suspects *suspects);
+    void (*list_awaited)(const px_poller *poller, px_awaited *awaited);
     /* After a break: lets go of its MPI operations, and takes the poller off the list. */
     void (*release)(px_poller *poller);
 } px_poller_kind;
@@ -77,7 +77,7 @@ struct px_engine {
     int rank, size;          /* size is 0 for MPI_COMM_NULL */
     const px_driver *driver; /* NULL until the links are ready */
     struct px_links *links;
-    bool careful; /* PEXCH_CHECK is on or the context is broken, so no step may be left out */
+    bool no_fast_paths; /* PEXCH_CHECK is on or the context is broken, so no step may be left out */
     px_pool pool;
     px_stopwatch stopwatch;
 

@@ -31,8 +31,8 @@ struct pexch_request {
     bool needs_background, over, awaits_turn;
     bool suspended; /* nothing will advance it until a transfer ends */
     unsigned char n_terms;
-    bool blocks;    /* its caller is waiting for it */
-    uint16_t flags; /* ride on each of its messages; a receiver adds them to its own */
+    bool is_blocking; /* its caller is waiting for it */
+    uint16_t flags;   /* ride on each of its messages; a receiver adds them to its own */
     struct px_scratch *scratch;
     pexch_request *prev_turn;
     const char *label;  /* the handle's name, or NULL */

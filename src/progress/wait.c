@@ -93,41 +93,41 @@ static inline void idle(px_engine *engine, unsigned weight)
     }
 }
 
-px_suspects px_list_awaited(const pexch_request *request)
+px_awaited px_list_awaited(const pexch_request *request)
 {
     px_engine *engine = request->engine;
-    px_suspects suspects = {.request = request};
+    px_awaited awaited = {.request = request};
     for (int i = 0; i < engine->n_watched; i++)
         if (engine->watches[i].request == request)
-            px_suspect(&suspects, engine->watches[i].rank);
-    suspects.in_collective = suspects.anyone || request->awaits_turn;
+            px_note_awaited(&awaited, engine->watches[i].rank);
+    awaited.in_collective = awaited.anyone || request->awaits_turn;
     for (const px_poller *poller = engine->pollers; poller; poller = poller->next)
         if (poller->request == request)
-            poller->kind->list_awaited(poller, &suspects);
+            poller->kind->list_awaited(poller, &awaited);
     if (engine->driver)
-        engine->driver->list_awaited(engine, &suspects);
-    return suspects;
+        engine->driver->list_awaited(engine, &awaited);
+    return awaited;
 }
 
 PX_COLD static void time_out(px_engine *engine, const pexch_request *request)
 {
-    px_suspects suspects = px_list_awaited(request);
-    px_sort(suspects.ranks, suspects.count, sizeof(int), px_has_lower_rank);
+    px_awaited awaited = px_list_awaited(request);
+    px_sort(awaited.ranks, awaited.count, sizeof(int), px_has_lower_rank);
 
     char whom[200] = "";
-    for (size_t i = 0; i < suspects.count; i++)
+    for (size_t i = 0; i < awaited.count; i++)
         px_text_append(whom, sizeof whom, "%s %d",
-                       i                    ? ","
-                       : suspects.count > 1 ? "ranks"
-                                            : "rank",
-                       suspects.ranks[i]);
-    if (suspects.more)
+                       i                   ? ","
+                       : awaited.count > 1 ? "ranks"
+                                           : "rank",
+                       awaited.ranks[i]);
+    if (awaited.more)
         px_text_append(whom, sizeof whom, " and more");
-    if (suspects.count == 0 && engine->size == 2)
+    if (awaited.count == 0 && engine->size == 2)
         px_text_append(whom, sizeof whom, "rank %d", 1 - engine->rank);
-    else if (suspects.count == 0 && suspects.in_collective)
+    else if (awaited.count == 0 && awaited.in_collective)
         px_text_append(whom, sizeof whom, "an MPI collective of ranks 0 to %d", engine->size - 1);
-    else if (suspects.count == 0)
+    else if (awaited.count == 0)
         px_text_append(whom, sizeof whom, "any rank");
     locale_t own = px_c_locale_enter();
     px_engine_break(engine, PEXCH_ERR_TIMEOUT,

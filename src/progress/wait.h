@@ -23,7 +23,7 @@ void px_wait_at_most(pexch_request *request, double seconds);
  * Some may be NULL, but not all. */
 size_t px_wait_any(pexch_request *const *requests, size_t count);
 
-PX_COLD px_suspects px_list_awaited(const pexch_request *request);
+PX_COLD px_awaited px_list_awaited(const pexch_request *request);
 
 /* A pause between two loads of a polled cache line. Loads in close succession keep taking the line
  * from the rank that is about to write it. */

@@ -19,7 +19,7 @@ static bool receives_in_place(const px_run *run, const px_leg *leg)
 
 static bool receives_piecewise(const px_run *run, const px_leg *leg, const px_layout *layout)
 {
-    return layout->piece_bytes > 0 && leg->is_cuttable && run->request.blocks &&
+    return layout->piece_bytes > 0 && leg->is_cuttable && run->request.is_blocking &&
            !receives_in_place(run, leg);
 }
 
@@ -191,7 +191,7 @@ static bool sends_in_place(const px_run *run, const px_route_to *route)
 
 static bool sends_piecewise(const px_run *run, const px_route_to *route)
 {
-    return route->piece_bytes > 0 && run->request.blocks && !sends_in_place(run, route);
+    return route->piece_bytes > 0 && run->request.is_blocking && !sends_in_place(run, route);
 }
 
 /* ---- Both ---- */
@@ -233,7 +233,7 @@ static bool advance_receiving(px_run *run, px_neighbor *neighbor)
     px_dealings *now = &neighbor->now;
     px_flow *flow = now->flows[PX_IN];
     const bool moved =
-        px_flow_advance(run, neighbor, flow, run->request.blocks ? BLOCKING_WINDOW : SIZE_MAX);
+        px_flow_advance(run, neighbor, flow, run->request.is_blocking ? BLOCKING_WINDOW : SIZE_MAX);
     if (!now->has_heard && flow->n_done > 0)
         now->has_heard = now->is_welcome = true;
     if (px_flow_is_done(flow))
@@ -249,7 +249,7 @@ static bool advance_sending(px_run *run, px_neighbor *neighbor)
                              (flow->is_announced || !now->is_welcome);
     flow->is_unwanted = now->has_heard && !now->is_welcome;
     const bool moved = px_flow_advance(
-        run, neighbor, flow, run->request.blocks && !may_be_left ? BLOCKING_WINDOW : SIZE_MAX);
+        run, neighbor, flow, run->request.is_blocking && !may_be_left ? BLOCKING_WINDOW : SIZE_MAX);
     if (px_flow_is_done(flow))
         px_flow_close(run->request.engine, &now->flows[PX_OUT]);
     else if (may_be_left && flow->is_all_posted)

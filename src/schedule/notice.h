@@ -24,7 +24,7 @@ PX_INLINE const char *px_notice_write(const px_run *run, const px_route_to *rout
                                       px_notice *notice)
 {
     const px_schedule *schedule = run->schedule;
-    notice->is_blocking = run->request.blocks;
+    notice->is_blocking = run->request.is_blocking;
     if (PX_UNLIKELY(!route)) {
         notice->layout = (px_layout){0};
         notice->status = (uint8_t)run->request.error->status;

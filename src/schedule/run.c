@@ -142,18 +142,18 @@ static bool poll(px_poller *poller, px_effort effort)
     return moved;
 }
 
-static void list_awaited(const px_poller *poller, px_suspects *suspects)
+static void list_awaited(const px_poller *poller, px_awaited *awaited)
 {
     const px_run *run = run_of(poller);
     for (const px_neighbor *neighbor = run->busy; neighbor; neighbor = neighbor->now.next_busy)
-        px_suspect(suspects, neighbor->rank);
+        px_note_awaited(awaited, neighbor->rank);
     for (MPI_Request *handle = run->untested; handle != run->end; handle++) {
         const px_schedule *schedule = run->schedule;
         int done = 0;
         if (MPI_Test(handle, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done)
-            px_suspect(suspects,
-                       schedule->routes[(size_t)(handle - schedule->handles) % schedule->n_direct]
-                           .neighbor->rank);
+            px_note_awaited(
+                awaited, schedule->routes[(size_t)(handle - schedule->handles) % schedule->n_direct]
+                             .neighbor->rank);
     }
 }
 
@@ -331,7 +331,7 @@ static void start_routes(px_run *run, px_schedule *schedule)
 
 static void go_on(px_run *run)
 {
-    if (run->request.blocks && !px_engine_broken(run->request.engine))
+    if (run->request.is_blocking && !px_engine_broken(run->request.engine))
         await(run);
     if (!is_done(run))
         join_engine(run);
@@ -411,14 +411,14 @@ bool px_run_repeat(px_run *run, px_schedule *schedule)
     if (schedule->n_direct < (run->n_neighbors = schedule->job.n_neighbors)) {
         start_routes(run, schedule);
         go_on(run);
-        if (!run->request.blocks || run->poller.prev || px_failed(&run->request) ||
+        if (!run->request.is_blocking || run->poller.prev || px_failed(&run->request) ||
             run->request.scratch)
             return false;
         px_run_finish(&run->request);
         return true;
     }
     send_all(run, schedule, true);
-    for (int left = run->request.blocks ? count_first_polls(engine) : 0;
+    for (int left = run->request.is_blocking ? count_first_polls(engine) : 0;
          left > 0 && !px_failed(&run->request); left--) {
         test_direct(run);
         if (run->untested == run->end) {

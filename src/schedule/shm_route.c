@@ -60,7 +60,7 @@ void px_shm_route_open(px_run *run, px_neighbor *neighbor)
     const px_route_to *route = neighbor->now.route;
     const px_leg *leg = &route->legs[PX_OUT];
     unsigned char **data = &run->schedule->tables[PX_OUT][neighbor->array];
-    const bool may_stream = run->request.blocks && leg->is_cuttable &&
+    const bool may_stream = run->request.is_blocking && leg->is_cuttable &&
                             (leg->bytes >= LEAST_STREAMED || route->piece_bytes > 0);
     *data = NULL;
     /* Where the arrays overlap, pieces would only be copied once more. */

@@ -243,7 +243,7 @@ static size_t find_gap(px_arena *arena, size_t ample, bool trims)
 void px_arena_trim(px_arena *arena)
 {
     arena->end = arena->segment->arena_bytes;
-    arena->respite = 0;
+    arena->takes_until_search = 0;
     find_gap(arena, RESERVE_STEP, true);
 }
 
@@ -253,11 +253,11 @@ static px_block *make(px_arena *arena, unsigned size_class)
     if (block || footprint(size_class) > arena->end)
         return block;
     /* A search visits every block, so a full arena is not searched at every message. */
-    if (arena->respite > 0) {
-        arena->respite--;
+    if (arena->takes_until_search > 0) {
+        arena->takes_until_search--;
         return NULL;
     }
-    arena->respite = find_gap(arena, arena->end / 4 + footprint(size_class), false) / 16;
+    arena->takes_until_search = find_gap(arena, arena->end / 4 + footprint(size_class), false) / 16;
     return cut(arena, size_class);
 }
 

@@ -63,7 +63,7 @@ typedef struct px_arena {
     size_t owner;              /* this rank's position on the node */
     size_t end;                /* this and the following are offsets in the arena */
     size_t gap_start, gap_end; /* where new blocks are cut */
-    size_t respite;            /* takes that may fail before the next search for a gap */
+    size_t takes_until_search; /* takes that may fail before the next search for a gap */
     bool *has_pages;           /* by step of 64 KiB, from the pool */
     px_block *retired;
     /* By size class, a circular list of blocks: the newest, whose next is the oldest. */

@@ -1,5 +1,5 @@
-/* A blocking allreduce, barrier or exchange of one message may start without a request. It must meet a rank that has
- * one, a rank that is late, and a rank that makes another call. */
+/* A blocking allreduce, barrier or exchange of one message may start without a request. It must
+ * meet a rank that has one, a rank that is late, and a rank that makes another call. */
 #include "support/traffic.h"
 
 static pexch_status finish(pexch_status status, pexch_request **request)
@@ -29,7 +29,9 @@ static void shift(pexch_context *context, int round, pexch_request **request)
     const size_t bytes = sizes[round % TEST_COUNT(sizes)];
     test_fill(out, bytes, test_seed(0, (uint64_t)round, (uint64_t)test_rank));
     ASSERT_OK(finish(pexch_exchange_buf(context, &(pexch_message){traffic_next(), out, bytes}, 1,
-                                        &(pexch_slot){traffic_previous(), in, bytes}, 1, 1, round, request), request));
+                                        &(pexch_slot){traffic_previous(), in, bytes}, 1, 1, round,
+                                        request),
+                     request));
     ASSERT(test_holds(in, bytes, test_seed(0, (uint64_t)round, (uint64_t)traffic_previous())),
            "wrong data in round %d", round);
 }
@@ -37,7 +39,8 @@ static void shift(pexch_context *context, int round, pexch_request **request)
 START_TEST(blocking_and_nonblocking_ranks_meet)
 {
     static const size_t counts[] = {1, 2, 27, 28};
-    pexch_context *context = test_context("yield=%s,%s", test_size == 2 ? "auto" : "on", test_links[_i]);
+    pexch_context *context =
+        test_context("yield=%s,%s", test_size == 2 ? "auto" : "on", test_links[_i]);
     uint64_t own_dice = (uint64_t)test_rank;
     for (int round = 0; round < test_scaled(3000); round++) {
         pexch_request *handle, **request = test_below(&own_dice, 3) == 0 ? &handle : NULL;
@@ -95,8 +98,9 @@ START_TEST(a_message_of_another_size_is_refused)
     for (int pair = 0; pair < n_sizes * n_sizes; pair++) {
         const size_t sent = sizes[pair / n_sizes], expected = sizes[pair % n_sizes];
         out[0] = 1, in[0] = 0;
-        const pexch_status status = pexch_exchange_buf(context, &(pexch_message){traffic_next(), out, sent}, 1,
-                                        &(pexch_slot){traffic_previous(), in, expected}, 1, 1, 0, NULL);
+        const pexch_status status =
+            pexch_exchange_buf(context, &(pexch_message){traffic_next(), out, sent}, 1,
+                               &(pexch_slot){traffic_previous(), in, expected}, 1, 1, 0, NULL);
         ck_assert_int_eq(status, sent == expected ? PEXCH_OK : PEXCH_ERR_MISMATCH);
         ck_assert_int_eq(in[0], sent == expected);
     }

@@ -21,8 +21,8 @@ static const char *const settings[] = {
 };
 
 static const char *const calls_in_use[] = {
-    "MPI_Isend",    "MPI_Issend",   "MPI_Irecv",     "MPI_Iprobe", "MPI_Get_count", "MPI_Test",
-    "MPI_Testsome", "MPI_Ibarrier", "MPI_Ialltoall", "MPI_Cancel",
+    "MPI_Isend", "MPI_Issend",   "MPI_Irecv",    "MPI_Iprobe",    "MPI_Get_count",
+    "MPI_Test",  "MPI_Testsome", "MPI_Ibarrier", "MPI_Ialltoall", "MPI_Cancel",
 };
 
 /* Up to the last call that blocks in MPI these fail on every rank: nothing could free the others.
