@@ -1,17 +1,17 @@
 /* Reduces a large array, a piece at a time so that it stays in the cache.
  *
  * Ranks stand in the order of their nodes, or in rank order for a caller's function, which need not
- * commute. The first ones pair up until a power of two of subtrees is left. Subtrees at distance 1,
- * 2, 4 and so on then combine their values: each takes half of them while they are many, and both
- * take all once they are few. The halves come back in reverse.
+ * commute. The first ones pair up, which leaves a power of two of subtrees; see pairwise.h. Those
+ * at distance 1, 2, 4 and so on then combine their values: each takes half of them while they are
+ * many, and both take all once they are few. The halves come back in reverse.
  *
- * The lower subtree's values are always the left operand, so every element is combined along the
- * same tree, whoever computes it. */
+ * The lower subtree's values are always the left operand, so every element is combined in the same
+ * order, whoever computes it. */
 #include "base/pairwise.h"
 #include "collective/reduction.h"
 
 enum {
-    PIECE_BYTES_PER_SEAT = 256 * 1024,
+    PIECE_BYTES_PER_SUBTREE = 256 * 1024,
     MOST_PIECE_BYTES = 4 * 1024 * 1024,
     /* Halving needs a second exchange, which pays only above this size. */
     MOST_UNHALVED_BYTES = 32 * 1024,
@@ -24,9 +24,9 @@ typedef struct span {
 } span;
 
 typedef struct px_butterfly {
-    int n_seats, n_pairs;
+    int n_subtrees, n_pairs;
     int position, subtree, root_subtree;
-    int paired_rank; /* the rank with which this one is paired */
+    int paired_rank; /* or UNPAIRED */
     size_t piece_count;
     unsigned char *scratch; /* stands in for out */
 
@@ -61,7 +61,7 @@ static int subtree_at(const px_butterfly *fly, int position)
     return position < 2 * fly->n_pairs ? position / 2 : position - fly->n_pairs;
 }
 
-/* A pair's subtree goes to its first rank, unless the second is the root. */
+/* The rank that acts for a subtree: of a pair the first, unless the second is the root. */
 static int rank_in(const px_reduction *self, int subtree)
 {
     const px_butterfly *fly = self->butterfly;
@@ -78,7 +78,7 @@ static bool halves(const px_reduction *self, int distance)
            count / 2 >= (size_t)distance;
 }
 
-/* What a subtree is in charge of after the step at this distance. */
+/* The values that a subtree keeps after the step at this distance. */
 static span span_after(const px_reduction *self, int subtree, int distance)
 {
     size_t start = 0;
@@ -116,7 +116,7 @@ static void descend(pexch_request *request)
     px_reduction *self = (px_reduction *)request;
     px_butterfly *fly = self->butterfly;
     const int distance = fly->distance;
-    if (distance == fly->n_seats) {
+    if (distance == fly->n_subtrees) {
         ascend(request);
         return;
     }
@@ -168,7 +168,7 @@ static void ascend(pexch_request *request)
     px_then(request, ascend);
 }
 
-static void await_mate(pexch_request *request)
+static void await_result(pexch_request *request)
 {
     const px_reduction *self = (const px_reduction *)request;
     const px_butterfly *fly = self->butterfly;
@@ -194,7 +194,7 @@ static void next_piece(pexch_request *request)
         descend(request);
     } else if (rank_in(self, fly->subtree) == fly->paired_rank) {
         px_send_part(request, fly->paired_rank, fly->own, 0, fly->kept.bytes);
-        px_then_settled(request, await_mate);
+        px_then_settled(request, await_result);
     } else {
         fly->is_left = fly->position % 2 == 0;
         px_receive_buffer(request, fly->paired_rank, &self->incoming);
@@ -202,18 +202,18 @@ static void next_piece(pexch_request *request)
     }
 }
 
-static void take_seat(const px_reduction *self, px_butterfly *fly)
+static void find_place(const px_reduction *self, px_butterfly *fly)
 {
     const px_engine *engine = self->request.engine;
-    *fly = (px_butterfly){.n_seats = px_pairwise_width(engine->size),
+    *fly = (px_butterfly){.n_subtrees = px_pairwise_width(engine->size),
                           .position = position_of(self, engine->rank)};
-    fly->n_pairs = engine->size - fly->n_seats;
+    fly->n_pairs = engine->size - fly->n_subtrees;
     fly->subtree = subtree_at(fly, fly->position);
     fly->root_subtree = self->rooted ? subtree_at(fly, position_of(self, self->root)) : 0;
     fly->paired_rank = fly->subtree < fly->n_pairs ? rank_at(self, fly->position ^ 1) : UNPAIRED;
 
     const size_t piece_bytes =
-        px_smaller((size_t)fly->n_seats * PIECE_BYTES_PER_SEAT, MOST_PIECE_BYTES);
+        px_smaller((size_t)fly->n_subtrees * PIECE_BYTES_PER_SUBTREE, MOST_PIECE_BYTES);
     const size_t fitting = piece_bytes / self->value_size;
     fly->piece_count = px_smaller(fitting > 0 ? fitting : 1, self->count);
 }
@@ -224,7 +224,7 @@ void px_butterfly_start(pexch_request *request)
     px_butterfly *fly = self->butterfly = px_scratch(request, 1, sizeof *fly);
     if (!fly)
         return;
-    take_seat(self, fly);
+    find_place(self, fly);
     if (!self->out)
         fly->scratch = px_scratch(request, fly->piece_count, self->value_size);
     if (self->out || fly->scratch)

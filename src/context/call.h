@@ -80,8 +80,8 @@ PX_INLINE void *px_call_begin(px_call *call, size_t size)
         px_frame_of(request)->handle = handle;
         request->label = handle->name;
     }
-    /* Between nodes, a request may need further calls before a peer can complete its own. Under
-     * PEXCH_CHECK it always does, so that a program that forgets this hangs on one node too. */
+    /* Between nodes, a started call may need this rank to call pexch again before a peer can
+     * finish. PEXCH_CHECK makes that so on one node too, to show a program that relies on luck. */
     if (call->request)
         context->peers.links.holds_back = context->engine.settings.check;
     else

@@ -46,7 +46,7 @@ pexch_status pexch_context_drain(pexch_context *context, pexch_request **request
     return start_drain(&(px_call){.name = __func__, .context = context, .request = request});
 }
 
-/* Answers whatever the others still call with a mismatch, until they too have come to the end. */
+/* Repeats until every rank drains. A rank that makes another call meanwhile gets a mismatch. */
 static void drain(pexch_context *context)
 {
     for (bool warned = false; !context->is_drained && !px_engine_broken(&context->engine);

@@ -14,7 +14,7 @@ void px_context_free(pexch_context *context)
     free(context);
 }
 
-/* Trimming also takes what other handles are about to use again, so it must be worth that. */
+/* Trimming also frees memory that other handles would reuse, so only a large handle does it. */
 static void trim_memory(const px_handle *handle)
 {
     enum { LEAST_GROWTH = 256 * 1024 };

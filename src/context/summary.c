@@ -70,7 +70,7 @@ void px_stats_write(pexch_context *context)
         return;
     size_t count = 0;
     const px_figures *entries = close_accounts(context, &count);
-    /* Or the calls that follow would open accounts again. */
+    /* Keeps the calls that collect the figures from being counted. */
     context->is_observed = false;
     px_buffer *buffers = NULL;
     if (!px_collect(context, entries, count * sizeof *entries, &buffers)) {

@@ -44,7 +44,7 @@ void px_trace_open(pexch_context *context, px_error *error)
         return;
     }
     fprintf(context->trace_file, "version 2\nranks %d\n", context->engine.size);
-    /* Or the exit of a forked child would write these lines too. */
+    /* A forked child would otherwise write the buffered lines again when it exits. */
     fflush(context->trace_file);
 }
 

@@ -13,7 +13,7 @@
 /* Made on first contact, so that memory grows with a rank's partners and not with the job. */
 typedef struct px_link {
     int rank;
-    bool has_rung;       /* the peer knows that the ring to it is full */
+    bool has_rung;       /* its doorbell has been rung because the ring to it is full */
     px_ring_end out, in; /* their ring is NULL without shared memory */
     px_buffer *backlog;  /* envelopes that wait for room */
     struct px_link *next_backlogged;
@@ -39,7 +39,7 @@ typedef struct px_links {
     px_link *cache[PX_CACHED_LINKS]; /* by the rank's low bits; never NULL */
     px_link *table;                  /* by rank */
     px_link *backlogged;
-    bool holds_back; /* envelopes that may wait do so until the next poll */
+    bool holds_back; /* under PEXCH_CHECK: envelopes stay in the backlog until the next poll */
     size_t link_bytes;
     px_arrival *arrive;
 

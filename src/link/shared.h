@@ -36,8 +36,8 @@ px_buffer *px_shared_new(px_engine *engine, size_t bytes);
  * on the buffer, it may do nothing more with it than release it. */
 px_location px_shared_lend(px_engine *engine, px_buffer *buffer, const void *data);
 
-/* After a send, where no blocks come back to be kept: gets the next block of that size into this
- * core's cache, while there is nothing to do but wait. */
+/* For a rank that only sends, and so has no block to reuse: prefetches its next block of that
+ * size, while it would otherwise wait. */
 void px_shared_prepare(px_engine *engine, size_t bytes);
 
 /* Points a received buffer, whose body is a location, at its data. If there is no memory for

@@ -245,8 +245,10 @@ static void on_received(px_engine *engine, void *subject, bool cancelled)
 {
     px_buffer *buffer = subject;
     px_link *link = buffer->link;
-    if (link->wire.receiving == buffer)
+    if (link->wire.receiving == buffer) {
         forget_receive(engine, &link->wire);
+        engine->links->wire.has_just_received = true;
+    }
     if (cancelled) {
         px_buffer_release(engine, buffer);
         return;
@@ -391,10 +393,14 @@ bool px_wire_poll(px_engine *engine, px_effort effort, bool awaits_anyone)
     const bool tries_all = effort == PX_POLL_ALL || awaits_anyone || wire->n_overtaking > 0 ||
                            wire->n_awaited > wire->n_receiving ||
                            (wire->n_awaited > 0 && ++wire->polls % POLLS_PER_PROBE == 0);
-    if (!tries_all && effort == PX_POLL_AWAITED)
+    /* A probe that fails has searched all that waits in MPI, so a flood must not cause one each. */
+    const bool is_busy = wire->has_just_received;
+    wire->has_just_received = false;
+    if (is_busy ? effort != PX_POLL_ALL : !tries_all && effort == PX_POLL_AWAITED)
         return false;
     /* A poll tests every operation under way, so with many of them it takes in as many. */
-    const int most = effort == PX_POLL_ALL ? 64 + engine->n_watched : 1 + engine->n_watched / 2;
+    const int most =
+        effort == PX_POLL_ALL && !is_busy ? 64 + engine->n_watched : 1 + engine->n_watched / 2;
     int n_found = 0;
     for (int tag = tries_all && px_links_need_mpi(engine) ? PX_TAG_SHORT : PX_TAG_PROBED;
          tag <= PX_TAG_PROBED && (n_found == 0 || effort == PX_POLL_ALL); tag++)

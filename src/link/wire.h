@@ -43,8 +43,9 @@ typedef struct px_wire {
     unsigned n_awaited, n_receiving; /* links */
     size_t n_overtaking;             /* envelopes, of all links */
     unsigned polls;
-    uint64_t n_probed;    /* messages that have ever been found by probing */
-    size_t n_undelivered; /* of those */
+    bool has_just_received; /* a posted receive has completed since the last poll */
+    uint64_t n_probed;      /* messages that have ever been found by probing */
+    size_t n_undelivered;   /* of those */
     struct px_fence *fences;
     struct {
         px_envelope envelope;

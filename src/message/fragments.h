@@ -3,7 +3,7 @@
  * Inside a node, a large message passes through a few blocks that stay in the cache.
  *
  * Why it is correct: the sender sends a fragment only when it is asked, and the receiver asks for
- * each exactly once, so neither hears of a message that it has finished with. A fragment names its
+ * each exactly once, so nothing arrives for a message that has ended. A fragment names its
  * place, and may overtake others. It goes over MPI if shared memory is full, so none waits for
  * room.
  */

@@ -46,7 +46,7 @@ static inline bool px_keys_pair(uint64_t a, uint64_t b)
 /* ---- Flags ---- */
 
 /* The bits of request->flags are shared out among the layers: this one says that a rank has failed
- * or made another call. Each layer above starts where the one below it has ended. */
+ * or made another call. A layer's first bit is the END of the layer below. */
 enum { PX_FLAG_TROUBLE = 1, PX_TRANSFER_FLAGS_END = 2 };
 
 /* ---- Sends and receives ---- */

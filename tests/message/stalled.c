@@ -8,18 +8,40 @@ enum { SLOW_RANK = 2 };
 static bool stalls;
 static MPI_Request stalled = MPI_REQUEST_NULL;
 
-/* The first receive that the slow rank has matched completes only when the test says so. */
-int MPI_Test(MPI_Request *request, int *flag, MPI_Status *status)
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): each MPI has its own */
+
+/* The first receive from the slow rank completes only when the test says so. */
+int MPI_Irecv(void *data, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm,
+              MPI_Request *request)
 {
-    MPI_Status seen;
-    PMPI_Request_get_status(*request, flag, &seen);
-    if (*flag && stalls && status != MPI_STATUS_IGNORE && seen.MPI_SOURCE == SLOW_RANK) {
+    const int code = PMPI_Irecv(data, count, type, source, tag, comm, request);
+    if (stalls && source == SLOW_RANK) {
         stalls = false;
         stalled = *request;
     }
-    *flag = *flag && *request != stalled;
-    return *flag ? PMPI_Test(request, flag, status) : MPI_SUCCESS;
+    return code;
 }
+
+int MPI_Test(MPI_Request *request, int *flag, MPI_Status *status)
+{
+    *flag = 0;
+    return *request == stalled ? MPI_SUCCESS : PMPI_Test(request, flag, status);
+}
+
+int MPI_Testsome(int count, MPI_Request requests[], int *n_done, int indices[],
+                 MPI_Status statuses[])
+{
+    *n_done = 0;
+    for (int i = 0, done = 0; i < count; i++) {
+        if (requests[i] == MPI_REQUEST_NULL)
+            continue;
+        MPI_Test(&requests[i], &done, &statuses[*n_done]);
+        if (done)
+            indices[(*n_done)++] = i;
+    }
+    return MPI_SUCCESS;
+}
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
 static bool is_done(pexch_request **request)
 {
@@ -40,12 +62,12 @@ START_TEST(a_stalled_message_is_overtaken_only_by_other_ranks)
     pexch_channel *slow = traffic_channel(context, NULL), *quick = traffic_channel(context, NULL);
     pexch_request *request = NULL;
     stalls = test_rank == 0;
+    test_barrier();
     for (int value = 1; value <= 2 && test_rank == SLOW_RANK; value++)
         ASSERT_OK(pexch_send(context, 0, &value, 1, sizeof value, 0, NULL));
     if (test_rank == 0)
         ASSERT_OK(pexch_recv(slow, SLOW_RANK, sizeof(int), 0, NULL, &request));
-    while (stalls)
-        ASSERT(!is_done(&request), "the message was not stalled");
+    ASSERT(!stalls, "no receive was stalled");
     test_barrier();
 
     if (test_rank == 1)
