@@ -137,8 +137,9 @@ START_TEST(a_message_of_unknown_size_is_probed_for_only_if_the_last_was_unlike_i
 }
 END_TEST
 
-/* A probe searches all that waits in MPI, so one for each message would take quadratic time. */
-START_TEST(a_queue_in_mpi_is_taken_in_with_few_probes)
+/* A probe that fails has searched all that waits in MPI, so one for each message would take
+ * quadratic time. */
+START_TEST(a_queue_in_mpi_is_taken_in_with_few_vain_probes)
 {
     enum { N = 2000 };
     pexch_context *context = test_context("shm=off");
@@ -146,13 +147,13 @@ START_TEST(a_queue_in_mpi_is_taken_in_with_few_probes)
     for (int i = 0; i < N && test_rank == 0; i++)
         ASSERT_OK(pexch_send(context, 1, &i, 1, sizeof i, i == N - 1, NULL));
     test_barrier();
-    n_probes = 0;
+    n_probes = n_probes_that_found = 0;
     if (test_rank == 1) {
         pexch_request *request;
         ASSERT_OK(pexch_recv(channel, 0, sizeof(int), 1, NULL, &request));
         for (bool done = false; !done;)
             ASSERT_OK(pexch_test(&request, &done));
-        ck_assert_int_lt(n_probes, N / 4);
+        ck_assert_int_lt(n_probes - n_probes_that_found, N / 8);
         for (int i = 0; i < N - 1; i++)
             ASSERT_OK(pexch_recv(channel, 0, sizeof i, 0, NULL, NULL));
     }
@@ -192,6 +193,6 @@ int main(int argc, char **argv)
     test_add(a_full_ring_is_emptied_by_a_rank_that_waits_for_another);
     test_add(messages_of_known_size_over_mpi_are_not_probed_for);
     test_add(a_message_of_unknown_size_is_probed_for_only_if_the_last_was_unlike_it);
-    test_add(a_queue_in_mpi_is_taken_in_with_few_probes);
+    test_add(a_queue_in_mpi_is_taken_in_with_few_vain_probes);
     return test_main(argc, argv, "2 3");
 }
