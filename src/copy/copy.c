@@ -15,10 +15,10 @@ static void walk_slowest_axis(const px_copy *copy, unsigned char *to, const unsi
 
 static px_kernel *kernel_for(const px_copy *copy)
 {
-    if (copy->n_axes > 2)
+    if (copy->n_axes > (copy->action == PX_FOLD ? 1 : 2))
         return walk_slowest_axis;
     if (copy->action == PX_FOLD)
-        return px_copy_folds;
+        return px_folding_kernel(copy);
     return copy->action == PX_ASSIGN ? px_assigning_kernel(copy) : px_arithmetic_kernel(copy);
 }
 
@@ -43,6 +43,10 @@ void px_copy_bind(px_copy *copy, const px_move *move, const px_binding *binding)
     for (int axis = has_rows; axis < move->dims; axis++)
         copy->axes[copy->n_axes++] =
             (px_axis){move->count[axis], to->step[axis] * to_step, from->step[axis] * from_step};
+    if (move->span > 1 && to_step == bytes && from_step == bytes)
+        copy->bytes *= move->span;
+    else if (move->span > 1)
+        copy->axes[copy->n_axes++] = (px_axis){move->span, to_step, from_step};
     copy->kernel = kernel_for(copy);
 }
 
@@ -103,8 +107,5 @@ static void run_share(const void *data, size_t share, size_t n_shares)
 
 void px_copies_run_threaded(px_copies copies, unsigned char *const *arrays, int n_threads)
 {
-    if (n_threads <= 1)
-        px_copies_run(copies, arrays);
-    else
-        px_team_run(run_share, &(shared_copies){copies, arrays}, n_threads);
+    px_team_run(run_share, &(shared_copies){copies, arrays}, n_threads);
 }

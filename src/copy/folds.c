@@ -5,147 +5,137 @@
 #include <math.h>
 #include <string.h>
 
-typedef struct px_fold_end {
-    unsigned char *data;
-    size_t stride;
-    const void *indices; /* those of the first fold, then those of the second, and so on */
-    size_t width;
-} px_fold_end;
-
-typedef struct px_folds {
-    size_t count;
-    bool is_wide;
-    px_fold_end from, to;
-} px_folds;
-
-static unsigned char *entry_at(const px_fold_end *end, bool is_wide, size_t fold, size_t k)
+static size_t index_at(const px_copy *copy, const void *indices, size_t position)
 {
-    const size_t position = fold * end->width + k;
-    const size_t index = is_wide ? (size_t)((const uint64_t *)end->indices)[position]
-                                 : ((const uint32_t *)end->indices)[position];
-    return end->data + index * end->stride;
+    return copy->is_wide ? (size_t)((const uint64_t *)indices)[position]
+                         : ((const uint32_t *)indices)[position];
 }
 
-static void fold_any(const px_folds *folds, px_operator *op, size_t components, size_t entry_bytes)
+static void fold_any(const px_copy *copy, unsigned char *to, const unsigned char *from)
 {
-    for (size_t i = 0; i < folds->count; i++) {
-        unsigned char *result = entry_at(&folds->to, folds->is_wide, i, 0);
-        const unsigned char *left = entry_at(&folds->from, folds->is_wide, i, 0);
-        for (size_t k = 1; k < folds->from.width; k++, left = result)
-            op(result, left, entry_at(&folds->from, folds->is_wide, i, k), components);
+    px_operator *op = px_operator_of(copy->type, copy->op);
+    const px_axis axis = copy->axes[0];
+    const size_t count = copy->bytes / px_type_size(copy->type);
+    for (size_t i = 0, read = 0, written = 0; i < axis.count; i++) {
+        unsigned char *result = to + index_at(copy, copy->to.indices, written++) * axis.to_step;
+        const unsigned char *left =
+            from + index_at(copy, copy->from.indices, read++) * axis.from_step;
+        for (size_t k = 1; k < copy->from_width; k++, left = result)
+            op(result, left, from + index_at(copy, copy->from.indices, read++) * axis.from_step,
+               count);
         if (left != result)
-            memcpy(result, left, entry_bytes);
-        for (size_t k = 1; k < folds->to.width; k++)
-            memcpy(entry_at(&folds->to, folds->is_wide, i, k), result, entry_bytes);
+            memcpy(result, left, copy->bytes);
+        for (size_t k = 1; k < copy->to_width; k++)
+            memcpy(to + index_at(copy, copy->to.indices, written++) * axis.to_step, result,
+                   copy->bytes);
     }
 }
 
-/* Sums one component, with 32-bit indices. Constant widths leave no inner loop, and constant steps
- * no multiplication. Of two NaNs the compiler would choose one, and differently in each loop. So a
- * sum that gives NaN is done again, and keeps its first as px_operator does. */
-#define DEFINE_SUM(real)                                                                           \
-    static PX_COLD real first_nan_##real(const real *from, const uint32_t *reads, size_t width,    \
-                                         size_t step)                                              \
+/* Of two NaNs a sum must keep the first, as px_operator does. So does an x86 processor, but the
+ * compiler is free to swap the operands. */
+#if defined __x86_64__
+typedef float floats __attribute__((vector_size(16), aligned(4)));
+typedef double doubles __attribute__((vector_size(16), aligned(4)));
+#ifdef __AVX__
+#define ADD(suffix, sum, term) __asm__("vadd" suffix " %1, %0, %0" : "+x"(sum) : "x"(term))
+#else
+#define ADD(suffix, sum, term) __asm__("add" suffix " %1, %0" : "+x"(sum) : "x"(term))
+#endif
+#else
+typedef float floats;
+typedef double doubles;
+#define ADD(suffix, sum, term) ((sum) += isnan(sum) ? (sum) : (term))
+#endif
+
+typedef struct shape {
+    size_t from_width, to_width; /* 0 for those of the copy */
+    bool is_in_place;
+} shape;
+
+/* One fold of one value or vector. */
+#define DEFINE_SUM(unit, suffix)                                                                   \
+    PX_INLINE void sum_##unit(shape of, px_axis steps, unsigned char *to,                          \
+                              const unsigned char *from, const uint32_t *writes,                   \
+                              const uint32_t *reads)                                               \
     {                                                                                              \
-        real sum = from[reads[0] * step];                                                          \
-        for (size_t k = 1; k < width; k++)                                                         \
-            sum += isnan(sum) ? sum : from[reads[k] * step];                                       \
-        return sum;                                                                                \
-    }                                                                                              \
-                                                                                                   \
-    PX_INLINE void sum_##real(const px_folds *folds, size_t component, const size_t widths[2],     \
-                              const size_t steps[2], bool in_place)                                \
-    {                                                                                              \
-        typedef real value;                                                                        \
-        const value *from = (const value *)(const void *)folds->from.data + component;             \
-        value *to = (value *)(void *)folds->to.data + component;                                   \
-        const uint32_t *reads = folds->from.indices, *writes = folds->to.indices;                  \
-        for (size_t left = folds->count; left > 0; left--) {                                       \
-            value sum = from[reads[0] * steps[0]];                                                 \
-            _Pragma("GCC unroll 8") for (size_t k = 1; k < widths[0]; k++)                         \
-            {                                                                                      \
-                sum += from[reads[k] * steps[0]];                                                  \
-            }                                                                                      \
-            if (PX_UNLIKELY(isnan(sum)))                                                           \
-                sum = first_nan_##real(from, reads, widths[0], steps[0]);                          \
-            _Pragma("GCC unroll 8") for (size_t k = 0; k < widths[1]; k++)                         \
-            {                                                                                      \
-                to[(in_place ? reads : writes)[k] * steps[1]] = sum;                               \
-            }                                                                                      \
-            reads += widths[0];                                                                    \
-            writes += widths[1];                                                                   \
-        }                                                                                          \
+        typedef unit value;                                                                        \
+        value sum = *(const value *)(from + reads[0] * steps.from_step);                           \
+        _Pragma("GCC unroll 8") for (size_t k = 1; k < of.from_width; k++)                         \
+            ADD(suffix, sum, *(const value *)(from + reads[k] * steps.from_step));                 \
+        _Pragma("GCC unroll 8") for (size_t k = 0; k < of.to_width; k++) *                         \
+            (value *)(to + (of.is_in_place ? reads : writes)[k] * steps.to_step) = sum;            \
     }
 
-DEFINE_SUM(float)
-DEFINE_SUM(double)
+DEFINE_SUM(float, "ss")
+DEFINE_SUM(floats, "ps")
+DEFINE_SUM(double, "sd")
+DEFINE_SUM(doubles, "pd")
 
-PX_INLINE void sum(const px_folds *folds, size_t value_bytes, size_t component,
-                   const size_t widths[2], const size_t steps[2], bool in_place)
+/* Constant widths leave no inner loop, and constant steps no multiplication. */
+PX_INLINE void sum_rows(shape of, size_t value_bytes, bool is_plain, const px_copy *copy,
+                        unsigned char *to, const unsigned char *from)
 {
-    if (value_bytes == sizeof(double))
-        sum_double(folds, component, widths, steps, in_place);
-    else
-        sum_float(folds, component, widths, steps, in_place);
+    const bool is_double = value_bytes == sizeof(double);
+    const size_t bytes = is_plain ? value_bytes : copy->bytes,
+                 vector_bytes = is_double ? sizeof(doubles) : sizeof(floats);
+    px_axis steps = is_plain ? (px_axis){copy->axes[0].count, bytes, bytes} : copy->axes[0];
+    steps.from_step = of.is_in_place ? steps.to_step : steps.from_step;
+    const uint32_t *reads = copy->from.indices, *writes = copy->to.indices;
+    if (of.from_width == 0)
+        of = (shape){copy->from_width, copy->to_width, false};
+#pragma GCC unroll 2
+    for (size_t left = steps.count; left > 0;
+         left--, reads += of.from_width, writes += of.to_width) {
+        size_t at = 0;
+        for (; !is_plain && at + vector_bytes <= bytes; at += vector_bytes)
+            (is_double ? sum_doubles : sum_floats)(of, steps, to + at, from + at, writes, reads);
+        for (; at < bytes; at += value_bytes)
+            (is_double ? sum_double : sum_float)(of, steps, to + at, from + at, writes, reads);
+    }
 }
 
-/* Whether the folds have this shape, and so are done. */
-PX_INLINE bool sum_shape(const px_folds *folds, size_t value_bytes, size_t from_width,
-                         size_t to_width, bool in_place)
-{
-    if (folds->from.width != from_width || folds->to.width != to_width)
-        return false;
-    sum(folds, value_bytes, 0, (size_t[]){from_width, to_width}, (size_t[]){1, 1}, in_place);
-    return true;
-}
+#define DEFINE_KERNEL(name, real, is_plain, ...)                                                   \
+    static void name(const px_copy *copy, unsigned char *to, const unsigned char *from)            \
+    {                                                                                              \
+        const shape of = {__VA_ARGS__};                                                            \
+        sum_rows(of, sizeof(real), is_plain, copy, to, of.is_in_place ? to : from);                \
+    }
 
 /* In a mesh of hexahedra, a node on a face, an edge or a vertex has 2, 4 or 8 copies. Most nodes on
  * a rank's boundary have half of theirs here, and half on one other rank. */
-PX_INLINE bool sum_usual_shape(const px_folds *folds, size_t value_bytes)
-{
-    if (folds->from.indices == folds->to.indices)
-        return sum_shape(folds, value_bytes, 2, 2, true) ||
-               sum_shape(folds, value_bytes, 4, 4, true) ||
-               sum_shape(folds, value_bytes, 8, 8, true);
-    return sum_shape(folds, value_bytes, 1, 2, false) ||
-           sum_shape(folds, value_bytes, 2, 1, false) ||
-           sum_shape(folds, value_bytes, 2, 2, false) ||
-           sum_shape(folds, value_bytes, 4, 2, false) || sum_shape(folds, value_bytes, 2, 4, false);
-}
+#define EACH_SHAPE(DO)                                                                             \
+    DO(2, 2, 1)                                                                                    \
+    DO(4, 4, 1) DO(8, 8, 1) DO(1, 2, 0) DO(2, 1, 0) DO(2, 2, 0) DO(4, 2, 0) DO(2, 4, 0) DO(0, 0, 0)
 
-PX_ASIDE static void sum_any_shape(const px_folds *folds, size_t value_bytes, size_t components)
-{
-    const size_t widths[] = {folds->from.width, folds->to.width};
-    const size_t steps[] = {folds->from.stride / value_bytes, folds->to.stride / value_bytes};
-    for (size_t component = 0; component < components; component++)
-        sum(folds, value_bytes, component, widths, steps, false);
-}
+#define DEFINE_SHAPE(from, to, in_place)                                                           \
+    DEFINE_KERNEL(floats_##from##to##in_place, float, false, from, to, in_place)                   \
+    DEFINE_KERNEL(float_##from##to##in_place, float, true, from, to, in_place)                     \
+    DEFINE_KERNEL(doubles_##from##to##in_place, double, false, from, to, in_place)                 \
+    DEFINE_KERNEL(double_##from##to##in_place, double, true, from, to, in_place)
 
-PX_INLINE void sum_reals(const px_folds *folds, size_t value_bytes, size_t components)
-{
-    const bool is_dense = folds->from.stride == value_bytes && folds->to.stride == value_bytes;
-    if (!is_dense || !sum_usual_shape(folds, value_bytes))
-        sum_any_shape(folds, value_bytes, components);
-}
+EACH_SHAPE(DEFINE_SHAPE)
 
-void px_copy_folds(const px_copy *copy, unsigned char *to, const unsigned char *from)
+#define LIST_SHAPE(from, to, in_place)                                                             \
+    {{from, to, in_place},                                                                         \
+     {{floats_##from##to##in_place, float_##from##to##in_place},                                   \
+      {doubles_##from##to##in_place, double_##from##to##in_place}}},
+
+px_kernel *px_folding_kernel(const px_copy *copy)
 {
-    const px_axis axis = copy->axes[0];
-    const px_folds *folds =
-        &(px_folds){axis.count,
-                    copy->is_wide,
-                    {(unsigned char *)from, axis.from_step, copy->from.indices, copy->from_width},
-                    {to, axis.to_step, copy->to.indices, copy->to_width}};
-    const pexch_type type = copy->type;
-    const pexch_op op = copy->op;
-    const size_t components = copy->bytes >> __builtin_ctzll(px_type_size(type));
-    /* Each component is a pass over the indices, so long entries are faster as a whole. */
-    enum { MOST_PASSES = 4 };
-    const bool is_short_sum = op == PEXCH_SUM && !folds->is_wide && components <= MOST_PASSES;
-    if (is_short_sum && type == PEXCH_DOUBLE)
-        sum_reals(folds, sizeof(double), components);
-    else if (is_short_sum && type == PEXCH_FLOAT)
-        sum_reals(folds, sizeof(float), components);
-    else
-        fold_any(folds, px_operator_of(type, op), components, copy->bytes);
+    static const struct sums {
+        shape of;
+        px_kernel *kernels[2][2]; /* by whether of doubles, and whether plain */
+    } all[] = {EACH_SHAPE(LIST_SHAPE)};
+    if (copy->op != PEXCH_SUM || copy->is_wide ||
+        (copy->type != PEXCH_DOUBLE && copy->type != PEXCH_FLOAT))
+        return fold_any;
+    const struct sums *sums = all;
+    while (sums->of.from_width > 0 &&
+           (sums->of.from_width != copy->from_width || sums->of.to_width != copy->to_width ||
+            sums->of.is_in_place != (copy->to.indices == copy->from.indices)))
+        sums++;
+    const size_t bytes = px_type_size(copy->type);
+    return sums->kernels[copy->type == PEXCH_DOUBLE][copy->bytes == bytes &&
+                                                     copy->axes[0].to_step == bytes &&
+                                                     copy->axes[0].from_step == bytes];
 }

@@ -48,6 +48,7 @@ px_twin_kernel *px_twin_kernel_for(const px_copy *copy, const px_copy *twin);
 /* For rows that follow each other along one axis at one end, and along the other at the other. */
 px_kernel px_copy_crossed;
 
-px_kernel px_copy_folds;
+/* For a fold of one axis. */
+px_kernel *px_folding_kernel(const px_copy *copy);
 
 #endif

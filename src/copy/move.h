@@ -38,6 +38,7 @@ typedef struct px_move {
     int dims;
     bool is_wide;               /* an index is a uint64_t, not a uint32_t; only in a fold */
     bool borrows_indices;       /* somebody else frees them */
+    size_t span;                /* each index of a fold stands for this many consecutive entries */
     size_t count[PX_MOVE_AXES]; /* 1 beyond dims */
     px_place place[2];          /* by side */
 } px_move;

@@ -6,7 +6,7 @@
 #include "schedule/run.h"
 
 /* Solvers change their lists of fields from call to call. */
-enum { MOST_SCHEDULES = 32 };
+enum { MOST_SCHEDULES = PX_MOST_NUMBERS };
 
 typedef enum call_kind { UPDATE, ACCUMULATE, COMBINE, FORWARD, BACKWARD, N_CALL_KINDS } call_kind;
 
@@ -35,7 +35,8 @@ PX_INLINE uint64_t key_of(const arguments *given)
     return (uint64_t)(unsigned)given->op * N_CALL_KINDS + given->kind;
 }
 
-/* Whether a list has the kinds and sizes of these arrays, which get its data as far as it has. */
+/* Whether a list's fields are these arrays' but for their data, which it copies on the way. That
+ * does no harm to a schedule that turns out not to fit. */
 PX_INLINE bool take_data(px_schedule *schedule, px_array *array, const pexch_field *field,
                          size_t count)
 {

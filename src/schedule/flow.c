@@ -49,6 +49,15 @@ static MPI_Request *pass_handle(px_engine *engine, px_flow *flow)
     return &flow->handles[flow->n_done++ - flow->n_dropped];
 }
 
+static void pass_completed(px_engine *engine, px_flow *flow)
+{
+    for (int done = 0; flow->n_done < flow->n_posted && !px_engine_broken(engine) &&
+                       PX_MPI(engine, MPI_Test, &flow->handles[flow->n_done - flow->n_dropped],
+                              &done, MPI_STATUS_IGNORE) &&
+                       done;)
+        pass_handle(engine, flow);
+}
+
 void px_flow_adopt(px_engine *engine, px_flow *flow, MPI_Request handle)
 {
     MPI_Request *room = add_handle(engine, flow);
@@ -159,11 +168,7 @@ bool px_flow_advance(px_run *run, px_neighbor *neighbor, px_flow *flow, size_t m
     while (may_post(engine, flow, most_under_way) &&
            (drains ? drain_chunk(run, flow) : post_chunk(run, neighbor, flow)))
         ;
-    for (int done = 0; flow->n_done < flow->n_posted && !px_engine_broken(engine) &&
-                       PX_MPI(engine, MPI_Test, &flow->handles[flow->n_done - flow->n_dropped],
-                              &done, MPI_STATUS_IGNORE) &&
-                       done;)
-        pass_handle(engine, flow);
+    pass_completed(engine, flow);
     for (size_t number; flow->is_piecewise && (number = flow->n_pieces_done) < flow->n_pieces &&
                         flow->n_done >= flow->piece_ends[number % 2];
          flow->n_pieces_done++)
@@ -196,6 +201,7 @@ static void watch_next_send(px_engine *engine, void *subject, bool cancelled)
 {
     (void)cancelled;
     px_flow *flow = subject;
+    pass_completed(engine, flow);
     if (flow->n_done == flow->n_posted)
         px_flow_close(engine, &flow);
     else if (px_engine_may_post(engine))

@@ -29,7 +29,8 @@ typedef struct px_flow {
     px_buffer *buffer; /* that it holds */
 } px_flow;
 
-/* A copy of the first members, for the neighbour. If NULL, the context is broken. */
+/* Makes a copy of start, which says what is to move, the neighbour's flow. If NULL, the context is
+ * broken. */
 px_flow *px_flow_open(px_run *run, px_neighbor *neighbor, const px_flow *start);
 
 /* Makes a posted operation the flow's only chunk. */

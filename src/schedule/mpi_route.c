@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-/* For a rank that stays to post more. MPI searches its queues, so more would only slow it. */
+/* A blocking call posts more chunks as these complete. Longer queues would only slow MPI. */
 enum { BLOCKING_WINDOW = 64 };
 
 typedef struct notice_message {
@@ -14,7 +14,7 @@ typedef struct notice_message {
 
 static bool receives_in_place(const px_run *run, const px_leg *leg)
 {
-    return leg->is_in_place && run->schedule->has_succeeded;
+    return leg->is_in_place && run->schedule->has_succeeded && !run->request.engine->settings.check;
 }
 
 static bool receives_piecewise(const px_run *run, const px_leg *leg, const px_layout *layout)

@@ -3,7 +3,10 @@
  * Why a run never needs its peer to call pexch again: a started run posts all its sends at once,
  * and its receives too if it knows their tags. A rank therefore waits for a send only if its
  * receive is sure to have been posted, or the peer has said that it blocks. Any other send it
- * leaves to the engine, with a copy of the data. */
+ * leaves to the engine, with a copy of the data.
+ *
+ * There are two limits: the chunks that flow.c posts at once, and a blocking call that sends
+ * straight from its field to a peer that disagrees. That waits until the peer has noticed. */
 #ifndef PX_SCHEDULE_MPI_ROUTE_H
 #define PX_SCHEDULE_MPI_ROUTE_H
 

@@ -22,7 +22,7 @@ void px_notice_read_slowly(px_run *run, px_neighbor *neighbor, const px_notice *
         px_layout_learn(run->neighborhood, request->engine, neighbor, &notice->layout, text);
     if (neighbor->now.is_welcome || !route || px_engine_broken(request->engine))
         return;
-    /* The mistakes of a neighbour that sends this rank nothing are for its destinations. */
+    /* A neighbour that has no entries for this rank does not fail it. */
     if (notice->status != PEXCH_OK && route->is_dependent)
         adopt_failure(request, neighbor->rank, (pexch_status)notice->status, text);
     else if (notice->status == PEXCH_OK &&

@@ -14,7 +14,8 @@ typedef struct px_run {
     size_t n_neighbors, n_probed;
     bool holds_buffers; /* for some neighbour */
     bool has_copied_locally;
-    bool may_settle; /* nothing watches it, so its schedule may become steady */
+    bool may_settle; /* there are no statistics, trace or checks, so its schedule may become steady
+                      */
     bool polls_mpi;
     px_poller poller;
 } px_run;

@@ -149,7 +149,7 @@ bool px_schedule_compile_programs(px_schedule *schedule)
     return part != NULL;
 }
 
-/* Takes the arrays that are no blocks from the start of a plane's entries to their end. */
+/* Advances the pointers of the scratch array and the messages past one plane. */
 static void pass_plane(const px_schedule *schedule, const px_program *program, px_side side,
                        unsigned char **scratch)
 {

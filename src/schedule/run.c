@@ -34,6 +34,18 @@ PX_ASIDE static void copy_locally(px_run *run)
     run->request.counters->bytes[PX_VIA_SELF] += run->schedule->local_bytes;
 }
 
+PX_ASIDE static void back_up(const px_schedule *schedule, bool restores)
+{
+    unsigned char *backup =
+        schedule->staging->data + schedule->staging_bytes - schedule->backup_bytes;
+    const px_array *array = schedule->arrays;
+    for (size_t left = schedule->backup_bytes; left > 0;
+         left -= array->extent, backup += array++->extent)
+        if (array->extent > 0)
+            memcpy(restores ? array->field.data : backup, restores ? backup : array->field.data,
+                   array->extent);
+}
+
 /* ---- Polling ---- */
 
 PX_INLINE MPI_Request *handles_of(const px_schedule *schedule, px_direction direction)
@@ -183,7 +195,7 @@ PX_INLINE void join_engine(px_run *run)
     px_request_hold(&run->request, true);
 }
 
-/* Other work of the context, or on this core, cuts it short. */
+/* Fewer if other requests, or other ranks on this core, need their turn. */
 PX_INLINE int count_first_polls(const px_engine *engine)
 {
     return engine->crowded ? 1 : engine->n_started > 0 ? FIRST_POLLS / 16 : FIRST_POLLS;
@@ -237,7 +249,8 @@ PX_INLINE void start_route(px_run *run, px_neighbor *neighbor)
         px_mpi_route_advance(run, neighbor, PX_POLL_AWAITED);
 }
 
-/* schedule is NULL, or has opened its routes, and so counted this run for those not direct. */
+/* Sends every neighbour the error. If there is a schedule, open_indirect has counted the run for
+ * some of them, which is undone first. */
 PX_COLD static void send_failure(px_run *run, const px_schedule *schedule)
 {
     for (size_t i = schedule ? schedule->n_direct : 0; schedule && i < run->n_neighbors; i++)
@@ -267,7 +280,8 @@ PX_INLINE void open_indirect(px_run *run, const px_schedule *schedule)
     }
 }
 
-/* The first call of a run counts it. Returns false if the context is broken. */
+/* is_first says that the neighbours' count of runs has yet to go up. Returns false if the context
+ * is broken. */
 PX_INLINE bool post_direct(px_engine *engine, const px_schedule *schedule, px_direction direction,
                            bool is_first)
 {
@@ -310,8 +324,12 @@ PX_INLINE void send_all(px_run *run, px_schedule *schedule, bool is_bare)
     for (size_t i = schedule->n_direct;
          !is_bare && i < run->n_neighbors && !px_engine_broken(engine); i++)
         start_route(run, schedule->routes[i].neighbor);
-    /* A first run is where ranks turn out to disagree, so it writes nothing until it knows. */
-    if (PX_UNLIKELY(schedule->copies_locally) && schedule->writes_early && schedule->has_succeeded)
+    /* A first run is where ranks turn out to disagree, so it saves these copies for the end. */
+    if (PX_LIKELY(!schedule->copies_locally) || !schedule->has_succeeded)
+        return;
+    if (schedule->backup_bytes > 0)
+        back_up(schedule, false);
+    if (schedule->backup_bytes > 0 || schedule->writes_early)
         copy_locally(run);
 }
 
@@ -394,6 +412,8 @@ void px_run_finish(pexch_request *request)
         schedule->has_succeeded = true;
         if (run->may_settle && engine->n_watched == 0)
             schedule->steady_in = schedule->epoch;
+    } else if (run->has_copied_locally && schedule->backup_bytes > 0) {
+        back_up(schedule, true);
     }
     if (run->holds_buffers)
         release_buffers(run);

@@ -118,8 +118,7 @@ static void make_routes(px_schedule *schedule, const px_neighborhood *neighborho
                         const px_engine *engine)
 {
     const px_job *job = &schedule->job;
-    schedule->layout.piece_bytes =
-        (uint32_t)(schedule->piece_bytes = choose_piece_bytes(schedule, engine));
+    schedule->piece_bytes = choose_piece_bytes(schedule, engine);
     for (size_t i = 0; i < job->n_neighbors; i++) {
         px_neighbor *neighbor = &neighborhood->neighbors[i];
         px_route_to *route = &schedule->routes[i];
@@ -128,10 +127,25 @@ static void make_routes(px_schedule *schedule, const px_neighborhood *neighborho
             .legs = {make_leg(schedule, neighbor, PX_IN), make_leg(schedule, neighbor, PX_OUT)}};
         if (route->legs[PX_OUT].is_cuttable &&
             route->legs[PX_OUT].bytes > 2 * schedule->piece_bytes)
-            route->piece_bytes = schedule->layout.piece_bytes;
+            schedule->layout.piece_bytes = route->piece_bytes = (uint32_t)schedule->piece_bytes;
         route->is_dependent = route->legs[PX_IN].bytes > 0 ||
                               px_portion_of(schedule, job->plain, neighbor, PX_IN)->entries > 0;
     }
+}
+
+/* Folds within the rank can hide the wait for the messages, but a failed run must undo them. A copy
+ * of the fields for that is worth it while it stays in the first cache. */
+static size_t size_backup(const px_schedule *schedule)
+{
+    enum { LARGEST_BACKUP = 16 * 1024 };
+    const px_job *job = &schedule->job;
+    size_t bytes = 0;
+    for (size_t i = 0; i < schedule->n_fields * schedule->n_blocks && bytes <= LARGEST_BACKUP; i++)
+        bytes += schedule->arrays[i].field.stride > schedule->arrays[i].field.components
+                     ? LARGEST_BACKUP + 1
+                     : schedule->arrays[i].extent;
+    const bool folds = schedule->copies_locally && !job->only_copies && !job->accumulates;
+    return folds && !job->is_started && job->n_neighbors > 0 && bytes <= LARGEST_BACKUP ? bytes : 0;
 }
 
 bool px_schedule_compile(px_schedule *schedule, const px_neighborhood *neighborhood,
@@ -156,6 +170,7 @@ bool px_schedule_compile(px_schedule *schedule, const px_neighborhood *neighborh
     schedule->tables[1] = schedule->tables[0] + n_arrays;
     schedule->tables[2] = schedule->tables[1] + n_arrays;
     make_routes(schedule, neighborhood, engine);
+    schedule->backup_bytes = size_backup(schedule);
     return true;
 }
 
@@ -208,7 +223,7 @@ void px_schedule_route(px_schedule *schedule, const px_neighborhood *neighborhoo
     }
     qsort(routes, schedule->job.n_neighbors, sizeof *routes, compare_turns);
     schedule->n_direct = schedule->direct_bytes = 0;
-    schedule->staging_bytes = whole_lines(schedule->scratch_bytes);
+    schedule->staging_bytes = whole_lines(schedule->scratch_bytes) + schedule->backup_bytes;
     for (px_route_to *route = routes; route < end && is_direct(schedule, route, engine); route++) {
         const int numbers[] = {route->known->layout.number, schedule->layout.number};
         for (px_direction direction = PX_IN; direction <= PX_OUT; direction++) {

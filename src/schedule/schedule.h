@@ -95,12 +95,13 @@ typedef struct px_schedule {
     px_part *parts; /* in the order of a message */
     px_program *programs;
     size_t local_bytes, scratch_bytes;
+    size_t backup_bytes; /* of the fields, where that lets local folds go first; else 0 */
 
     /* A direct route is one MPI message each way, with tags that both ends know. */
     px_route_to *routes; /* the direct ones first, each kind in the order of sending */
     size_t n_direct, direct_bytes, staging_bytes;
     MPI_Request *handles;      /* their sends, and then their receives */
-    px_buffer *staging;        /* the scratch array, and their messages; or NULL */
+    px_buffer *staging;        /* the scratch array, their messages and the backup; or NULL */
     unsigned char **tables[3]; /* of arrays: by direction, and one to work in */
 
     char text[PX_NOTICE_TEXT_BYTES];

@@ -62,12 +62,12 @@ void px_shm_route_open(px_run *run, px_neighbor *neighbor)
     unsigned char **data = &run->schedule->tables[PX_OUT][neighbor->array];
     const bool may_stream = run->request.is_blocking && leg->is_cuttable &&
                             (leg->bytes >= LEAST_STREAMED || route->piece_bytes > 0);
+    /* Where the arrays overlap, the reader would copy the pieces once more. */
+    const bool prefers_pieces = may_stream && !run->schedule->overlaps;
     *data = NULL;
-    /* Where the arrays overlap, pieces would only be copied once more. */
     if (leg->bytes <= PX_MAIL_BODY_BYTES)
         *data = px_mail_of(run, neighbor, PX_OUT)->body;
-    else if ((may_stream && !run->schedule->overlaps) ||
-             !(*data = take_block(run, neighbor, leg->bytes)))
+    else if (prefers_pieces || !(*data = take_block(run, neighbor, leg->bytes)))
         neighbor->now.is_deferred = may_stream;
     if (!*data && !neighbor->now.is_deferred)
         *data = px_run_take_buffer(run, neighbor, PX_OUT, leg->bytes);
@@ -93,7 +93,7 @@ static void send_whole(px_run *run, px_neighbor *neighbor, px_mail *mail)
         px_mpi_route_send_announced(run, neighbor);
     } else {
         px_mail_publish(mail, neighbor, PX_IN_SLOT);
-        count_message(run, bytes);
+        count_message(run, bytes <= PX_MAIL_BODY_BYTES ? bytes : 0);
     }
 }
 
@@ -205,7 +205,11 @@ static void take_delivery(px_run *run, px_neighbor *neighbor, px_mail *mail, px_
     px_dealings *now = &neighbor->now;
     unsigned char *data = delivery == PX_IN_SLOT ? mail->body : NULL;
     now->has_mail = true;
-    if (delivery == PX_IN_BLOCK) {
+    if (delivery == PX_IN_SLOT && now->is_welcome) {
+        for (size_t at = PX_CACHE_LINE_BYTES;
+             at < offsetof(px_mail, body) + mail->notice.layout.bytes; at += PX_CACHE_LINE_BYTES)
+            __builtin_prefetch((const unsigned char *)mail + at);
+    } else if (delivery == PX_IN_BLOCK) {
         now->buffers[PX_IN] = borrow(run->request.engine, mail->body, mail->notice.layout.bytes);
         data = now->buffers[PX_IN] ? now->buffers[PX_IN]->data : NULL;
         run->holds_buffers = true;

@@ -22,7 +22,7 @@ typedef enum px_delivery {
     PX_DELIVERY_LIMIT = 8
 } px_delivery;
 
-enum { PX_MAIL_BODY_BYTES = 256 };
+enum { PX_MAIL_BODY_BYTES = 768 };
 
 typedef struct px_mail {
     px_notice notice;

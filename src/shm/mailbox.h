@@ -9,7 +9,7 @@
 
 #include "shm/segment.h"
 
-enum { PX_MAILBOX_SLOT_BYTES = 512 };
+enum { PX_MAILBOX_SLOT_BYTES = 1024 };
 
 typedef struct px_mailbox {
     alignas(PX_LINE_BYTES) unsigned char slots[2][PX_MAILBOX_SLOT_BYTES];

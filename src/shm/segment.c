@@ -16,7 +16,7 @@
 /* The rings to a rank have 16 slots or more on a node of up to 128 ranks. */
 enum { FEWEST_SLOTS = 4, MOST_SLOTS = 64, MOST_RINGS_BYTES = 544 * 1024 };
 
-/* By default that is a mailbox for each of 3,500 neighbours in all plans, and as many again that
+/* By default that is a mailbox for each of 1,900 neighbours in all plans, and as many again that
  * the neighbours provide. */
 enum { REST_PER_MAILBOXES = 32 };
 

@@ -93,7 +93,7 @@ static uint64_t bits_of_fold(double *copies, size_t width, bool in_place)
                           .op = PEXCH_SUM,
                           .to_width = in_place ? width : 2,
                           .from_width = width};
-    px_copy_folds(&copy, (void *)(in_place ? copies : apart), (void *)copies);
+    px_folding_kernel (&copy)(&copy, (void *)(in_place ? copies : apart), (void *)copies);
     uint64_t bits;
     memcpy(&bits, in_place ? copies : apart, sizeof bits);
     return bits;

@@ -26,6 +26,7 @@ typedef struct span {
 typedef struct repeated_id {
     size_t first_copy, n_copies;
     size_t first_holder, n_holders; /* none if only this rank holds it */
+    size_t span; /* of the ids from this one on whose entries all follow each other */
 } repeated_id;
 
 typedef struct survey {
@@ -112,7 +113,8 @@ static bool list_repeated_ids(survey *self)
 {
     size_t capacity = 0;
     for (size_t copy = 0, holder = 0; copy < self->n_copies;) {
-        repeated_id id = {copy, px_group_end(self->copies, self->n_copies, copy) - copy, holder, 0};
+        repeated_id id = {copy, px_group_end(self->copies, self->n_copies, copy) - copy, holder, 0,
+                          1};
         if (holder < self->n_holders && self->holders[holder].key == self->copies[copy].key)
             id.n_holders = px_group_end(self->holders, self->n_holders, holder) - holder;
         copy += id.n_copies;
@@ -152,18 +154,50 @@ static bool place_partials(survey *self, px_builder *builder)
     return px_setup_ok(self->setup);
 }
 
-/* By holders, then by copies, and then by the first index, so that a loop walks up the array. */
-static bool order_ids(const survey *self, px_pair *order)
+static bool continues(const survey *self, const repeated_id *first, const repeated_id *next)
 {
+    bool follows = first->n_copies == next->n_copies && first->n_holders == next->n_holders;
+    for (size_t k = 0; follows && k < first->n_copies; k++)
+        follows = self->copies[next->first_copy + k].value ==
+                  self->copies[first->first_copy + k].value + first->span;
+    for (size_t k = 0; follows && k < first->n_holders; k++)
+        follows = self->holders[next->first_holder + k].key ==
+                  self->holders[first->first_holder + k].key + first->span;
+    return follows;
+}
+
+/* Lists the first id of each span, and returns their number. Those of one shape follow each other,
+ * by their first index, so that a loop walks up the array. */
+static size_t order_spans(const survey *self, px_pair *order)
+{
+    /* Each length is a loop of its own, and a short one costs more than its single entries. */
+    enum { SHORTEST_SPAN = 5, LONGEST_SPAN = 16 };
     for (size_t i = 0; i < self->n_ids; i++)
         order[i] = (px_pair){self->copies[self->ids[i].first_copy].value, i};
     px_sort_pairs(self->setup, order, self->n_ids);
-    for (size_t i = 0; i < self->n_ids; i++)
-        order[i].key = self->ids[order[i].value].n_copies;
-    px_sort_pairs(self->setup, order, self->n_ids);
-    for (size_t i = 0; i < self->n_ids; i++)
-        order[i].key = self->ids[order[i].value].n_holders;
-    return px_sort_pairs(self->setup, order, self->n_ids);
+    size_t count = 0;
+    for (size_t i = 0; i < self->n_ids;) {
+        repeated_id *first = &self->ids[order[i].value];
+        while (first->span < LONGEST_SPAN && i + first->span < self->n_ids &&
+               continues(self, first, &self->ids[order[i + first->span].value]))
+            first->span++;
+        first->span = first->span < SHORTEST_SPAN ? 1 : first->span;
+        order[count++] = order[i];
+        i += first->span;
+    }
+    for (int pass = 0; pass < 3; pass++) {
+        for (size_t i = 0; i < count; i++) {
+            const repeated_id *id = &self->ids[order[i].value];
+            order[i].key = pass == 0 ? id->span : pass == 1 ? id->n_copies : id->n_holders;
+        }
+        px_sort_pairs(self->setup, order, count);
+    }
+    return px_setup_ok(self->setup) ? count : 0;
+}
+
+static bool are_alike(const repeated_id *a, const repeated_id *b)
+{
+    return a->span == b->span && a->n_copies == b->n_copies && a->n_holders == b->n_holders;
 }
 
 /* The indices of the ids' copies, or of their partial results. */
@@ -191,7 +225,7 @@ static px_place place_of(const survey *self, const px_pair *order, size_t n_ids,
                       .step = {1}};
 }
 
-/* For ids with the same numbers of copies here and of holders. */
+/* For spans that are alike. */
 static void add_folds(const survey *self, px_builder *builder, const px_pair *order, size_t n_ids)
 {
     px_pattern *pattern = builder->pattern;
@@ -200,6 +234,7 @@ static void add_folds(const survey *self, px_builder *builder, const px_pair *or
     px_move move = {.action = PX_FOLD,
                     .dims = 1,
                     .is_wide = is_wide,
+                    .span = self->ids[order->value].span,
                     .count = {n_ids},
                     .place = {copies, copies}};
     if (self->ids[order->value].n_holders == 0) {
@@ -221,11 +256,10 @@ static void fill_plan(survey *self, px_builder *builder, size_t length)
         return;
     px_moves *packing = &builder->pattern->moves[PX_OWNER];
     px_pair *order = px_setup_take(self->setup, self->n_ids, sizeof *order);
-    const bool sorted = order && order_ids(self, order);
-    for (size_t start = 0, end = 0; sorted && start < self->n_ids; start = end) {
-        const repeated_id *first = &self->ids[order[start].value];
-        while (end < self->n_ids && order[end].key == first->n_holders &&
-               self->ids[order[end].value].n_copies == first->n_copies)
+    const size_t count = order ? order_spans(self, order) : 0;
+    for (size_t start = 0, end = 0; start < count; start = end) {
+        while (end < count &&
+               are_alike(&self->ids[order[start].value], &self->ids[order[end].value]))
             end++;
         add_folds(self, builder, order + start, end - start);
     }
