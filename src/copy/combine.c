@@ -36,7 +36,7 @@ PX_INLINE void walk(row_job job, const px_copy *copy, unsigned char *to, const u
 
 static void operate(const px_copy *copy, unsigned char *to, const unsigned char *from)
 {
-    walk(OPERATE, copy, to, from, copy->bytes / px_type_size(copy->type));
+    walk(OPERATE, copy, to, from, px_values_in_row(copy));
 }
 
 static void sum_few_doubles(const px_copy *copy, unsigned char *to, const unsigned char *from)
@@ -49,7 +49,7 @@ static void sum_few_doubles(const px_copy *copy, unsigned char *to, const unsign
 
 static void negate(const px_copy *copy, unsigned char *to, const unsigned char *from)
 {
-    walk(NEGATE, copy, to, from, copy->bytes / px_type_size(copy->type));
+    walk(NEGATE, copy, to, from, px_values_in_row(copy));
 }
 
 px_kernel *px_arithmetic_kernel(const px_copy *copy)

@@ -15,7 +15,7 @@ static void fold_any(const px_copy *copy, unsigned char *to, const unsigned char
 {
     px_operator *op = px_operator_of(copy->type, copy->op);
     const px_axis axis = copy->axes[0];
-    const size_t count = copy->bytes / px_type_size(copy->type);
+    const size_t count = px_values_in_row(copy);
     for (size_t i = 0, read = 0, written = 0; i < axis.count; i++) {
         unsigned char *result = to + index_at(copy, copy->to.indices, written++) * axis.to_step;
         const unsigned char *left =

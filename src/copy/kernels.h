@@ -38,6 +38,12 @@ struct px_copy {
     size_t to_width, from_width; /* of a fold */
 };
 
+static inline size_t px_values_in_row(const px_copy *copy)
+{
+    const size_t value_bytes = px_type_size(copy->type);
+    return value_bytes ? copy->bytes / value_bytes : 0;
+}
+
 /* These take copies of at most two axes. */
 px_kernel *px_assigning_kernel(const px_copy *copy);
 px_kernel *px_arithmetic_kernel(const px_copy *copy);

@@ -208,7 +208,7 @@ static px_run *begin(px_call *call, pexch_plan *plan)
         return plan->run;
     }
     px_run *run = px_call_begin(call, sizeof *run);
-    if (run) {
+    if (run && plan) {
         run->request.key = px_key(PX_KEY_HANDLE, plan->handle.id);
         run->neighborhood = &plan->neighborhood;
         px_call_on_finish(&run->request, px_run_finish);
@@ -229,7 +229,7 @@ PX_ASIDE static pexch_status run_other(const char *name, pexch_plan *plan, const
 {
     px_call call = {.name = name, .handle = (px_handle *)plan, .request = given->request};
     px_run *run = begin(&call, plan);
-    if (!run)
+    if (!run || !plan)
         return call.status;
     pexch_request *request = &run->request;
     px_schedule *schedule = find_schedule(request, plan, given);

@@ -26,7 +26,7 @@ PX_INLINE const char *px_notice_write(const px_run *run, const px_route_to *rout
 {
     const px_schedule *schedule = run->schedule;
     notice->is_blocking = run->request.is_blocking;
-    if (PX_UNLIKELY(!route)) {
+    if (PX_UNLIKELY(!route || !schedule)) {
         notice->layout = (px_layout){0};
         notice->status = (uint8_t)run->request.error->status;
         notice->describes = false;

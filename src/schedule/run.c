@@ -338,7 +338,7 @@ static void start_routes(px_run *run, px_schedule *schedule)
 {
     if (schedule)
         open_indirect(run, schedule);
-    if (PX_UNLIKELY(px_failed(&run->request))) {
+    if (PX_UNLIKELY(!schedule || px_failed(&run->request))) {
         send_failure(run, schedule);
         return;
     }

@@ -29,6 +29,7 @@ typedef struct px_stream_end {
     pieces_body *body;
     px_message_piece piece;
     size_t n_pieces;
+    px_buffer *reserve;
     size_t reserve_is_free_at; /* the pieces that must have been read for that */
 } px_stream_end;
 
@@ -121,12 +122,13 @@ static void send_deferred(px_run *run, px_neighbor *neighbor)
     unsigned char *block = now->is_welcome ? take_block(run, neighbor, room) : NULL;
     now->is_deferred = now->is_welcome && !block;
     if (block && now->is_blocking) {
-        const px_stream_end *end = open_stream(run, neighbor, PX_OUT);
+        px_stream_end *end = open_stream(run, neighbor, PX_OUT);
         if (!end)
             return;
         atomic_init(&end->body->n_written, 0);
         atomic_init(&end->body->n_read, 0);
         end->body->piece_bytes = piece_bytes;
+        end->reserve = now->buffers[PX_OUT];
         px_mail_publish(mail, neighbor, PX_IN_PIECES);
         return;
     }
@@ -147,7 +149,7 @@ static bool write_piece(px_run *run, px_neighbor *neighbor)
     if (!block && n_read < end->reserve_is_free_at)
         return false;
     if (!block) {
-        block = px_buffer_retain(now->buffers[PX_OUT]);
+        block = px_buffer_retain(end->reserve);
         end->reserve_is_free_at = end->n_pieces + 1;
     }
     px_piece_next(run->schedule, neighbor, PX_OUT, end->body->piece_bytes, &end->piece);

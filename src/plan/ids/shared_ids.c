@@ -256,7 +256,7 @@ static void fill_plan(survey *self, px_builder *builder, size_t length)
         return;
     px_moves *packing = &builder->pattern->moves[PX_OWNER];
     px_pair *order = px_setup_take(self->setup, self->n_ids, sizeof *order);
-    const size_t count = order ? order_spans(self, order) : 0;
+    const size_t count = order && self->ids ? order_spans(self, order) : 0;
     for (size_t start = 0, end = 0; start < count; start = end) {
         while (end < count &&
                are_alike(&self->ids[order[start].value], &self->ids[order[end].value]))
