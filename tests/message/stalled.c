@@ -5,7 +5,7 @@
 
 enum { SLOW_RANK = 2 };
 
-static bool stalls;
+static bool stalls, slows_next_test;
 static MPI_Request stalled = MPI_REQUEST_NULL;
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): each MPI has its own */
@@ -24,6 +24,9 @@ int MPI_Irecv(void *data, int count, MPI_Datatype type, int source, int tag, MPI
 
 int MPI_Test(MPI_Request *request, int *flag, MPI_Status *status)
 {
+    if (slows_next_test)
+        test_sleep(0.02);
+    slows_next_test = false;
     *flag = 0;
     return *request == stalled ? MPI_SUCCESS : PMPI_Test(request, flag, status);
 }
@@ -89,8 +92,29 @@ START_TEST(a_stalled_message_is_overtaken_only_by_other_ranks)
 }
 END_TEST
 
+/* A rank that does not yield would first wait a little where it posts its receive. */
+START_TEST(the_first_wait_of_a_blocking_call_is_booked_as_waiting)
+{
+    pexch_context *context = test_context("shm=off,yield=off,stats=/dev/null");
+    pexch_channel *channel = traffic_channel(context, NULL);
+    test_barrier();
+    if (test_rank == 1)
+        ASSERT_OK(pexch_send(context, 0, &(int){7}, 1, sizeof(int), 0, NULL));
+    if (test_rank == 0) {
+        pexch_stats stats;
+        slows_next_test = true;
+        ASSERT_OK(pexch_recv(channel, 1, sizeof(int), 0, NULL, NULL));
+        ASSERT_OK(pexch_channel_stats(channel, &stats));
+        ck_assert_double_ge(stats.wait_seconds, 0.019);
+    }
+    pexch_channel_destroy(channel);
+    pexch_context_destroy(context);
+}
+END_TEST
+
 int main(int argc, char **argv)
 {
     test_add(a_stalled_message_is_overtaken_only_by_other_ranks);
+    test_add(the_first_wait_of_a_blocking_call_is_booked_as_waiting);
     return test_main(argc, argv, "3");
 }
