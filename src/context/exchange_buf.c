@@ -2,6 +2,8 @@
 #include "context/arguments.h"
 #include "context/trace.h"
 
+static const char call_name[] = "pexch_exchange_buf";
+
 PX_ASIDE static void exchange_several(pexch_request *request, px_outgoing *sends, size_t n_sends,
                                       px_incoming *recvs, size_t n_recvs)
 {
@@ -42,17 +44,12 @@ PX_ASIDE static px_swap_state try_swap(pexch_context *context, const pexch_messa
     return state;
 }
 
-pexch_status pexch_exchange_buf(pexch_context *context, const pexch_message *sends, size_t n_sends,
-                                const pexch_slot *recvs, size_t n_recvs, size_t elem_size, int tag,
-                                pexch_request **request)
+PX_INLINE pexch_status exchange_with_request(pexch_context *context, const pexch_message *sends,
+                                             size_t n_sends, const pexch_slot *recvs,
+                                             size_t n_recvs, size_t elem_size, int tag,
+                                             pexch_request **request, px_swap_state state)
 {
-    const px_swap_state state =
-        context && PX_UNLIKELY(context->swaps_over_mpi) && !request && n_sends == 1 && n_recvs == 1
-            ? try_swap(context, sends, recvs, elem_size, tag)
-            : PX_NOT_SENT;
-    if (state == PX_SWAPPED)
-        return PEXCH_OK;
-    px_call call = {.name = __func__, .context = context, .request = request};
+    px_call call = {.name = call_name, .context = context, .request = request};
     pexch_request *exchange = px_call_begin(&call, sizeof *exchange);
     if (!exchange)
         return px_call_status(&call, state);
@@ -61,7 +58,7 @@ pexch_status pexch_exchange_buf(pexch_context *context, const pexch_message *sen
         n_sends = 0;
     }
     if (PX_UNLIKELY(context->is_observed))
-        px_trace_known(context, __func__, sends, n_sends, elem_size);
+        px_trace_known(context, call_name, sends, n_sends, elem_size);
     exchange->key = px_key(PX_KEY_TAG, px_check_tag(exchange, tag) ? (uint64_t)tag : PX_ANY_NUMBER);
     px_check_elem_size(exchange, elem_size);
     px_outgoing *outgoing = px_copy_sends(exchange, sends, &n_sends, PX_COPIED_OUT);
@@ -79,4 +76,27 @@ pexch_status pexch_exchange_buf(pexch_context *context, const pexch_message *sen
     else
         px_exchange_buf(exchange, 0, outgoing, n_sends, incoming, n_recvs);
     return px_call_run_to(&call, exchange, NULL);
+}
+
+PX_ASIDE static pexch_status exchange_lists(pexch_context *context, const pexch_message *sends,
+                                            size_t n_sends, const pexch_slot *recvs, size_t n_recvs,
+                                            size_t elem_size, int tag, pexch_request **request)
+{
+    return exchange_with_request(context, sends, n_sends, recvs, n_recvs, elem_size, tag, request,
+                                 PX_NOT_SENT);
+}
+
+pexch_status pexch_exchange_buf(pexch_context *context, const pexch_message *sends, size_t n_sends,
+                                const pexch_slot *recvs, size_t n_recvs, size_t elem_size, int tag,
+                                pexch_request **request)
+{
+    if (n_sends != 1 || n_recvs != 1)
+        return exchange_lists(context, sends, n_sends, recvs, n_recvs, elem_size, tag, request);
+    /* The same steps for one message each way, which need no loops. */
+    const px_swap_state state = context && context->swaps_over_mpi && !request
+                                    ? try_swap(context, sends, recvs, elem_size, tag)
+                                    : PX_NOT_SENT;
+    return state == PX_SWAPPED
+               ? PEXCH_OK
+               : exchange_with_request(context, sends, 1, recvs, 1, elem_size, tag, request, state);
 }
