@@ -398,11 +398,18 @@ pexch_status pexch_barrier(pexch_context *context, pexch_request **request);
  * array of cells, and entry i is the low face of cell i. Several axes give edges and vertices. The
  * faces of a block's own cells are left alone, those that it shares too. Any other face that bounds
  * a ghost cell is filled from the block that owns that cell. pexch_plan_accumulate refuses such a
- * field, and names pexch_plan_create_shared. */
+ * field; pexch_plan_combine takes it. */
 #define PEXCH_FIELD_STAGGERED(axis) (0x100u << (axis))
 
 /* Moves only the nearest 1 to 255 ghost layers. The array is as it would be without the flag. */
-#define PEXCH_FIELD_DEPTH(layers) ((unsigned)(layers) << 16)
+#define PEXCH_FIELD_DEPTH(layers) ((unsigned)(layers) < 256 ? (unsigned)(layers) << 16 : 1u << 24)
+
+/* On a grid plan, leaves alone every ghost that lies beyond the low side of its block on this axis,
+ * edges and corners too. Nothing is sent for them. The array is as it would be without the flag. */
+#define PEXCH_FIELD_SKIP_LOW(axis) ((unsigned)(axis) < 6 ? 4u << (axis) : 1u << 24)
+
+/* The same for the high side. */
+#define PEXCH_FIELD_SKIP_HIGH(axis) ((unsigned)(axis) < 6 ? 0x2000000u << (axis) : 1u << 24)
 
 /* One array that a plan moves. */
 typedef struct pexch_field {
@@ -497,7 +504,10 @@ pexch_status pexch_plan_create_shared(pexch_context *context, const char *name, 
                                       size_t n_ids, pexch_plan **plan);
 
 /* Called as pexch_plan_update is. Every copy of an id gets the combination of all its copies: the
- * same bits in each, and in every run with the same partition. */
+ * same bits in each, and in every run with the same partition. On a grid plan the same holds for
+ * the copies of a cell, or of a staggered field's face, edge or vertex: owned, shared by blocks,
+ * ghost or periodic. Entries that neither are nor bound a cell that some block owns take no part,
+ * nor do ghosts that the grid's or the field's flags leave alone. */
 pexch_status pexch_plan_combine(pexch_plan *plan, const pexch_field *fields, size_t n_fields,
                                 pexch_op op, pexch_request **request);
 
@@ -538,6 +548,12 @@ pexch_status pexch_plan_forward(pexch_plan *plan, const pexch_field *from, const
  * forward copies to several places gets the value of one of them, always the same one. */
 pexch_status pexch_plan_backward(pexch_plan *plan, const pexch_field *to, const pexch_field *from,
                                  size_t n_fields, pexch_request **request);
+
+/* As pexch_plan_backward, but combines each entry of to into the entry of from that forward would
+ * copy it from, in a fixed order. from's own values take part, and to is left as it is. */
+pexch_status pexch_plan_accumulate_backward(pexch_plan *plan, const pexch_field *to,
+                                            const pexch_field *from, size_t n_fields, pexch_op op,
+                                            pexch_request **request);
 
 /* ---- Sparse matrices ---- */
 

@@ -1,4 +1,5 @@
 libpexch_la_SOURCES += \
+	src/copy/add.h \
 	src/copy/combine.c \
 	src/copy/copy.c \
 	src/copy/copy.h \

@@ -1,8 +1,8 @@
 /* The loops of PX_FOLD. A fold within one array has the same indices at both ends. */
 #include "base/inline.h"
+#include "copy/add.h"
 #include "copy/kernels.h"
 
-#include <math.h>
 #include <string.h>
 
 static size_t index_at(const px_copy *copy, const void *indices, size_t position)
@@ -31,22 +31,6 @@ static void fold_any(const px_copy *copy, unsigned char *to, const unsigned char
     }
 }
 
-/* Of two NaNs a sum must keep the first, as px_operator does. So does an x86 processor, but the
- * compiler is free to swap the operands. */
-#if defined __x86_64__
-typedef float floats __attribute__((vector_size(16), aligned(4)));
-typedef double doubles __attribute__((vector_size(16), aligned(4)));
-#ifdef __AVX__
-#define ADD(suffix, sum, term) __asm__("vadd" suffix " %1, %0, %0" : "+x"(sum) : "x"(term))
-#else
-#define ADD(suffix, sum, term) __asm__("add" suffix " %1, %0" : "+x"(sum) : "x"(term))
-#endif
-#else
-typedef float floats;
-typedef double doubles;
-#define ADD(suffix, sum, term) ((sum) += isnan(sum) ? (sum) : (term))
-#endif
-
 typedef struct shape {
     size_t from_width, to_width; /* 0 for those of the copy */
     bool is_in_place;
@@ -61,15 +45,15 @@ typedef struct shape {
         typedef unit value;                                                                        \
         value sum = *(const value *)(from + reads[0] * steps.from_step);                           \
         _Pragma("GCC unroll 8") for (size_t k = 1; k < of.from_width; k++)                         \
-            ADD(suffix, sum, *(const value *)(from + reads[k] * steps.from_step));                 \
+            PX_ADD(suffix, sum, *(const value *)(from + reads[k] * steps.from_step));              \
         _Pragma("GCC unroll 8") for (size_t k = 0; k < of.to_width; k++) *                         \
             (value *)(to + (of.is_in_place ? reads : writes)[k] * steps.to_step) = sum;            \
     }
 
 DEFINE_SUM(float, "ss")
-DEFINE_SUM(floats, "ps")
+DEFINE_SUM(px_floats, "ps")
 DEFINE_SUM(double, "sd")
-DEFINE_SUM(doubles, "pd")
+DEFINE_SUM(px_doubles, "pd")
 
 /* Constant widths leave no inner loop, and constant steps no multiplication. */
 PX_INLINE void sum_rows(shape of, size_t value_bytes, bool is_plain, const px_copy *copy,
@@ -77,7 +61,7 @@ PX_INLINE void sum_rows(shape of, size_t value_bytes, bool is_plain, const px_co
 {
     const bool is_double = value_bytes == sizeof(double);
     const size_t bytes = is_plain ? value_bytes : copy->bytes,
-                 vector_bytes = is_double ? sizeof(doubles) : sizeof(floats);
+                 vector_bytes = is_double ? sizeof(px_doubles) : sizeof(px_floats);
     px_axis steps = is_plain ? (px_axis){copy->axes[0].count, bytes, bytes} : copy->axes[0];
     steps.from_step = of.is_in_place ? steps.to_step : steps.from_step;
     const uint32_t *reads = copy->from.indices, *writes = copy->to.indices;
@@ -88,7 +72,8 @@ PX_INLINE void sum_rows(shape of, size_t value_bytes, bool is_plain, const px_co
          left--, reads += of.from_width, writes += of.to_width) {
         size_t at = 0;
         for (; !is_plain && at + vector_bytes <= bytes; at += vector_bytes)
-            (is_double ? sum_doubles : sum_floats)(of, steps, to + at, from + at, writes, reads);
+            (is_double ? sum_px_doubles : sum_px_floats)(of, steps, to + at, from + at, writes,
+                                                         reads);
         for (; at < bytes; at += value_bytes)
             (is_double ? sum_double : sum_float)(of, steps, to + at, from + at, writes, reads);
     }

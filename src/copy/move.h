@@ -20,6 +20,7 @@ enum { PX_MOVE_AXES = PEXCH_MAX_DIMS + 1 };
 typedef enum px_action {
     PX_ASSIGN,  /* to = from */
     PX_COMBINE, /* to = to op from, in order, so an index may repeat */
+    PX_PREPEND, /* to = from op to */
     /* Several entries of from are combined from left to right, and several of to get the result. */
     PX_FOLD,
     PX_NEGATE /* to = -to; both places are the same */

@@ -10,8 +10,10 @@ libpexch_la_SOURCES += \
 	src/plan/csr/product.c \
 	src/plan/fields.c \
 	src/plan/fields.h \
+	src/plan/grid/arrays.c \
 	src/plan/grid/boxes.c \
 	src/plan/grid/check.c \
+	src/plan/grid/copies.c \
 	src/plan/grid/create.c \
 	src/plan/grid/directory.c \
 	src/plan/grid/grid.h \

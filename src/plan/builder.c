@@ -99,8 +99,7 @@ void px_build_move(px_builder *builder, px_moves *moves, px_move *move)
         px_error_set(&builder->setup.error, PEXCH_ERR_ARGUMENT, "the halo is too large to count");
 }
 
-/* Makes rank the builder's neighbour, and the plan's if it is new. */
-static bool turn_to(px_builder *builder, int rank)
+bool px_build_neighbor(px_builder *builder, int rank)
 {
     px_neighborhood *all = &builder->plan->neighborhood;
     for (; builder->neighbor < all->n_neighbors; builder->neighbor++) {
@@ -120,7 +119,7 @@ static bool turn_to(px_builder *builder, int rank)
 
 void px_build_remote(px_builder *builder, int rank, px_side side, px_move *move)
 {
-    if (!turn_to(builder, rank)) {
+    if (!px_build_neighbor(builder, rank)) {
         px_move_free_indices(move);
         return;
     }
@@ -173,10 +172,9 @@ static void reorder(px_setup *setup, px_moves *moves, px_side side)
     free(order);
 }
 
-void px_build_twins(px_builder *builder)
+void px_build_twins(px_builder *builder, int list)
 {
-    builder->pattern->is_reordered = true;
-    for (int list = 0; list < PX_MOVE_LISTS; list++)
-        reorder(&builder->setup, &builder->pattern->moves[list],
-                list == PX_OWNER ? PX_OWNER : PX_GHOST);
+    builder->pattern->is_reordered[list] = true;
+    reorder(&builder->setup, &builder->pattern->moves[list],
+            list == PX_OWNER ? PX_OWNER : PX_GHOST);
 }

@@ -30,6 +30,10 @@ pexch_status px_build_end(px_builder *builder);
 /* For a plan that is no PX_HALO. n_from_blocks is as in the plan. */
 void px_build_purpose(px_builder *builder, px_purpose purpose, size_t n_from_blocks);
 
+/* Makes rank the builder's neighbour, and the plan's if it is new. Ranks must come in ascending
+ * order. Returns whether there was memory. */
+bool px_build_neighbor(px_builder *builder, int rank);
+
 /* Adds a move of which only the place on side is set: the other becomes the next part of the
  * message that this rank shares with rank. Both ranks must add their entries in the same order, and
  * ranks must come in ascending order. The plan takes the indices, even if this fails. */
@@ -43,8 +47,9 @@ void px_build_move(px_builder *builder, px_moves *moves, px_move *move);
 void px_build_lists(px_builder *builder, const pexch_index_list *const lists[2],
                     const size_t n_lists[2]);
 
-/* Reorders the pattern's moves, so that those which should run as twins follow each other. */
-void px_build_twins(px_builder *builder);
+/* Reorders a list of the pattern's moves, so that those which should run as twins follow each
+ * other. */
+void px_build_twins(px_builder *builder, int list);
 
 /* Once the pattern has all its moves. */
 void px_build_portions(px_builder *builder);

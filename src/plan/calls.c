@@ -8,18 +8,27 @@
 /* Solvers change their lists of fields from call to call. */
 enum { MOST_SCHEDULES = PX_MOST_NUMBERS };
 
-typedef enum call_kind { UPDATE, ACCUMULATE, COMBINE, FORWARD, BACKWARD, N_CALL_KINDS } call_kind;
+typedef enum call_kind {
+    UPDATE,
+    ACCUMULATE,
+    COMBINE,
+    FORWARD,
+    BACKWARD,
+    ACCUMULATE_BACKWARD,
+    N_CALL_KINDS
+} call_kind;
 
 static const struct {
     unsigned purposes; /* a bit for each that the call takes */
     px_side from;
     bool has_op, has_two_lists;
 } kinds[] = {
-    [UPDATE] = {1 << PX_HALO | 1 << PX_INDEX_LISTS, PX_OWNER, false, false},
-    [ACCUMULATE] = {1 << PX_HALO | 1 << PX_INDEX_LISTS, PX_GHOST, true, false},
-    [COMBINE] = {1 << PX_SHARED_IDS, PX_OWNER, true, false},
+    [UPDATE] = {1 << PX_HALO | 1 << PX_GRID | 1 << PX_INDEX_LISTS, PX_OWNER, false, false},
+    [ACCUMULATE] = {1 << PX_HALO | 1 << PX_GRID | 1 << PX_INDEX_LISTS, PX_GHOST, true, false},
+    [COMBINE] = {1 << PX_SHARED_IDS | 1 << PX_GRID, PX_OWNER, true, false},
     [FORWARD] = {1 << PX_REDISTRIBUTION | 1 << PX_INDEX_LISTS, PX_OWNER, false, true},
     [BACKWARD] = {1 << PX_REDISTRIBUTION | 1 << PX_INDEX_LISTS, PX_GHOST, false, true},
+    [ACCUMULATE_BACKWARD] = {1 << PX_REDISTRIBUTION | 1 << PX_INDEX_LISTS, PX_GHOST, true, true},
 };
 
 typedef struct arguments {
@@ -76,16 +85,24 @@ static void check_call(pexch_request *request, const pexch_plan *plan, const arg
 {
     static const char *const uses[] = {
         [PX_HALO] = "a halo, for pexch_plan_update and pexch_plan_accumulate",
-        [PX_INDEX_LISTS] = ("made of index lists, for pexch_plan_update, pexch_plan_accumulate, "
-                            "pexch_plan_forward and pexch_plan_backward"),
+        [PX_GRID] =
+            "a grid's halo, for pexch_plan_update, pexch_plan_accumulate and pexch_plan_combine",
+        [PX_INDEX_LISTS] = "made of index lists, for every call but pexch_plan_combine",
         [PX_REDISTRIBUTION] =
-            "a transpose or repartition, for pexch_plan_forward and pexch_plan_backward",
+            ("a transpose or repartition, for pexch_plan_forward, pexch_plan_backward and "
+             "pexch_plan_accumulate_backward"),
         [PX_SHARED_IDS] = "made of shared ids, for pexch_plan_combine"};
     if (!(kinds[given->kind].purposes >> plan->purpose & 1))
         px_fail(request, PEXCH_ERR_ARGUMENT, "this is the wrong kind of plan: it is %s",
                 uses[plan->purpose]);
     if (!px_op_valid(given->op))
         px_fail(request, PEXCH_ERR_ARGUMENT, "operation %d is unknown", (int)given->op);
+}
+
+/* Under PEXCH_CHECK distant neighbours always take part, so that other calls are found. */
+static bool is_with_all(const pexch_plan *plan, const arguments *given)
+{
+    return given->kind == COMBINE || plan->handle.context->engine.settings.check;
 }
 
 static px_job job_of(const pexch_plan *plan, const arguments *given)
@@ -102,6 +119,7 @@ static px_job job_of(const pexch_plan *plan, const arguments *given)
                     .n_threads = plan->n_threads,
                     .n_blocks = plan->n_blocks,
                     .n_neighbors = plan->neighborhood.n_neighbors,
+                    .is_with_all = is_with_all(plan, given),
                     .plain = &plan->pattern,
                     .most_entries = plan->most_entries,
                     .most_neighbors = plan->most_neighbors};
@@ -193,7 +211,7 @@ PX_COLD static void observe(pexch_request *request, const pexch_plan *plan,
     if (!px_tracing(context))
         return;
     px_trace_round(context, PX_TRACE_PLAN, plan->handle.name, true);
-    for (size_t i = 0; schedule && i < schedule->job.n_neighbors; i++)
+    for (size_t i = 0; schedule && i < schedule->n_routes; i++)
         px_trace_send(context, schedule->routes[i].neighbor->rank,
                       schedule->routes[i].legs[PX_OUT].bytes);
 }
@@ -239,7 +257,7 @@ PX_ASIDE static pexch_status run_other(const char *name, pexch_plan *plan, const
     const bool is_watched = plan->handle.context->is_observed || request->engine->settings.check;
     if (is_watched)
         observe(request, plan, schedule);
-    px_run_start(run, schedule, plan->neighborhood.n_neighbors, !is_watched);
+    px_run_start(run, schedule, is_with_all(plan, given), !is_watched);
     return px_call_run_to(&call, request, px_run_finish);
 }
 
@@ -286,4 +304,12 @@ pexch_status pexch_plan_backward(pexch_plan *plan, const pexch_field *to, const 
                                  size_t n_fields, pexch_request **request)
 {
     return run_plan(__func__, plan, (arguments){BACKWARD, 0, {from, to}, n_fields, request});
+}
+
+pexch_status pexch_plan_accumulate_backward(pexch_plan *plan, const pexch_field *to,
+                                            const pexch_field *from, size_t n_fields, pexch_op op,
+                                            pexch_request **request)
+{
+    return run_plan(__func__, plan,
+                    (arguments){ACCUMULATE_BACKWARD, op, {from, to}, n_fields, request});
 }

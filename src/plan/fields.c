@@ -48,26 +48,43 @@ static bool check_kind(const inspection *self, const pexch_field *field)
     return true;
 }
 
+/* The highest axis that a field's flags name, or -1. */
+static int last_axis_in(unsigned flags)
+{
+    int axis = PEXCH_MAX_DIMS - 1;
+    while (axis >= 0 && !(flags & (PEXCH_FIELD_STAGGERED(axis) | PEXCH_FIELD_SKIP_LOW(axis) |
+                                   PEXCH_FIELD_SKIP_HIGH(axis))))
+        axis--;
+    return axis;
+}
+
 /* If NULL, the request has failed. */
 static const px_pattern *find_pattern(const inspection *self, unsigned flags)
 {
     const px_grid_halos *halos = self->plan->halos;
-    const unsigned staggered = flags & PX_STAGGERED_FLAGS;
-    if (!(flags & PX_HALO_FLAGS))
+    const px_job *job = &self->schedule->job;
+    const bool is_staggered = flags & PX_STAGGERED_FLAGS;
+    const int axis = last_axis_in(flags);
+    if (!halos && !(flags & PX_HALO_FLAGS))
         return &self->plan->pattern;
     if (!halos)
         refuse(self, "has %s, which needs a plan from pexch_plan_create_grid",
-               staggered ? "PEXCH_FIELD_STAGGERED" : "PEXCH_FIELD_DEPTH");
-    else if (staggered >= PEXCH_FIELD_STAGGERED(halos->grid.dims))
-        refuse(self, "is staggered on axis %d, but the grid's last axis is %d",
-               __builtin_clz(PEXCH_FIELD_STAGGERED(0)) - __builtin_clz(staggered),
+               is_staggered                                    ? "PEXCH_FIELD_STAGGERED"
+               : flags & PX_DEPTH_FLAGS                        ? "PEXCH_FIELD_DEPTH"
+               : flags & PX_ALL_AXES * PEXCH_FIELD_SKIP_LOW(0) ? "PEXCH_FIELD_SKIP_LOW"
+                                                               : "PEXCH_FIELD_SKIP_HIGH");
+    else if (axis >= halos->grid.dims)
+        refuse(self, "%s on axis %d, but the grid's last axis is %d",
+               px_is_staggered(flags, axis) ? "is staggered" : "skips a side", axis,
                halos->grid.dims - 1);
-    else if (staggered && self->schedule->job.accumulates)
-        refuse(self,
-               "is staggered, so a face between blocks has no single owner to accumulate into; "
-               "combine such faces with a plan from pexch_plan_create_shared");
+    else if (is_staggered && job->accumulates)
+        refuse(self, "is staggered, so a face between blocks has no single owner to accumulate "
+                     "into; use pexch_plan_combine");
     else
-        return px_grid_pattern(self->plan, flags & PX_HALO_FLAGS, self->request);
+        return px_grid_pattern(self->plan,
+                               (flags & PX_HALO_FLAGS) |
+                                   (job->only_copies || job->accumulates ? 0 : PX_COMBINING),
+                               self->request);
     return NULL;
 }
 
@@ -160,6 +177,12 @@ static void describe(const pexch_field *field, char *text, size_t capacity)
     for (int axis = 0; axis < PEXCH_MAX_DIMS; axis++)
         if (px_is_staggered(field->flags, axis))
             px_text_append(text, capacity, " staggered(%d)", axis);
+    for (int axis = 0; axis < PEXCH_MAX_DIMS; axis++) {
+        if (field->flags & PEXCH_FIELD_SKIP_LOW(axis))
+            px_text_append(text, capacity, " skip_low(%d)", axis);
+        if (field->flags & PEXCH_FIELD_SKIP_HIGH(axis))
+            px_text_append(text, capacity, " skip_high(%d)", axis);
+    }
     if (px_depth_of(field->flags))
         px_text_append(text, capacity, " depth(%d)", px_depth_of(field->flags));
 }

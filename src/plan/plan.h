@@ -8,8 +8,9 @@
 /* What a plan was made for, which decides the calls that can run it. */
 typedef enum px_purpose {
     PX_HALO,           /* update and accumulate */
-    PX_INDEX_LISTS,    /* those, on one array for both its blocks; and forward and backward */
-    PX_REDISTRIBUTION, /* forward and backward */
+    PX_GRID,           /* those, and combine */
+    PX_INDEX_LISTS,    /* a halo's, on one array for both its blocks; and a redistribution's */
+    PX_REDISTRIBUTION, /* forward, backward and accumulate_backward */
     PX_SHARED_IDS      /* combine */
 } px_purpose;
 

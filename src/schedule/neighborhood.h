@@ -63,6 +63,7 @@ typedef struct px_dealings {
 typedef struct px_neighbor {
     int rank;
     unsigned n_runs;
+    bool is_distant;     /* it takes part only in runs that ask for all */
     px_mailbox *mailbox; /* NULL if it is reached over MPI */
     size_t array;        /* that of its messages */
     px_known_layout *layouts;

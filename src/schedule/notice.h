@@ -11,7 +11,8 @@ typedef struct px_run {
     px_schedule *schedule;       /* NULL if this rank failed before it sent */
     px_neighbor *busy;           /* those without a direct route that it still waits for */
     MPI_Request *untested, *end; /* the direct routes' handles that have yet to complete */
-    size_t n_neighbors, n_probed;
+    size_t n_probed;
+    bool is_with_all;   /* as in a px_job */
     bool holds_buffers; /* for some neighbour */
     bool has_copied_locally;
     bool may_settle; /* there are no statistics, trace or checks, so its schedule may become steady

@@ -28,10 +28,11 @@ typedef struct px_pattern {
     px_portion (*portions)[2]; /* by neighbour and side */
     size_t *lengths;           /* by block: the entries that its array must have */
     size_t n_scratch;          /* the entries of the scratch array */
-    bool is_reordered;
-    bool repeats[2]; /* by side: an entry may be in several moves */
-    bool sides_meet; /* in one array, an entry may be on both sides */
-    unsigned flags;  /* of the fields that it is for */
+    bool is_reordered[PX_MOVE_LISTS];
+    bool repeats[2];   /* by side: an entry may be in several moves */
+    bool is_one_sided; /* ranks easily get that wrong, so a run writes nothing until it is sure */
+    bool sides_meet;   /* in one array, an entry may be on both sides */
+    unsigned flags;    /* of the fields that it is for */
     struct px_pattern *next;
 } px_pattern;
 

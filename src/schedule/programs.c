@@ -74,11 +74,11 @@ static void compile_step(const px_schedule *schedule, size_t field, px_program *
         add_copies(schedule, field, &pattern->flips[from], PX_LOCAL, false, copies);
         add_copies(schedule, field, &pattern->flips[PX_LOCAL], PX_LOCAL, false, copies);
     }
-    bool is_unordered = step == PX_PACKING ? pattern->n_scratch == 0
+    bool is_unordered = step == PX_PACKING ? pattern->is_reordered[from] || pattern->n_scratch == 0
                                            : schedule->job.only_copies && !pattern->repeats[to];
     for (const px_copy *copy = copies->first; copy != copies->end; copy++)
         is_unordered &= copy->action == PX_ASSIGN;
-    if (pattern->is_reordered)
+    if (pattern->is_reordered[moves - pattern->moves])
         px_copies_pair(*copies);
     const size_t entries = moves->entries + (schedule->stages_local ? local->entries : 0);
     program->n_threads[step] =

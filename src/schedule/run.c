@@ -228,7 +228,7 @@ PX_INLINE void begin_dealings(px_neighbor *neighbor, const px_route_to *route)
 
 static void release_buffers(px_run *run)
 {
-    for (size_t i = 0; i < run->n_neighbors; i++) {
+    for (size_t i = 0; i < run->neighborhood->n_neighbors; i++) {
         px_buffer **buffers = run->neighborhood->neighbors[i].now.buffers;
         px_buffer_release(run->request.engine, buffers[PX_IN]);
         px_buffer_release(run->request.engine, buffers[PX_OUT]);
@@ -253,14 +253,18 @@ PX_INLINE void start_route(px_run *run, px_neighbor *neighbor)
  * some of them, which is undone first. */
 PX_COLD static void send_failure(px_run *run, const px_schedule *schedule)
 {
-    for (size_t i = schedule ? schedule->n_direct : 0; schedule && i < run->n_neighbors; i++)
+    const bool is_with_all = schedule ? schedule->job.is_with_all : run->is_with_all;
+    for (size_t i = schedule ? schedule->n_direct : 0; schedule && i < schedule->n_routes; i++)
         schedule->routes[i].neighbor->n_runs--;
     release_buffers(run);
     if (run->schedule)
         px_schedule_drop_staging(run->schedule, run->request.engine);
     run->schedule = NULL;
-    for (size_t i = 0; i < run->n_neighbors && !px_engine_broken(run->request.engine); i++) {
+    for (size_t i = 0; i < run->neighborhood->n_neighbors && !px_engine_broken(run->request.engine);
+         i++) {
         px_neighbor *neighbor = &run->neighborhood->neighbors[i];
+        if (neighbor->is_distant && !is_with_all)
+            continue;
         neighbor->n_runs++;
         begin_dealings(neighbor, NULL);
         start_route(run, neighbor);
@@ -269,7 +273,7 @@ PX_COLD static void send_failure(px_run *run, const px_schedule *schedule)
 
 PX_INLINE void open_indirect(px_run *run, const px_schedule *schedule)
 {
-    for (size_t i = schedule->n_direct; i < run->n_neighbors; i++) {
+    for (size_t i = schedule->n_direct; i < schedule->n_routes; i++) {
         px_neighbor *neighbor = schedule->routes[i].neighbor;
         neighbor->n_runs++;
         begin_dealings(neighbor, &schedule->routes[i]);
@@ -322,7 +326,7 @@ PX_INLINE void send_all(px_run *run, px_schedule *schedule, bool is_bare)
     run->request.counters->messages[PX_VIA_MPI] += schedule->n_direct;
     run->request.counters->bytes[PX_VIA_MPI] += schedule->direct_bytes;
     for (size_t i = schedule->n_direct;
-         !is_bare && i < run->n_neighbors && !px_engine_broken(engine); i++)
+         !is_bare && i < schedule->n_routes && !px_engine_broken(engine); i++)
         start_route(run, schedule->routes[i].neighbor);
     /* A first run is where ranks turn out to disagree, so it saves these copies for the end. */
     if (PX_LIKELY(!schedule->copies_locally) || !schedule->has_succeeded)
@@ -355,11 +359,11 @@ static void go_on(px_run *run)
         join_engine(run);
 }
 
-void px_run_start(px_run *run, px_schedule *schedule, size_t n_neighbors, bool may_settle)
+void px_run_start(px_run *run, px_schedule *schedule, bool is_with_all, bool may_settle)
 {
     px_engine *engine = run->request.engine;
     run->schedule = schedule;
-    run->n_neighbors = n_neighbors;
+    run->is_with_all = is_with_all;
     run->may_settle = may_settle;
     /* Runs that never wait must still end the sends that earlier ones have left. */
     if (engine->n_watched > 0)
@@ -377,8 +381,8 @@ void px_run_start(px_run *run, px_schedule *schedule, size_t n_neighbors, bool m
 
 PX_COLD static void verify_checksums(px_run *run)
 {
-    for (size_t i = 0; i < run->n_neighbors; i++) {
-        const px_neighbor *neighbor = &run->neighborhood->neighbors[i];
+    for (size_t i = 0; i < run->schedule->n_routes; i++) {
+        const px_neighbor *neighbor = run->schedule->routes[i].neighbor;
         const void *data = run->schedule->tables[PX_IN][neighbor->array];
         const size_t bytes = neighbor->now.route->legs[PX_IN].bytes;
         if (data && neighbor->now.checksum &&
@@ -428,7 +432,7 @@ bool px_run_repeat(px_run *run, px_schedule *schedule)
 {
     const px_engine *engine = run->request.engine;
     run->schedule = schedule;
-    if (schedule->n_direct < (run->n_neighbors = schedule->job.n_neighbors)) {
+    if (schedule->n_direct < schedule->n_routes) {
         start_routes(run, schedule);
         go_on(run);
         if (!run->request.is_blocking || run->poller.prev || px_failed(&run->request) ||

@@ -4,9 +4,9 @@
 
 #include "schedule/notice.h"
 
-/* The run has its neighbourhood. schedule is NULL if the request has failed; the first n_neighbors
+/* The run has its neighbourhood. schedule is NULL if the request has failed; the neighbours
  * still get their message. A blocking run may have all its messages when this returns. */
-void px_run_start(px_run *run, px_schedule *schedule, size_t n_neighbors, bool may_settle);
+void px_run_start(px_run *run, px_schedule *schedule, bool is_with_all, bool may_settle);
 
 /* The same for a schedule that is steady and located. Returns whether the run has also
  * finished, and left its request as it was. */

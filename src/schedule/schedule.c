@@ -121,7 +121,9 @@ static void make_routes(px_schedule *schedule, const px_neighborhood *neighborho
     schedule->piece_bytes = choose_piece_bytes(schedule, engine);
     for (size_t i = 0; i < job->n_neighbors; i++) {
         px_neighbor *neighbor = &neighborhood->neighbors[i];
-        px_route_to *route = &schedule->routes[i];
+        if (neighbor->is_distant && !job->is_with_all)
+            continue;
+        px_route_to *route = &schedule->routes[schedule->n_routes++];
         *route = (px_route_to){
             .neighbor = neighbor,
             .legs = {make_leg(schedule, neighbor, PX_IN), make_leg(schedule, neighbor, PX_OUT)}};
@@ -145,7 +147,8 @@ static size_t size_backup(const px_schedule *schedule)
                      ? LARGEST_BACKUP + 1
                      : schedule->arrays[i].extent;
     const bool folds = schedule->copies_locally && !job->only_copies && !job->accumulates;
-    return folds && !job->is_started && job->n_neighbors > 0 && bytes <= LARGEST_BACKUP ? bytes : 0;
+    return folds && !job->is_started && schedule->n_routes > 0 && bytes <= LARGEST_BACKUP ? bytes
+                                                                                          : 0;
 }
 
 bool px_schedule_compile(px_schedule *schedule, const px_neighborhood *neighborhood,
@@ -156,7 +159,8 @@ bool px_schedule_compile(px_schedule *schedule, const px_neighborhood *neighborh
     for (const px_array *array = schedule->arrays; array < schedule->arrays + schedule->n_fields;
          array++) {
         schedule->stages_local |= schedule->overlaps || is_flipped(array, PX_LOCAL);
-        schedule->writes_early &= !array->pattern->repeats[px_opposite(job->from)];
+        schedule->writes_early &=
+            !array->pattern->repeats[px_opposite(job->from)] && !array->pattern->is_one_sided;
     }
     const size_t n_arrays = px_message_array(job->n_blocks, neighborhood->n_neighbors);
     schedule->tables[0] = (unsigned char **)calloc(3 * n_arrays, sizeof(unsigned char *));
@@ -210,7 +214,7 @@ static int compare_turns(const void *first, const void *second)
 void px_schedule_route(px_schedule *schedule, const px_neighborhood *neighborhood,
                        px_engine *engine)
 {
-    px_route_to *const routes = schedule->routes, *const end = routes + schedule->job.n_neighbors;
+    px_route_to *const routes = schedule->routes, *const end = routes + schedule->n_routes;
     schedule->epoch = neighborhood->epoch;
     /* Under PEXCH_CHECK every message has a notice, for its checksum. */
     schedule->is_described =
@@ -221,7 +225,7 @@ void px_schedule_route(px_schedule *schedule, const px_neighborhood *neighborhoo
         route->known = is_expected && !engine->settings.check ? known : NULL;
         set_turn(schedule, route, engine);
     }
-    qsort(routes, schedule->job.n_neighbors, sizeof *routes, compare_turns);
+    qsort(routes, schedule->n_routes, sizeof *routes, compare_turns);
     schedule->n_direct = schedule->direct_bytes = 0;
     schedule->staging_bytes = whole_lines(schedule->scratch_bytes) + schedule->backup_bytes;
     for (px_route_to *route = routes; route < end && is_direct(schedule, route, engine); route++) {

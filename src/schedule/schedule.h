@@ -67,6 +67,7 @@ typedef struct px_job {
     int n_threads;
     size_t n_blocks; /* of the pattern */
     size_t n_neighbors;
+    bool is_with_all; /* its neighbours, distant ones too */
     const px_pattern *plain;
     size_t most_entries, most_neighbors; /* that any rank sends or receives in a redistribution */
 } px_job;
@@ -99,7 +100,7 @@ typedef struct px_schedule {
 
     /* A direct route is one MPI message each way, with tags that both ends know. */
     px_route_to *routes; /* the direct ones first, each kind in the order of sending */
-    size_t n_direct, direct_bytes, staging_bytes;
+    size_t n_routes, n_direct, direct_bytes, staging_bytes;
     MPI_Request *handles;      /* their sends, and then their receives */
     px_buffer *staging;        /* the scratch array, their messages and the backup; or NULL */
     unsigned char **tables[3]; /* of arrays: by direction, and one to work in */

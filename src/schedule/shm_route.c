@@ -8,6 +8,9 @@
 enum {
     /* From here on, pieces that stay in the cache repay the hand-over of each. */
     LEAST_STREAMED = 128 * 1024,
+    /* Where the arrays overlap, the reader copies the pieces once more. But a block is a power of
+     * two, and could take twice the memory. */
+    LARGEST_BLOCK_FROM_OVERLAP = 256 * 1024,
     LARGEST_PIECE = 64 * 1024,
     /* While the reader unpacks one, the writer packs the other. */
     PIECES_UNDER_WAY = 2
@@ -63,8 +66,8 @@ void px_shm_route_open(px_run *run, px_neighbor *neighbor)
     unsigned char **data = &run->schedule->tables[PX_OUT][neighbor->array];
     const bool may_stream = run->request.is_blocking && leg->is_cuttable &&
                             (leg->bytes >= LEAST_STREAMED || route->piece_bytes > 0);
-    /* Where the arrays overlap, the reader would copy the pieces once more. */
-    const bool prefers_pieces = may_stream && !run->schedule->overlaps;
+    const bool prefers_pieces =
+        may_stream && (!run->schedule->overlaps || leg->bytes > LARGEST_BLOCK_FROM_OVERLAP);
     *data = NULL;
     if (leg->bytes <= PX_MAIL_BODY_BYTES)
         *data = px_mail_of(run, neighbor, PX_OUT)->body;

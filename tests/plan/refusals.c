@@ -227,7 +227,7 @@ START_TEST(bad_grid_fields_reach_the_destinations)
         assert_reaches(pexch_plan_update(plan, at_fault() ? &cases[i].field : &faces, 1, NULL), 0,
                        cases[i].cause);
     assert_reaches(pexch_plan_accumulate(plan, at_fault() ? &faces : &cells, 1, PEXCH_SUM, NULL),
-                   test_size - 2, "pexch_plan_create_shared");
+                   test_size - 2, "pexch_plan_combine");
     ASSERT_OK(pexch_plan_update(plan, &faces, 1, NULL));
     pexch_plan_destroy(plan);
     pexch_context_destroy(context);

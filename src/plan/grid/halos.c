@@ -15,8 +15,12 @@ const px_pattern *px_grid_pattern(pexch_plan *plan, unsigned flags, pexch_reques
         *pattern = (px_pattern){.lengths = px_setup_take(setup, plan->n_blocks, sizeof(size_t)),
                                 .flags = flags,
                                 .next = plan->pattern.next};
-        px_grid_add_regions(&builder, plan->halos, flags);
-        px_build_portions(&builder);
+        if (flags & PX_COMBINING) {
+            px_grid_add_copies(&builder, flags);
+        } else {
+            px_grid_add_regions(&builder, flags);
+            px_build_portions(&builder);
+        }
         if (px_setup_ok(setup))
             return plan->pattern.next = pattern;
         px_pattern_clear(pattern);
