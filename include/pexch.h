@@ -402,14 +402,14 @@ pexch_status pexch_barrier(pexch_context *context, pexch_request **request);
 #define PEXCH_FIELD_STAGGERED(axis) (0x100u << (axis))
 
 /* Moves only the nearest 1 to 255 ghost layers. The array is as it would be without the flag. */
-#define PEXCH_FIELD_DEPTH(layers) ((unsigned)(layers) < 256 ? (unsigned)(layers) << 16 : 1u << 24)
+#define PEXCH_FIELD_DEPTH(layers) ((unsigned)(layers) << 16)
 
 /* On a grid plan, leaves alone every ghost that lies beyond the low side of its block on this axis,
  * edges and corners too. Nothing is sent for them. The array is as it would be without the flag. */
-#define PEXCH_FIELD_SKIP_LOW(axis) ((unsigned)(axis) < 6 ? 4u << (axis) : 1u << 24)
+#define PEXCH_FIELD_SKIP_LOW(axis) ((0x104u << (axis)) & 0xc0fcu) /* axis 6 gives an unknown flag */
 
 /* The same for the high side. */
-#define PEXCH_FIELD_SKIP_HIGH(axis) ((unsigned)(axis) < 6 ? 0x2000000u << (axis) : 1u << 24)
+#define PEXCH_FIELD_SKIP_HIGH(axis) (0x2000000u << (axis))
 
 /* One array that a plan moves. */
 typedef struct pexch_field {

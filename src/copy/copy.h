@@ -41,7 +41,16 @@ PX_INLINE void px_copies_run(px_copies copies, unsigned char *const *arrays)
     }
 }
 
-/* The same on up to that many threads. The copies must assign, and write no entry twice. */
+/* The same where no array is NULL, and no copy has a twin. */
+PX_INLINE void px_copies_run_each(px_copies copies, unsigned char *const *arrays)
+{
+    for (const px_copy *copy = copies.first; copy != copies.end; copy++)
+        copy->kernel(copy, arrays[copy->to.array] + copy->to.offset,
+                     arrays[copy->from.array] + copy->from.offset);
+}
+
+/* The same as px_copies_run on up to that many threads. The copies must assign, and write no entry
+ * twice. */
 void px_copies_run_threaded(px_copies copies, unsigned char *const *arrays, int n_threads);
 
 #endif

@@ -26,6 +26,16 @@ PX_INLINE void copy(px_run *run, px_step step)
     px_leave_phase(&run->request, previous);
 }
 
+/* For a run whose routes are all direct. */
+PX_INLINE void copy_bare(const px_schedule *schedule, px_direction direction)
+{
+    const px_step step = direction == PX_OUT ? PX_PACKING : PX_UNPACKING;
+    if (schedule->copies_each[direction])
+        px_copies_run_each(schedule->programs->copies[step], schedule->tables[direction]);
+    else if (schedule->needs_copies[direction])
+        px_schedule_copy(schedule, step);
+}
+
 PX_ASIDE static void copy_locally(px_run *run)
 {
     run->has_copied_locally = true;
@@ -317,8 +327,8 @@ PX_INLINE void send_all(px_run *run, px_schedule *schedule, bool is_bare)
         return;
     if (!is_bare)
         copy(run, PX_PACKING);
-    else if (schedule->needs_copies[PX_OUT])
-        px_schedule_copy(schedule, PX_PACKING);
+    else
+        copy_bare(schedule, PX_OUT);
     if (sends_first ? !post_direct(engine, schedule, PX_OUT, true) ||
                           !post_direct(engine, schedule, PX_IN, false)
                     : !post_direct(engine, schedule, PX_OUT, false))
@@ -393,12 +403,14 @@ PX_COLD static void verify_checksums(px_run *run)
     }
 }
 
-PX_INLINE void unpack(px_run *run, const px_schedule *schedule)
+PX_INLINE void unpack(px_run *run, const px_schedule *schedule, bool is_bare)
 {
     if (PX_UNLIKELY(schedule->copies_locally) && !run->has_copied_locally)
         copy_locally(run);
     run->has_copied_locally = false;
-    if (schedule->needs_copies[PX_IN] || run->holds_buffers)
+    if (is_bare)
+        copy_bare(schedule, PX_IN);
+    else
         px_schedule_copy(schedule, PX_UNPACKING);
 }
 
@@ -412,7 +424,7 @@ void px_run_finish(pexch_request *request)
     if (PX_UNLIKELY(engine->settings.check) && !px_failed(request))
         verify_checksums(run);
     if (!px_failed(request)) {
-        unpack(run, schedule);
+        unpack(run, schedule, false);
         schedule->has_succeeded = true;
         if (run->may_settle && engine->n_watched == 0)
             schedule->steady_in = schedule->epoch;
@@ -446,7 +458,7 @@ bool px_run_repeat(px_run *run, px_schedule *schedule)
          left > 0 && !px_failed(&run->request); left--) {
         test_direct(run);
         if (run->untested == run->end) {
-            unpack(run, schedule);
+            unpack(run, schedule, true);
             return true;
         }
     }

@@ -241,8 +241,13 @@ void px_schedule_route(px_schedule *schedule, const px_neighborhood *neighborhoo
     for (px_direction direction = PX_IN; direction <= PX_OUT; direction++) {
         bool *needs = &schedule->needs_copies[direction];
         *needs = schedule->scratch_bytes > 0 || routes + schedule->n_direct < end;
-        for (const px_route_to *route = routes; route < end; route++)
+        bool *each = &schedule->copies_each[direction];
+        *each = schedule->is_simple && routes + schedule->n_direct == end &&
+                !schedule->arrays->pattern->is_reordered[px_side_of(schedule, direction)];
+        for (const px_route_to *route = routes; route < end; route++) {
             *needs |= !route->legs[direction].is_in_place;
+            *each &= !route->legs[direction].is_in_place;
+        }
     }
     px_schedule_drop_staging(schedule, engine);
 }

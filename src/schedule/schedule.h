@@ -83,6 +83,8 @@ typedef struct px_schedule {
     bool is_located;      /* the pointers below fit the fields' data */
     bool is_simple;       /* one plane of one field, on one thread */
     bool needs_copies[2]; /* by direction: not all of its bytes move in place */
+    bool
+        copies_each[2]; /* the same: it is simple, all routes are direct, and no copy is left out */
     bool copies_locally;
     bool stages_local;  /* local copies go through the scratch array */
     bool writes_early;  /* destinations may be written before all has arrived, in any order */

@@ -64,21 +64,23 @@ void px_shm_route_open(px_run *run, px_neighbor *neighbor)
     const px_route_to *route = neighbor->now.route;
     const px_leg *leg = &route->legs[PX_OUT];
     unsigned char **data = &run->schedule->tables[PX_OUT][neighbor->array];
+    if (leg->bytes <= PX_MAIL_BODY_BYTES) {
+        *data = px_mail_of(run, neighbor, PX_OUT)->body;
+        return;
+    }
     const bool may_stream = run->request.is_blocking && leg->is_cuttable &&
                             (leg->bytes >= LEAST_STREAMED || route->piece_bytes > 0);
     const bool prefers_pieces =
         may_stream && (!run->schedule->overlaps || leg->bytes > LARGEST_BLOCK_FROM_OVERLAP);
     *data = NULL;
-    if (leg->bytes <= PX_MAIL_BODY_BYTES)
-        *data = px_mail_of(run, neighbor, PX_OUT)->body;
-    else if (prefers_pieces || !(*data = take_block(run, neighbor, leg->bytes)))
+    if (prefers_pieces || !(*data = take_block(run, neighbor, leg->bytes)))
         neighbor->now.is_deferred = may_stream;
     if (!*data && !neighbor->now.is_deferred)
         *data = px_run_take_buffer(run, neighbor, PX_OUT, leg->bytes);
 }
 
 /* For a message that has been packed, or that goes over MPI. */
-static void send_whole(px_run *run, px_neighbor *neighbor, px_mail *mail)
+PX_INLINE void send_whole(px_run *run, px_neighbor *neighbor, px_mail *mail)
 {
     px_engine *engine = run->request.engine;
     px_dealings *now = &neighbor->now;
@@ -115,7 +117,7 @@ void px_shm_route_start(px_run *run, px_neighbor *neighbor)
 }
 
 /* A stream keeps one block in reserve, so that it goes on even if the arena fills. */
-static void send_deferred(px_run *run, px_neighbor *neighbor)
+PX_ASIDE static void send_deferred(px_run *run, px_neighbor *neighbor)
 {
     px_dealings *now = &neighbor->now;
     px_mail *mail = px_mail_of(run, neighbor, PX_OUT);
@@ -140,7 +142,7 @@ static void send_deferred(px_run *run, px_neighbor *neighbor)
     send_whole(run, neighbor, mail);
 }
 
-static bool write_piece(px_run *run, px_neighbor *neighbor)
+PX_ASIDE static bool write_piece(px_run *run, px_neighbor *neighbor)
 {
     px_engine *engine = run->request.engine;
     px_dealings *now = &neighbor->now;
@@ -181,7 +183,7 @@ static px_buffer *borrow(px_engine *engine, const void *location, size_t bytes)
     return px_engine_broken(engine) ? NULL : buffer;
 }
 
-static bool read_piece(px_run *run, px_neighbor *neighbor)
+PX_ASIDE static bool read_piece(px_run *run, px_neighbor *neighbor)
 {
     px_engine *engine = run->request.engine;
     px_dealings *now = &neighbor->now;

@@ -150,7 +150,7 @@ static bool run_shared(px_bench *bench)
     static const table kind = {.columns = pair_columns,
                                .most_side = 64,
                                .sides = {2, {4, 10}},
-                               .targets = {1.2, 1},
+                               .targets = {1.25, 1.15},
                                .time = time_shared,
                                .note = ""};
     return run_table(bench, &kind, 2);
