@@ -64,6 +64,7 @@ include tests/settings/Makefile.inc
 include tests/context/Makefile.inc
 include tests/shm/Makefile.inc
 include tests/message/Makefile.inc
+include tests/migration/Makefile.inc
 include tests/channel/Makefile.inc
 include tests/statistics/Makefile.inc
 include tests/plan/Makefile.inc

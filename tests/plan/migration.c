@@ -146,13 +146,13 @@ typedef struct converted {
     bool flips[MOST_RANKS][OWNED];
 } converted;
 
-static void convert(converted *out, const map_side *side, int offset, bool with_own_rank)
+static void convert(converted *out, const map_side *side, bool with_own_rank)
 {
     out->count = 0;
     for (int peer = 0; peer < test_size; peer++) {
         const label_list *list = &side->lists[test_rank][peer];
         for (int k = 0; k < list->count; k++) {
-            out->indices[peer][k] = offset + index_of(side, list->labels[k]);
+            out->indices[peer][k] = index_of(side, list->labels[k]);
             out->flips[peer][k] = list->labels[k] < 0;
         }
         if (with_own_rank || peer != test_rank)
@@ -161,13 +161,13 @@ static void convert(converted *out, const map_side *side, int offset, bool with_
     }
 }
 
-typedef enum recipe { HALO, TWO_ARRAYS, TWO_PARTS } recipe;
+typedef enum recipe { HALO, TWO_ARRAYS } recipe;
 
 static pexch_plan *plan_of(pexch_context *context, const map *map, recipe recipe)
 {
     converted sub, construct;
-    convert(&sub, &map->sub, 0, recipe != HALO);
-    convert(&construct, &map->construct, recipe == TWO_PARTS ? OWNED : 0, recipe != HALO);
+    convert(&sub, &map->sub, recipe != HALO);
+    convert(&construct, &map->construct, recipe != HALO);
     pexch_plan *plan = NULL;
     ASSERT_OK(pexch_plan_create_lists(context, NULL, sub.lists, sub.count, construct.lists,
                                       construct.count, &plan));
@@ -265,13 +265,12 @@ START_TEST(any_map_goes_forward_and_accumulates)
         ASSERT_OK(pexch_plan_forward(plan, FIELD(values), FIELD(values + OWNED), 1, NULL));
         model_distribute(&map.sub, &map.construct, &before, NULL_VALUE, assign, expected);
         assert_same(values + OWNED, expected, MOST_ENTRIES);
-        pexch_plan_destroy(plan);
 
-        plan = plan_of(context, &map, TWO_PARTS);
         const pexch_op op = (pexch_op)(seed % 3);
         fill(values, OWNED, NULL_VALUE);
         memcpy(values + OWNED, before.values[test_rank], sizeof expected);
-        ASSERT_OK(pexch_plan_accumulate(plan, FIELD(values), 1, op, NULL));
+        ASSERT_OK(pexch_plan_accumulate_backward(plan, FIELD(values + OWNED), FIELD(values), 1, op,
+                                                 NULL));
         model_distribute(&map.construct, &map.sub, &before, NULL_VALUE, operations[op].combine,
                          expected);
         assert_same(values, expected, OWNED);
