@@ -3,7 +3,7 @@
 set -eu
 
 usual="solve solve-no-shm exchange exchange-no-shm exchange-tcp known known-no-shm known-tcp
-replay-particles replay-meshing halo halo-no-shm halo-tcp staggered shared transpose
+replay-particles replay-meshing halo halo-no-shm halo-tcp staggered deposit shared transpose
 transpose-no-shm allreduce allreduce-no-shm dropin"
 all="$usual exchange-small-shm replay-crowded auto-particles auto-meshing building staggered-no-shm
 shared-no-shm spmv collectives collectives-no-shm dropin-tcp"
@@ -23,6 +23,7 @@ Runs the named benchmarks on an otherwise idle machine. Without a name it runs t
   exchange            unknown sizes
   known               known sizes, beside MPI and bare shared memory
   halo                blocks and lists of ghosts
+  deposit             a combination on a grid
   staggered           a halo of five fields on a staggered grid
   shared              sums over the nodes that elements share
   transpose           transposes between pencils
@@ -132,7 +133,7 @@ measure() (
     building) bench 2 halo --building 10000 ;;
     transpose) bench 2 transpose --sides 24,120 ;;
     transpose-no-shm) bench 2 transpose --sides 120 ;;
-    staggered* | shared*) bench 2 "${1%-no-shm}" ;;
+    staggered* | shared* | deposit) bench 2 "${1%-no-shm}" ;;
     dropin*) bench 2 dropin --sizes 8,4k,256k,2M ;;
     spmv) bench_file 2 spmv pitzdaily.mtx --changes ;;
     collectives*) bench 2 collectives ;;

@@ -185,6 +185,7 @@ def array_figures(name: str, result: Row) -> Iterator[Figure]:
     cases = {
         "staggered": "staggered {}³ block",
         "shared": "shared nodes of {}³",
+        "deposit": "deposits on {}³",
         "transpose": "transpose of {}³",
     }
     for row in result["sides"]:
@@ -239,6 +240,7 @@ READERS: dict[str, Callable[[str, Row], Iterator[Figure]]] = {
     "known": known_figures,
     "halo": halo_figures,
     "staggered": array_figures,
+    "deposit": array_figures,
     "shared": array_figures,
     "transpose": array_figures,
     "dropin": dropin_figures,
@@ -322,6 +324,7 @@ SUMMARY: dict[str, list[tuple[str, str, int | str, str]]] = {
         ("halo of a 32³ block, against 26 messages", PLANS, "32³ block, width 1", ONE_NODE),
         ("against an expert's one message", PLANS, "32³ block, width 1", EXPERT),
         ("a 16³ block, against the same", PLANS, "16³ block, width 1", EXPERT),
+        ("combination on a 32³ block, against pexch's accumulation and update", PLANS, "deposits on 32³", ONE_NODE),
         ("staggered halo of 5 fields, 32³", PLANS, "staggered 32³ block", ONE_NODE),
         ("shared nodes, elements of 4³", PLANS, "shared nodes of 4³", ONE_NODE),
         ("of 10³", PLANS, "shared nodes of 10³", ONE_NODE),

@@ -9,6 +9,9 @@
 /* From here on the C library's memcpy repays its call. */
 enum { LONG_ROW = 1024 };
 
+/* Many short rows that lie far apart each miss the cache, so their lines are asked for early. */
+enum { ROWS_AHEAD = 12, MOST_CACHED_ROWS = 512 };
+
 typedef unsigned char vector __attribute__((vector_size(32), aligned(1), may_alias));
 
 typedef enum row_shape {
@@ -71,7 +74,8 @@ PX_INLINE walker walker_of(const px_copy *copy, unsigned char *to, const unsigne
     return (walker){to, from, copy->axes[0], copy->axes[1]};
 }
 
-PX_INLINE void walk_rows(row_class class, size_t bytes, walker a, walker b, bool both)
+PX_INLINE void walk_rows(row_class class, size_t bytes, walker a, walker b, bool both,
+                         bool prefetches)
 {
     for (size_t plane = 0; plane < a.planes.count; plane++) {
         size_t a_to = plane * a.planes.to_step, a_from = plane * a.planes.from_step;
@@ -81,6 +85,10 @@ PX_INLINE void walk_rows(row_class class, size_t bytes, walker a, walker b, bool
             copy_row(class, a.to + a_to, a.from + a_from, bytes);
             a_to += a.rows.to_step;
             a_from += a.rows.from_step;
+            if (prefetches) {
+                __builtin_prefetch(a.to + a_to + ROWS_AHEAD * a.rows.to_step, 1);
+                __builtin_prefetch(a.from + a_from + ROWS_AHEAD * a.rows.from_step);
+            }
             if (both) {
                 copy_row(class, b.to + b_to, b.from + b_from, bytes);
                 b_to += b.rows.to_step;
@@ -88,6 +96,14 @@ PX_INLINE void walk_rows(row_class class, size_t bytes, walker a, walker b, bool
             }
         }
     }
+}
+
+PX_INLINE void walk_twins(row_class class, size_t bytes, walker a, walker b)
+{
+    if (a.rows.count * a.planes.count > MOST_CACHED_ROWS)
+        walk_rows(class, bytes, a, b, true, true);
+    else
+        walk_rows(class, bytes, a, b, true, false);
 }
 
 PX_INLINE void walk_indices(row_class class, size_t bytes, walker at, const uint32_t *to_indices,
@@ -133,7 +149,7 @@ typedef struct kernels {
                                        const unsigned char *from)                                  \
     {                                                                                              \
         const walker at = walker_of(copy, to, from);                                               \
-        walk_rows((row_class){shape, width}, copy->bytes, at, at, false);                          \
+        walk_rows((row_class){shape, width}, copy->bytes, at, at, false, false);                   \
     }                                                                                              \
     ATTRIBUTES static void name##_picks(const px_copy *copy, unsigned char *to,                    \
                                         const unsigned char *from)                                 \
@@ -143,8 +159,8 @@ typedef struct kernels {
     static void name##_twins(const px_copy *copies, unsigned char *to, const unsigned char *from,  \
                              unsigned char *twin_to, const unsigned char *twin_from)               \
     {                                                                                              \
-        walk_rows((row_class){shape, width}, copies->bytes, walker_of(copies, to, from),           \
-                  walker_of(copies + 1, twin_to, twin_from), true);                                \
+        walk_twins((row_class){shape, width}, copies->bytes, walker_of(copies, to, from),          \
+                   walker_of(copies + 1, twin_to, twin_from));                                     \
     }                                                                                              \
     static const kernels name = {name##_rows, name##_picks, shape <= BETWEEN ? name##_twins : NULL};
 /* NOLINTEND(bugprone-macro-parentheses) */

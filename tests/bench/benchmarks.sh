@@ -53,6 +53,7 @@ bench 3 shared --sides 3
 bench 2 staggered --json
 prints 1 '"side": 32, "expert_us".*"target": 1\.5'
 bench 3 staggered --sides 5
+bench 3 deposit --sides 2,5
 ends_with 2 1 shared --sides 1
 complains '--sides must be at least 2'
 

@@ -24,6 +24,8 @@ pexch_bench_SOURCES += \
 	src/tools/bench/cube_expert.c \
 	src/tools/bench/definite.c \
 	src/tools/bench/definite.h \
+	src/tools/bench/deposit.c \
+	src/tools/bench/deposit.h \
 	src/tools/bench/dropin.c \
 	src/tools/bench/elements.c \
 	src/tools/bench/elements.h \

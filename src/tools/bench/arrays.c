@@ -1,5 +1,6 @@
-/* pexch-bench transpose, shared and staggered: plans beside an expert's code for the same arrays.
- */
+/* pexch-bench transpose, shared, staggered and deposit: plans beside the best other way for the
+ * same arrays. */
+#include "tools/bench/deposit.h"
 #include "tools/bench/elements.h"
 #include "tools/bench/pencils.h"
 #include "tools/bench/score.h"
@@ -82,6 +83,17 @@ static void time_staggered(const job *self, size_t side, double target)
     px_staggered_free(&flow);
 }
 
+static void time_deposit(const job *self, size_t side, double target)
+{
+    px_deposit block = px_deposit_create(side);
+    px_updater updaters[PX_MOST_UPDATERS] = {
+        px_deposit_plan(&block, self->bench, self->context, false),
+        px_deposit_plan(&block, self->bench, self->context, true)};
+    px_halo_case work = px_deposit_case(&block);
+    time_pair(self, &work, updaters, side, target);
+    px_deposit_free(&block);
+}
+
 static double target_of(const table *kind, size_t side)
 {
     for (size_t i = 0; i < kind->sides.count; i++)
@@ -115,7 +127,7 @@ static bool run_table(px_bench *bench, const table *kind, size_t least_side)
     px_sheet_table(&bench->sheet, "sides", kind->columns);
     for (size_t i = 0; i < sides.count; i++)
         kind->time(&self, sides.values[i], target_of(kind, sides.values[i]));
-    px_sheet_note(&bench->sheet, "ratio: the expert's time over pexch's.%s", kind->note);
+    px_sheet_note(&bench->sheet, "%s", kind->note);
     pexch_context_destroy(self.context);
     return true;
 }
@@ -132,12 +144,13 @@ static bool run_transpose(px_bench *bench)
                                         {"factor", "factor", 6},
                                         {"limit", "limit", 6},
                                         {0}};
-    static const table kind = {.columns = columns,
-                               .most_side = 1024,
-                               .sides = {3, {24, 56, 120}},
-                               .targets = {1.8, 1.3, 1.3},
-                               .time = time_transpose,
-                               .note = " factor: the cost of reordering the axes."};
+    static const table kind = {
+        .columns = columns,
+        .most_side = 1024,
+        .sides = {3, {24, 56, 120}},
+        .targets = {1.8, 1.3, 1.3},
+        .time = time_transpose,
+        .note = "ratio: the expert's time over pexch's. factor: the cost of reordering the axes."};
     return run_table(bench, &kind, (size_t)px_pencils_row_size(bench->n_ranks));
 }
 
@@ -152,7 +165,7 @@ static bool run_shared(px_bench *bench)
                                .sides = {2, {4, 10}},
                                .targets = {1.25, 1.15},
                                .time = time_shared,
-                               .note = ""};
+                               .note = "ratio: the expert's time over pexch's."};
     return run_table(bench, &kind, 2);
 }
 
@@ -163,10 +176,30 @@ static bool run_staggered(px_bench *bench)
                                .sides = {1, {32}},
                                .targets = {1.5},
                                .time = time_staggered,
-                               .note = ""};
+                               .note = "ratio: the expert's time over pexch's."};
     return run_table(bench, &kind, 2);
 }
 
+static bool run_deposit(px_bench *bench)
+{
+    static const px_column columns[] = {{"side", "side", 5},
+                                        {"two_calls_us", "two calls\nus", 9},
+                                        {"pexch_us", "combine\nus", 8},
+                                        {"ratio", "ratio", 6},
+                                        {"target", "target", 6},
+                                        {0}};
+    static const table kind = {
+        .columns = columns,
+        .most_side = 512,
+        .sides = {3, {8, 32, 96}},
+        .targets = {1, 1, 1},
+        .time = time_deposit,
+        .note = "ratio: the time of an accumulation and an update over that of a combination."};
+    return run_table(bench, &kind, 2);
+}
+
+static const px_option deposit_options[] = {
+    {"sides", "LIST", "cells along an edge of a rank's block (default 8,32,96)"}, {0}};
 static const px_option transpose_options[] = {
     {"sides", "LIST", "cells along an edge of the whole grid (default 24,56,120)"}, {0}};
 static const px_option shared_options[] = {
@@ -185,3 +218,7 @@ const px_command px_staggered_command = {
     {"staggered", NULL, "Time the halo of five fields on a staggered grid beside plain MPI.",
      staggered_options},
     run_staggered};
+const px_command px_deposit_command = {
+    {"deposit", NULL, "Time a combination on a grid beside an accumulation and an update.",
+     deposit_options},
+    run_deposit};
