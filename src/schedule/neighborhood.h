@@ -56,6 +56,7 @@ typedef struct px_dealings {
     bool is_welcome;  /* it has the same layout, and neither has failed */
     bool is_blocking; /* as far as is known */
     bool is_deferred; /* how this rank sends depends on what it hears */
+    bool has_told;    /* it has this rank's notice already */
     bool has_mail;    /* it has said in the mailbox how its message comes */
     uint16_t checksum;
 } px_dealings;

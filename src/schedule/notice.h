@@ -14,7 +14,7 @@ typedef struct px_run {
     size_t n_probed;
     bool is_with_all;   /* as in a px_job */
     bool holds_buffers; /* for some neighbour */
-    bool has_copied_locally;
+    bool has_copied_locally, has_backup;
     bool may_settle; /* there are no statistics, trace or checks, so its schedule may become steady
                       */
     bool polls_mpi;

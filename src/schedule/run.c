@@ -44,8 +44,10 @@ PX_ASIDE static void copy_locally(px_run *run)
     run->request.counters->bytes[PX_VIA_SELF] += run->schedule->local_bytes;
 }
 
-PX_ASIDE static void back_up(const px_schedule *schedule, bool restores)
+PX_ASIDE static void back_up(px_run *run, bool restores)
 {
+    const px_schedule *schedule = run->schedule;
+    run->has_backup = true;
     unsigned char *backup =
         schedule->staging->data + schedule->staging_bytes - schedule->backup_bytes;
     const px_array *array = schedule->arrays;
@@ -316,6 +318,17 @@ PX_INLINE bool post_direct(px_engine *engine, const px_schedule *schedule, px_di
     return true;
 }
 
+static bool may_still_fail(px_run *run)
+{
+    poll_routes(run, PX_POLL_AWAITED);
+    bool may_fail = run->untested != run->end || px_failed(&run->request) ||
+                    run->request.engine->settings.check;
+    for (const px_neighbor *neighbor = run->busy; neighbor; neighbor = neighbor->now.next_busy)
+        may_fail |= !neighbor->now.is_welcome || !neighbor->mailbox ||
+                    neighbor->now.route->legs[PX_IN].bytes > PX_MAIL_BODY_BYTES;
+    return may_fail;
+}
+
 /* is_bare says that all routes are direct, and that no time is booked. */
 PX_INLINE void send_all(px_run *run, px_schedule *schedule, bool is_bare)
 {
@@ -341,8 +354,8 @@ PX_INLINE void send_all(px_run *run, px_schedule *schedule, bool is_bare)
     /* A first run is where ranks turn out to disagree, so it saves these copies for the end. */
     if (PX_LIKELY(!schedule->copies_locally) || !schedule->has_succeeded)
         return;
-    if (schedule->backup_bytes > 0)
-        back_up(schedule, false);
+    if (schedule->backup_bytes > 0 && (is_bare || may_still_fail(run)))
+        back_up(run, false);
     if (schedule->backup_bytes > 0 || schedule->writes_early)
         copy_locally(run);
 }
@@ -356,6 +369,11 @@ static void start_routes(px_run *run, px_schedule *schedule)
         send_failure(run, schedule);
         return;
     }
+    /* Once its neighbours are known to agree, a run needs no backup. */
+    for (size_t i = schedule->n_direct;
+         schedule->backup_bytes > 0 && schedule->is_described && i < schedule->n_routes; i++)
+        if (schedule->routes[i].neighbor->mailbox)
+            px_shm_route_foretell(run, schedule->routes[i].neighbor);
     send_all(run, schedule, false);
     if (PX_UNLIKELY(!schedule->is_described))
         px_layout_record(run->neighborhood, &schedule->layout);
@@ -407,7 +425,7 @@ PX_INLINE void unpack(px_run *run, const px_schedule *schedule, bool is_bare)
 {
     if (PX_UNLIKELY(schedule->copies_locally) && !run->has_copied_locally)
         copy_locally(run);
-    run->has_copied_locally = false;
+    run->has_copied_locally = run->has_backup = false;
     if (is_bare)
         copy_bare(schedule, PX_IN);
     else
@@ -428,12 +446,12 @@ void px_run_finish(pexch_request *request)
         schedule->has_succeeded = true;
         if (run->may_settle && engine->n_watched == 0)
             schedule->steady_in = schedule->epoch;
-    } else if (run->has_copied_locally && schedule->backup_bytes > 0) {
-        back_up(schedule, true);
+    } else if (run->has_copied_locally && run->has_backup) {
+        back_up(run, true);
     }
     if (run->holds_buffers)
         release_buffers(run);
-    run->has_copied_locally = false;
+    run->has_copied_locally = run->has_backup = false;
     if (schedule && PX_UNLIKELY(schedule->staging_bytes > MOST_STAGING_KEPT))
         px_schedule_drop_staging(schedule, engine);
 }

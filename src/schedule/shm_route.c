@@ -103,13 +103,27 @@ PX_INLINE void send_whole(px_run *run, px_neighbor *neighbor, px_mail *mail)
     }
 }
 
-void px_shm_route_start(px_run *run, px_neighbor *neighbor)
+PX_INLINE void write_notice(const px_run *run, px_neighbor *neighbor, px_mail *mail)
 {
-    px_mail *mail = px_mail_of(run, neighbor, PX_OUT);
     const void *data = run->schedule ? run->schedule->tables[PX_OUT][neighbor->array] : NULL;
     const char *text = px_notice_write(run, neighbor->now.route, data, &mail->notice);
     if (text)
         snprintf(mail->text, sizeof mail->text, "%.*s", (int)sizeof mail->text - 1, text);
+}
+
+void px_shm_route_foretell(px_run *run, px_neighbor *neighbor)
+{
+    px_mail *mail = px_mail_of(run, neighbor, PX_OUT);
+    write_notice(run, neighbor, mail);
+    px_mail_publish(mail, neighbor, PX_UNDECIDED);
+    neighbor->now.has_told = true;
+}
+
+void px_shm_route_start(px_run *run, px_neighbor *neighbor)
+{
+    px_mail *mail = px_mail_of(run, neighbor, PX_OUT);
+    if (!neighbor->now.has_told)
+        write_notice(run, neighbor, mail);
     if (neighbor->now.is_deferred)
         px_mail_publish(mail, neighbor, PX_UNDECIDED);
     else

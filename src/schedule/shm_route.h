@@ -14,7 +14,7 @@
 #include "schedule/notice.h"
 
 typedef enum px_delivery {
-    PX_UNDECIDED, /* the writer blocks, and waits to hear whether the reader does */
+    PX_UNDECIDED, /* the writer blocks, and has yet to pack, or to hear whether the reader blocks */
     PX_IN_SLOT,   /* or nowhere, if it is unwanted */
     PX_IN_BLOCK,
     PX_IN_PIECES,
@@ -52,6 +52,9 @@ PX_INLINE unsigned px_mail_peek(px_mail *mail, const px_neighbor *neighbor)
     return atomic_load_explicit(&mail->notice.stamp, memory_order_acquire) -
            neighbor->n_runs * PX_DELIVERY_LIMIT;
 }
+
+/* For a blocking run: sends the notice ahead, before the message is packed. */
+void px_shm_route_foretell(px_run *run, px_neighbor *neighbor);
 
 /* These three follow the steps of the MPI route, for any message. */
 void px_shm_route_open(px_run *run, px_neighbor *neighbor);
