@@ -5,6 +5,7 @@ fortran_sources = \
 	src/fortran/arrays.c \
 	src/fortran/binding.h \
 	src/fortran/channels.c \
+	src/fortran/errors.c \
 	src/fortran/fields.c \
 	src/fortran/gfortran.c \
 	src/fortran/handles.c \
@@ -27,7 +28,9 @@ fortran_includes = \
 	src/fortran/matrices.inc \
 	src/fortran/plan_calls.inc \
 	src/fortran/plans.inc \
-	src/fortran/types.inc
+	src/fortran/types.inc \
+	src/fortran/wide.inc \
+	src/fortran/wide_calls.inc
 EXTRA_DIST += $(fortran_includes) src/fortran/pexch-fortran.pc.in
 
 if HAVE_FORTRAN

@@ -1,7 +1,8 @@
 /* The C half of the Fortran module: turns array descriptors into the arguments of pexch.h.
  *
  * An array that cannot be used is passed on as NULL with a count above 0. So the library refuses
- * it as it does any bad argument, and the other ranks are told. Its fault joins the error text. */
+ * it as it does any bad argument, and the other ranks are told. Its fault becomes the error text.
+ */
 #ifndef PX_FORTRAN_BINDING_H
 #define PX_FORTRAN_BINDING_H
 
@@ -165,7 +166,12 @@ px_list px_list_refused(size_t count, px_note *common, const char *fault);
 /* The fault of entries that hold data, if none of a call's has a kind. */
 #define PX_UNTYPED "entries whose members were set by hand have no type: make one from its array"
 
+/* The fault of entries whose kinds differ. */
+extern const char px_mixed_types[];
+
 /* Copies a list without its notes to the handle's scratch space 0 or 1. *common gathers them. */
+px_list px_list_copy(px_handle *handle, int space, const CFI_cdesc_t *list, px_note *common);
+/* The same, but a list of mixed types is refused. */
 px_list px_list_of(px_handle *handle, int space, const CFI_cdesc_t *list, px_note *common);
 
 /* ---- Fields ---- */
@@ -175,10 +181,12 @@ bool px_blocks_keep(px_blocks *kept, const pexch_grid *grid, px_view blocks, con
 
 /* As px_list_of, for the fields of one side, which are checked against its blocks. The count is
  * that for each block. name is the argument's. */
-px_list px_fields_of(px_handle *plan, px_side side, const char *name, const CFI_cdesc_t *fields,
-                     px_note *common);
+px_list px_fields_of(px_handle *plan, px_side side, const char *name, bool is_written,
+                     const CFI_cdesc_t *fields, px_note *common);
 
 /* ---- Requests and errors ---- */
+
+enum { PX_ERROR_BYTES = 1024 };
 
 typedef struct px_pending {
     pexch_request *request;

@@ -11,7 +11,7 @@ static pexch_status finish_receiving(pexch_status status, px_handle *channel, si
 }
 
 /* Takes away the data but keeps the ranks, so that those which wait for this one are told. */
-static const char *refuse_untyped(px_list sends, px_list recvs)
+static void withhold_data(px_list sends, px_list recvs)
 {
     pexch_message *messages = (pexch_message *)sends.entries;
     pexch_slot *slots = (pexch_slot *)recvs.entries;
@@ -19,7 +19,6 @@ static const char *refuse_untyped(px_list sends, px_list recvs)
         messages[k].data = NULL;
     for (size_t k = 0; slots && k < recvs.count; k++)
         slots[k].data = NULL;
-    return PX_UNTYPED;
 }
 
 PX_EXPORT pexch_status pexch_fortran_exchange_buf(px_handle **context, const CFI_cdesc_t *sends,
@@ -27,10 +26,13 @@ PX_EXPORT pexch_status pexch_fortran_exchange_buf(px_handle **context, const CFI
                                                   px_pending *pending)
 {
     px_note note = {0};
-    px_list out = px_list_of(*context, 0, sends, &note);
-    px_list in = px_list_of(*context, 1, recvs, &note);
-    if (!note.kind && !note.fault && out.count + in.count > 0)
-        note.fault = refuse_untyped(out, in);
+    px_list out = px_list_copy(*context, 0, sends, &note);
+    px_list in = px_list_copy(*context, 1, recvs, &note);
+    const bool is_untyped = !note.kind && !note.fault && out.count + in.count > 0;
+    if (is_untyped)
+        note.fault = PX_UNTYPED;
+    if (is_untyped || note.fault == px_mixed_types)
+        withhold_data(out, in);
     pexch_status status =
         pexch_exchange_buf(PX_GET(*context, context), out.entries, out.count, in.entries, in.count,
                            note.kind ? note.kind : 1, tag, PX_PLACE(pending, request));

@@ -156,3 +156,48 @@ integer(c_int) function pexch_sum_exact(context, values, sums, request) result(s
     status = c_sum_exact(context, described(values, present(request)), &
                          in_place(sums, present(request)), request)
 end function
+
+integer(c_int) function allreduce_in_place(context, data, operation, request) result(status)
+    type(pexch_context), intent(in) :: context
+    IN_PLACE_TYPE, intent(inout), target, asynchronous :: data(..)
+    integer(c_int), intent(in) :: operation
+    type(pexch_request), intent(out), optional :: request
+    status = pexch_allreduce(context, out=data, op=operation, request=request)
+end function
+
+integer(c_int) function reduce_in_place(context, root, data, operation, request) result(status)
+    type(pexch_context), intent(in) :: context
+    integer(c_int), intent(in) :: root
+    IN_PLACE_TYPE, intent(inout), target, asynchronous :: data(..)
+    integer(c_int), intent(in) :: operation
+    type(pexch_request), intent(out), optional :: request
+    status = pexch_reduce(context, root, out=data, op=operation, request=request)
+end function
+
+integer(c_int) function allreduce_located_in_place(context, data, locations, operation, request) &
+    result(status)
+    type(pexch_context), intent(in) :: context
+    IN_PLACE_TYPE, intent(inout), target, asynchronous :: data(..)
+    IN_PLACE_TYPE, intent(inout), target, asynchronous :: locations(..)
+    integer(c_int), intent(in) :: operation
+    type(pexch_request), intent(out), optional :: request
+    status = pexch_allreduce_located(context, out=data, out_locations=locations, op=operation, &
+                                     request=request)
+end function
+
+integer(c_int) function allreduce_with_in_place(context, data, combiner, user, request) &
+    result(status)
+    type(pexch_context), intent(in) :: context
+    IN_PLACE_TYPE, intent(inout), target, asynchronous :: data(..)
+    procedure(pexch_combiner) :: combiner
+    type(c_ptr), intent(in), optional :: user
+    type(pexch_request), intent(out), optional :: request
+    status = pexch_allreduce_with(context, out=data, combine=combiner, user=user, request=request)
+end function
+
+! A request could not be told from out.
+integer(c_int) function prefix_sum_in_place(context, data) result(status)
+    type(pexch_context), intent(in) :: context
+    IN_PLACE_TYPE, intent(inout), target, asynchronous :: data(..)
+    status = pexch_prefix_sum(context, out=data)
+end function

@@ -6,6 +6,27 @@ public :: pexch_reduce, pexch_allreduce_nested, pexch_reduce_nested, pexch_prefi
 public :: pexch_allreduce_located, pexch_combiner, pexch_allreduce_with, pexch_sum_exact
 public :: pexch_barrier
 
+! In place, the last required argument has another name, or Fortran could not tell the forms apart.
+interface pexch_allreduce
+    module procedure pexch_allreduce, allreduce_in_place
+end interface
+
+interface pexch_reduce
+    module procedure pexch_reduce, reduce_in_place
+end interface
+
+interface pexch_allreduce_located
+    module procedure pexch_allreduce_located, allreduce_located_in_place
+end interface
+
+interface pexch_allreduce_with
+    module procedure pexch_allreduce_with, allreduce_with_in_place
+end interface
+
+interface pexch_prefix_sum
+    module procedure pexch_prefix_sum, prefix_sum_in_place
+end interface
+
 abstract interface
     integer(c_size_t) function pexch_merge(own, own_bytes, incoming, incoming_bytes, out, &
                                            capacity, user) bind(C)

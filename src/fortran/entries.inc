@@ -1,6 +1,6 @@
 ! Described arrays, and the entries of lists that are made of them. Part of module pexch.
 
-public :: pexch_strided_field
+public :: pexch_strided_field, pexch_source
 
 ! The px_array of binding.h.
 type, bind(C) :: c_array
@@ -25,7 +25,12 @@ interface pexch_array
 end interface
 
 interface pexch_field
-    module procedure new_field
+    module procedure new_field, new_sized_field
+end interface
+
+interface pexch_source
+    module procedure float_source, double_source, float_complex_source, double_complex_source
+    module procedure int32_source, int64_source
 end interface
 
 interface pexch_index_list
@@ -57,6 +62,21 @@ interface
     end function
 
     type(pexch_field) function c_field(data, components, flags) bind(C, name='pexch_fortran_field')
+        import
+        type(c_array), intent(in) :: data
+        integer(c_int), intent(in), optional :: components, flags
+    end function
+
+    type(pexch_field) function c_sized_field(data, components, flags, length) &
+            bind(C, name='pexch_fortran_sized_field')
+        import
+        type(c_array), intent(in) :: data
+        integer(c_int), value :: components, length
+        integer(c_int), intent(in), optional :: flags
+    end function
+
+    type(pexch_field) function c_source(data, components, flags) &
+            bind(C, name='pexch_fortran_source')
         import
         type(c_array), intent(in) :: data
         integer(c_int), intent(in), optional :: components, flags

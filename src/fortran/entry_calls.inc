@@ -29,6 +29,65 @@ type(pexch_field) function new_field(data, components, flags)
     new_field = c_field(in_place(data, .true.), components, flags)
 end function
 
+! For an array that does not know its size, such as f(1) or f(*). length counts indices.
+type(pexch_field) function new_sized_field(data, components, flags, length) result(field)
+    IN_PLACE_TYPE, intent(inout), target, asynchronous :: data(..)
+    class(*), intent(in), optional :: components
+    integer(c_int), intent(in), optional :: flags
+    class(*), intent(in) :: length
+    field = c_sized_field(in_place(data, .true.), one_unless(components), flags, narrow(length))
+end function
+
+! Fields that are only read. A pointer dummy takes an intent(in) target and refuses an expression,
+! but it must name the type.
+type(pexch_field) function float_source(data, components, flags) result(field)
+    real(c_float), intent(in), pointer :: data(..)
+    class(*), intent(in), optional :: components
+    integer(c_int), intent(in), optional :: flags
+    field = c_source(in_place(data, .true.), one_unless(components), flags)
+end function
+
+type(pexch_field) function double_source(data, components, flags) result(field)
+    real(c_double), intent(in), pointer :: data(..)
+    class(*), intent(in), optional :: components
+    integer(c_int), intent(in), optional :: flags
+    field = c_source(in_place(data, .true.), one_unless(components), flags)
+end function
+
+type(pexch_field) function float_complex_source(data, components, flags) result(field)
+    complex(c_float_complex), intent(in), pointer :: data(..)
+    class(*), intent(in), optional :: components
+    integer(c_int), intent(in), optional :: flags
+    field = c_source(in_place(data, .true.), one_unless(components), flags)
+end function
+
+type(pexch_field) function double_complex_source(data, components, flags) result(field)
+    complex(c_double_complex), intent(in), pointer :: data(..)
+    class(*), intent(in), optional :: components
+    integer(c_int), intent(in), optional :: flags
+    field = c_source(in_place(data, .true.), one_unless(components), flags)
+end function
+
+type(pexch_field) function int32_source(data, components, flags) result(field)
+    integer(c_int32_t), intent(in), pointer :: data(..)
+    class(*), intent(in), optional :: components
+    integer(c_int), intent(in), optional :: flags
+    field = c_source(in_place(data, .true.), one_unless(components), flags)
+end function
+
+type(pexch_field) function int64_source(data, components, flags) result(field)
+    integer(c_int64_t), intent(in), pointer :: data(..)
+    class(*), intent(in), optional :: components
+    integer(c_int), intent(in), optional :: flags
+    field = c_source(in_place(data, .true.), one_unless(components), flags)
+end function
+
+integer(c_int) function one_unless(components)
+    class(*), intent(in), optional :: components
+    one_unless = 1
+    if (present(components)) one_unless = narrow(components)
+end function
+
 ! first and second are the values at the first two of length evenly spaced indices, such as p(1)%y
 ! and p(2)%y. Unlike p%y, these reach a procedure by their true addresses.
 type(pexch_field) function pexch_strided_field(first, second, length, flags) result(field)

@@ -14,7 +14,8 @@ typedef struct packed_shape {
     unsigned char digits[sizeof(px_note) - 1];
 } packed_shape;
 
-enum { RANK_BITS = 0x0f, IS_SHAPE = 0x10, IS_LOGICAL = 0x20, IS_COMPLEX = 0x40, MORE = 0x80 };
+enum { RANK_BITS = 0x0f, IS_SHAPE = 0x10, IS_LOGICAL = 0x20, IS_COMPLEX = 0x40, IS_SOURCE = 0x80 };
+enum { MORE = 0x80 };
 
 typedef struct noted_field {
     pexch_field plain;
@@ -75,12 +76,12 @@ static const char *field_fault(px_layout found, px_element each, int components,
     if (found.fault)
         return found.fault;
     if (components < 1 || found.count % (size_t)components != 0)
-        return "components must be positive, and divide the size of the array";
+        return "components must be positive, and divide the size of the array (flags come third)";
     if (found.spacing &&
         (found.run != run || found.spacing < 0 || (size_t)found.spacing % each.value_size != 0))
         return "the array is a section whose indices do not rise by one stride";
-    if (flags >= PEXCH_FIELD_DEPTH(256))
-        return "a staggered axis is 1 to 6, and a depth is at most 255";
+    if (flags & PEXCH_FIELD_DEPTH(256))
+        return "the axis of a flag is 1 to 6, and a depth is at most 255";
     if (each.traits & PX_LOGICAL && flags & PEXCH_FIELD_ORIENTED)
         return "a logical array cannot be oriented";
     return NULL;
@@ -97,8 +98,8 @@ static noted_field field_of(const px_array *data, px_layout found, int together,
     const char *fault = field_fault(found, each, together, bits);
     if (!fault && !pack_shape(data, (size_t)together, &shape))
         fault = "the array has too many dimensions";
-    if (fault) /* no components, which is refused even where the plan moves nothing */
-        return (noted_field){.plain.type = each.type, .note.fault = fault};
+    if (fault)
+        return (noted_field){.note.fault = fault};
     /* A length of 0 is not checked, but NULL data is. */
     return (noted_field){.plain = {.data = found.count ? data->base_addr : NULL,
                                    .type = each.type,
@@ -117,6 +118,46 @@ PX_EXPORT noted_field pexch_fortran_field(const px_array *data, const int *compo
         found.fault = "a member such as p%y, or an array of an extended type, is not contiguous "
                       "and needs pexch_strided_field";
     return field_of(data, found, components ? *components : 1, flags);
+}
+
+PX_EXPORT noted_field pexch_fortran_source(const px_array *data, const int *components,
+                                           const int *flags)
+{
+    noted_field field = pexch_fortran_field(data, components, flags);
+    if (field.shape.head)
+        field.shape.head |= IS_SOURCE;
+    return field;
+}
+
+/* Only a last extent of 1 or * hides the size of an array. */
+static const char *length_fault(const px_array *data, ptrdiff_t count)
+{
+    ptrdiff_t size = 1;
+    if (data->rank == 0)
+        return "length needs an array, not one element";
+    for (int axis = 0; axis < data->rank; axis++) {
+        if (data->base_addr && size > 0 && data->dim[axis].sm != size * (ptrdiff_t)data->elem_len)
+            return "length needs a contiguous array";
+        size *= data->dim[axis].extent;
+    }
+    const ptrdiff_t last = data->dim[data->rank - 1].extent;
+    const bool hides_size = size != 0 && (last == 1 || last == -1);
+    return count > 0 && count > size && !hides_size ? "length is more than the array holds" : NULL;
+}
+
+PX_EXPORT noted_field pexch_fortran_sized_field(const px_array *data, int components,
+                                                const int *flags, int length)
+{
+    const ptrdiff_t count = (ptrdiff_t)length * components;
+    const char *fault =
+        length < 0 ? "length is negative, or no integer below 2**31" : length_fault(data, count);
+    if (fault && !data->fault)
+        return (noted_field){.note.fault = fault};
+    px_array flat = *data;
+    flat.rank = 1;
+    flat.dim[0].extent = count;
+    flat.dim[0].sm = (ptrdiff_t)data->elem_len;
+    return pexch_fortran_field(&flat, &components, flags);
 }
 
 static const char *pair_fault(const px_array *first, const px_array *second, int length)
@@ -176,6 +217,7 @@ typedef struct field_list {
     px_handle *plan;
     px_side side;
     const char *name;
+    bool is_written;
     px_note *common;
     size_t count; /* of the library's fields so far */
 } field_list;
@@ -234,8 +276,14 @@ static bool add_field(field_list *list, size_t position, const noted_field *fiel
     pexch_field plane = field->plain;
     px_description array;
     px_reading reading;
-    if (!field->shape.head && !list->common->fault)
-        list->common->fault = field->note.fault;
+    const char *fault = field->shape.head ? NULL : field->note.fault;
+    if (field->shape.head & IS_SOURCE && list->is_written)
+        fault = "this call writes to the array, so it needs pexch_field, not pexch_source";
+    if (fault) {
+        list->common->fault =
+            px_fault_keep(list->plan, "in %s(%zu), %s", list->name, position + 1, fault);
+        return false;
+    }
     list->common->kind |= (field->shape.head & IS_LOGICAL ? PX_LOGICAL : 0) |
                           (field->shape.head & IS_COMPLEX ? PX_COMPLEX : 0);
     if (!describe(field, &array))
@@ -250,8 +298,8 @@ static bool add_field(field_list *list, size_t position, const noted_field *fiel
                       reading.length * stride * px_value_size(plane.type));
 }
 
-px_list px_fields_of(px_handle *plan, px_side side, const char *name, const CFI_cdesc_t *fields,
-                     px_note *common)
+px_list px_fields_of(px_handle *plan, px_side side, const char *name, bool is_written,
+                     const CFI_cdesc_t *fields, px_note *common)
 {
     static const char uneven[] = "every block needs the same number of fields and variables";
     if (!plan)
@@ -260,7 +308,7 @@ px_list px_fields_of(px_handle *plan, px_side side, const char *name, const CFI_
     const size_t count = px_list_length(fields), n_blocks = blocks->count ? blocks->count : 1;
     if (count % n_blocks != 0)
         return px_list_refused(1, common, uneven);
-    field_list list = {plan, side, name, common, 0};
+    field_list list = {plan, side, name, is_written, common, 0};
     size_t each = 0;
     for (size_t block = 0, position = 0; block < n_blocks; block++) {
         for (size_t k = 0; k < count / n_blocks; k++, position++)

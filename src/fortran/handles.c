@@ -1,38 +1,10 @@
-/* Handles, contexts, requests and the last error. */
+/* Handles, contexts and requests. */
 #include "binding.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* The library's sentence, and after it what only this side knows. */
-static _Thread_local char last_error[1024];
-
-pexch_status px_binding_refuse(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(last_error, sizeof last_error, format, arguments);
-    va_end(arguments);
-    return PEXCH_ERR_ARGUMENT;
-}
-
-pexch_status px_finish(pexch_status status, const char *fault, px_pending *pending)
-{
-    if (pending)
-        pending->fault = fault;
-    if (status == PEXCH_ERR_ARGUMENT && fault)
-        return px_binding_refuse("%s (in Fortran: %s)", pexch_last_error(), fault);
-    if (status != PEXCH_OK)
-        snprintf(last_error, sizeof last_error, "%s", pexch_last_error());
-    return status;
-}
-
-PX_EXPORT const char *pexch_fortran_last_error(void)
-{
-    return last_error;
-}
 
 PX_EXPORT pexch_status pexch_fortran_test(px_pending *pending, bool *done)
 {
@@ -140,7 +112,7 @@ pexch_status px_handle_keep(pexch_status status, const char *fault, px_handle *m
 /* A repeated mistake takes no more memory. */
 const char *px_fault_keep(px_handle *handle, const char *format, ...)
 {
-    char text[sizeof last_error];
+    char text[PX_ERROR_BYTES];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
@@ -192,7 +164,9 @@ static bool holds_data(px_list messages)
     return false;
 }
 
-px_list px_list_of(px_handle *handle, int space, const CFI_cdesc_t *list, px_note *common)
+const char px_mixed_types[] = "the arrays of one call differ in type";
+
+px_list px_list_copy(px_handle *handle, int space, const CFI_cdesc_t *list, px_note *common)
 {
     size_t count = px_list_length(list);
     size_t plain_size = list->elem_len - sizeof(px_note);
@@ -208,10 +182,16 @@ px_list px_list_of(px_handle *handle, int space, const CFI_cdesc_t *list, px_not
         if (!common->fault)
             common->fault = note.fault;
         if (note.kind && (note.kind ^ common->kind) & ~PX_TRAITS)
-            return px_list_refused(count, common, "the arrays of one call differ in type");
+            common->fault = px_mixed_types;
         memcpy(handle->lists[space].data + k * plain_size, entry, plain_size);
     }
     return (px_list){handle->lists[space].data, count};
+}
+
+px_list px_list_of(px_handle *handle, int space, const CFI_cdesc_t *list, px_note *common)
+{
+    const px_list copy = px_list_copy(handle, space, list, common);
+    return common->fault == px_mixed_types ? (px_list){NULL, copy.count} : copy;
 }
 
 PX_EXPORT pexch_status pexch_fortran_context_create(int fortran_comm, const CFI_cdesc_t *options,

@@ -27,6 +27,7 @@ module pexch
 #include "collectives.inc"
 #include "plans.inc"
 #include "matrices.inc"
+#include "wide.inc"
 
     public :: pexch_last_error, pexch_version, pexch_context_setting, pexch_test, pexch_received
     public :: pexch_any_sent, pexch_channel_algorithm, pexch_channel_stats, pexch_plan_stats
@@ -41,6 +42,7 @@ contains
 #include "channel_calls.inc"
 #include "collective_calls.inc"
 #include "plan_calls.inc"
+#include "wide_calls.inc"
 
     subroutine copy_text(text, string)
         type(c_ptr), intent(in) :: text
@@ -141,10 +143,26 @@ contains
     end function
 
     ! Axes count from 1, as subscripts do.
-    elemental integer(c_int) function PEXCH_FIELD_STAGGERED(axis) result(flag)
+    elemental integer(c_int) function axis_flag(first_bit, axis) result(flag)
+        integer, intent(in) :: first_bit
         integer(c_int), intent(in) :: axis
         flag = bad_flag
-        if (axis >= 1 .and. axis <= PEXCH_MAX_DIMS) flag = shiftl(1_c_int, 7 + axis)
+        if (axis >= 1 .and. axis <= PEXCH_MAX_DIMS) flag = shiftl(1_c_int, first_bit + axis - 1)
+    end function
+
+    elemental integer(c_int) function PEXCH_FIELD_STAGGERED(axis) result(flag)
+        integer(c_int), intent(in) :: axis
+        flag = axis_flag(8, axis)
+    end function
+
+    elemental integer(c_int) function PEXCH_FIELD_SKIP_LOW(axis) result(flag)
+        integer(c_int), intent(in) :: axis
+        flag = axis_flag(2, axis)
+    end function
+
+    elemental integer(c_int) function PEXCH_FIELD_SKIP_HIGH(axis) result(flag)
+        integer(c_int), intent(in) :: axis
+        flag = axis_flag(25, axis)
     end function
 
     elemental integer(c_int) function PEXCH_FIELD_DEPTH(layers) result(flag)

@@ -44,3 +44,11 @@ integer(c_int) function pexch_plan_backward(plan, to, from, request) result(stat
     type(pexch_request), intent(out), optional :: request
     status = c_plan_backward(plan, to, from, request)
 end function
+
+integer(c_int) function pexch_plan_accumulate_backward(plan, to, from, op, request) result(status)
+    type(pexch_plan), intent(in) :: plan
+    type(pexch_field), intent(in), target :: to(:), from(:)
+    integer(c_int), intent(in) :: op
+    type(pexch_request), intent(out), optional :: request
+    status = c_plan_accumulate_backward(plan, to, from, op, request)
+end function

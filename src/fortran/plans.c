@@ -67,7 +67,7 @@ PX_EXPORT pexch_status pexch_fortran_plan_update(px_handle **plan, const CFI_cde
                                                  px_pending *pending)
 {
     px_note note = {0};
-    px_list list = px_fields_of(*plan, PX_FROM, "fields", fields, &note);
+    px_list list = px_fields_of(*plan, PX_FROM, "fields", true, fields, &note);
     pexch_status status = pexch_plan_update(PX_GET(*plan, plan), list.entries, list.count,
                                             PX_PLACE(pending, request));
     return px_finish(status, note.fault, pending);
@@ -75,7 +75,7 @@ PX_EXPORT pexch_status pexch_fortran_plan_update(px_handle **plan, const CFI_cde
 
 static px_list fields_under(pexch_op op, px_handle *plan, const CFI_cdesc_t *fields, px_note *note)
 {
-    px_list list = px_fields_of(plan, PX_FROM, "fields", fields, note);
+    px_list list = px_fields_of(plan, PX_FROM, "fields", true, fields, note);
     const char *fault = px_op_fault(note->kind, op);
     return fault ? px_list_refused(list.count, note, fault) : list;
 }
@@ -190,28 +190,31 @@ PX_EXPORT pexch_status pexch_fortran_plan_create_repartition(px_handle **context
 typedef struct field_pair {
     const pexch_field *from, *to;
     size_t count;
+    size_t traits;
     const char *fault;
 } field_pair;
 
 /* A side without blocks has no say in the number. */
-static field_pair pair_of(px_handle *plan, const CFI_cdesc_t *from, const CFI_cdesc_t *to)
+static field_pair pair_of(px_handle *plan, const CFI_cdesc_t *from, const CFI_cdesc_t *to,
+                          px_side written)
 {
     px_note note = {0};
-    px_list old = px_fields_of(plan, PX_FROM, "from", from, &note);
-    px_list new = px_fields_of(plan, PX_TO, "to", to, &note);
+    px_list old = px_fields_of(plan, PX_FROM, "from", written == PX_FROM, from, &note);
+    px_list new = px_fields_of(plan, PX_TO, "to", written == PX_TO, to, &note);
     const bool has_from = plan && plan->blocks[PX_FROM].count > 0;
     const bool has_to = plan && plan->blocks[PX_TO].count > 0;
     if (!note.fault && has_from && has_to && old.count != new.count)
         note.fault = "from and to differ in the number of fields or planes for each block";
     if (note.fault)
-        return (field_pair){NULL, NULL, 1, note.fault};
-    return (field_pair){old.entries, new.entries, has_from ? old.count : new.count, NULL};
+        return (field_pair){.count = 1, .fault = note.fault};
+    return (field_pair){old.entries, new.entries, has_from ? old.count : new.count, note.kind,
+                        NULL};
 }
 
 PX_EXPORT pexch_status pexch_fortran_plan_forward(px_handle **plan, const CFI_cdesc_t *from,
                                                   const CFI_cdesc_t *to, px_pending *pending)
 {
-    field_pair pair = pair_of(*plan, from, to);
+    field_pair pair = pair_of(*plan, from, to, PX_TO);
     pexch_status status = pexch_plan_forward(PX_GET(*plan, plan), pair.from, pair.to, pair.count,
                                              PX_PLACE(pending, request));
     return px_finish(status, pair.fault, pending);
@@ -220,8 +223,22 @@ PX_EXPORT pexch_status pexch_fortran_plan_forward(px_handle **plan, const CFI_cd
 PX_EXPORT pexch_status pexch_fortran_plan_backward(px_handle **plan, const CFI_cdesc_t *to,
                                                    const CFI_cdesc_t *from, px_pending *pending)
 {
-    field_pair pair = pair_of(*plan, from, to);
+    field_pair pair = pair_of(*plan, from, to, PX_FROM);
     pexch_status status = pexch_plan_backward(PX_GET(*plan, plan), pair.to, pair.from, pair.count,
                                               PX_PLACE(pending, request));
+    return px_finish(status, pair.fault, pending);
+}
+
+PX_EXPORT pexch_status pexch_fortran_plan_accumulate_backward(px_handle **plan,
+                                                              const CFI_cdesc_t *to,
+                                                              const CFI_cdesc_t *from, pexch_op op,
+                                                              px_pending *pending)
+{
+    field_pair pair = pair_of(*plan, from, to, PX_FROM);
+    const char *fault = px_op_fault(pair.traits, op);
+    if (fault)
+        pair = (field_pair){.count = 1, .fault = fault};
+    pexch_status status = pexch_plan_accumulate_backward(
+        PX_GET(*plan, plan), pair.to, pair.from, pair.count, op, PX_PLACE(pending, request));
     return px_finish(status, pair.fault, pending);
 }

@@ -4,7 +4,8 @@ public :: pexch_plan_create_ghosts, pexch_plan_create_ids, pexch_plan_create_lis
 public :: pexch_grid_split, pexch_plan_create_grid, pexch_plan_destroy, pexch_plan_update
 public :: pexch_plan_accumulate, pexch_plan_create_shared, pexch_plan_combine, pexch_grid_split_into
 public :: pexch_plan_create_transpose, pexch_plan_create_repartition, pexch_plan_forward
-public :: pexch_plan_backward, PEXCH_FIELD_STAGGERED, PEXCH_FIELD_DEPTH
+public :: pexch_plan_backward, pexch_plan_accumulate_backward
+public :: PEXCH_FIELD_STAGGERED, PEXCH_FIELD_DEPTH, PEXCH_FIELD_SKIP_LOW, PEXCH_FIELD_SKIP_HIGH
 
 ! Stands for an axis or a depth that is out of range, and makes pexch_field refuse.
 integer(c_int), parameter :: bad_flag = 2**24
@@ -144,6 +145,15 @@ interface
         import
         type(pexch_plan), intent(in) :: plan
         type(pexch_field), intent(in), target :: to(:), from(:)
+        type(pexch_request), intent(out), optional :: request
+    end function
+
+    integer(c_int) function c_plan_accumulate_backward(plan, to, from, op, request) &
+            bind(C, name='pexch_fortran_plan_accumulate_backward')
+        import
+        type(pexch_plan), intent(in) :: plan
+        type(pexch_field), intent(in), target :: to(:), from(:)
+        integer(c_int), value :: op
         type(pexch_request), intent(out), optional :: request
     end function
 end interface

@@ -1,5 +1,5 @@
 fortran_tests = tests/fortran/calls.sh tests/fortran/installed.sh
-EXTRA_DIST += $(fortran_tests)
+EXTRA_DIST += $(fortran_tests) tests/fortran/wide.f90
 
 if HAVE_FORTRAN
 TESTS += $(fortran_tests)
@@ -16,10 +16,12 @@ fortran_test_includes = \
 	tests/fortran/channels.inc \
 	tests/fortran/collectives.inc \
 	tests/fortran/contexts.inc \
+	tests/fortran/errors.inc \
 	tests/fortran/matrices.inc \
 	tests/fortran/member_calls.inc \
 	tests/fortran/members.inc \
 	tests/fortran/plans.inc \
+	tests/fortran/ports.inc \
 	tests/fortran/redistribute.inc \
 	tests/fortran/sections.inc \
 	tests/fortran/shapes.inc

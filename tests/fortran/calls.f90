@@ -68,6 +68,8 @@ contains
     include 'sections.inc'
     include 'members.inc'
     include 'by_hand.inc'
+    include 'errors.inc'
+    include 'ports.inc'
 
 end module
 
@@ -134,6 +136,15 @@ program calls
     call test_members_as_lists()
     call test_entries_by_hand()
     call test_bound_procedures()
+    call test_causes()
+    call test_positions_in_errors()
+    call test_mixed_types()
+    call test_in_place()
+    call test_sources()
+    call test_lengths()
+    call test_sides()
+    call test_grid_sums()
+    call test_accumulate_backward()
 
     call pexch_channel_destroy(channel)
     call pexch_context_destroy(context)

@@ -44,7 +44,8 @@ subroutine test_record()
     if (rank /= 0) return
     write (path, '(a, i0, a)') 'fortran-', n_ranks, '.pattern'
     call ok(pexch_context_create(MPI_COMM_SELF, 'trace='//path, own))
-    call refused(pexch_context_record(own, 'gaps', [pexch_message(0, x(::2))], .false.), 'Fortran')
+    call refused(pexch_context_record(own, 'gaps', [pexch_message(0, x(::2))], .false.), &
+                 'not contiguous')
     call ok(pexch_context_record(own, 'by hand ', [pexch_message(0, x)], .true.))
     call pexch_context_destroy(own)
     open (newunit=unit, file=path, status='old')

@@ -31,21 +31,9 @@ expect_calls -O2 &
 optimised=$!
 expect_calls -O0
 
-cat >wide.f90 <<END
-use, intrinsic :: iso_c_binding
-use mpi_f08
-use pexch
-type(pexch_context) :: context
-integer :: root = 0, total
-call MPI_Init()
-if (pexch_context_create(MPI_COMM_WORLD, '', context) /= PEXCH_OK) stop 1
-if (pexch_reduce(context, int(root, c_int), 2**40, total, PEXCH_SUM) /= PEXCH_OK) stop 2
-if (total /= 2**40) stop 3
-call MPI_Finalize()
-end
-END
-$FC -fdefault-integer-8 wide.f90 $LDFLAGS $(package $static --cflags --libs pexch-fortran) -o wide
-"$LAUNCH" 1 ./wide
+$FC -fdefault-integer-8 "$top_srcdir/tests/fortran/wide.f90" $LDFLAGS \
+    $(package $static --cflags --libs pexch-fortran) -o wide
+"$LAUNCH" 2 ./wide
 
 # Every name in the header must be in the module, and each constant must have its value.
 # Axes count from 1 in Fortran.
@@ -53,17 +41,20 @@ header=$includedir/pexch.h
 names=$(grep -v '^ *\(/\?\*\|#\)' "$header" | grep -o 'pexch_[a-z0-9_]*' | sort -u |
     grep -Ev '^pexch_(status|type|op)$')
 constants=$(sed 's|/\*.*||; /^ *\*/d' "$header" | grep -o 'PEXCH_[A-Z0-9_]*' | sort -u |
-    grep -Evx 'PEXCH_(H|FIELD_STAGGERED|FIELD_DEPTH)')
+    grep -Evx 'PEXCH_(H|FIELD_(STAGGERED|DEPTH|SKIP_LOW|SKIP_HIGH))')
 {
     printf 'use pexch, only: %s\n' $names $constants
     echo 'use pexch, only: PEXCH_FIELD_STAGGERED, PEXCH_FIELD_DEPTH'
-    printf "print '(i0)', %s\n" $constants 'PEXCH_FIELD_STAGGERED(3)' 'PEXCH_FIELD_DEPTH(5)'
+    echo 'use pexch, only: PEXCH_FIELD_SKIP_LOW, PEXCH_FIELD_SKIP_HIGH'
+    printf "print '(i0)', %s\n" $constants 'PEXCH_FIELD_STAGGERED(3)' 'PEXCH_FIELD_DEPTH(5)' \
+        'PEXCH_FIELD_SKIP_LOW(2)' 'PEXCH_FIELD_SKIP_HIGH(6)' 'PEXCH_FIELD_SKIP_LOW(7)'
     echo end
 } >names.f90
 {
     printf '#include <pexch.h>\n#include <stdio.h>\nint main(void) {\n'
     printf 'printf("%%d\\n", (int)%s);\n' $constants \
-        'PEXCH_FIELD_STAGGERED(2)' 'PEXCH_FIELD_DEPTH(5)'
+        'PEXCH_FIELD_STAGGERED(2)' 'PEXCH_FIELD_DEPTH(5)' \
+        'PEXCH_FIELD_SKIP_LOW(1)' 'PEXCH_FIELD_SKIP_HIGH(5)' 'PEXCH_FIELD_SKIP_LOW(6)'
     echo '}'
 } >names.c
 $FC names.f90 $LDFLAGS $(package $static --cflags --libs pexch-fortran) -o names-fortran
@@ -81,6 +72,11 @@ sed 's/(0, a)/(0, 2*a)/' variable.f90 >expression.f90
 $FC -c variable.f90 $(package --cflags pexch-fortran)
 ! $FC -c expression.f90 $(package --cflags pexch-fortran) 2>/dev/null ||
     fail "a message can be made of a temporary"
+sed 's/message(0, /source(/; s/(pexch_message)/(pexch_field)/' variable.f90 >source.f90
+sed 's/source(a)/source(2*a)/' source.f90 >expression.f90
+$FC -c source.f90 $(package --cflags pexch-fortran)
+! $FC -c expression.f90 $(package --cflags pexch-fortran) 2>/dev/null ||
+    fail "a source can be made of a temporary"
 
 if [ -z "$static" ]; then
     ! nm -DP --defined-only "$libdir/libpexch-fortran.so" |

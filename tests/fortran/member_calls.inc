@@ -21,6 +21,8 @@ block
     call judge(status, p(:), z, -values_of(y_base, 0), im)
     status = pexch_allreduce(context, out=p%y, op=PEXCH_SUM, request=request)
     call judge(status, p(:), z, summed(y_base, n_ranks), im, request)
+    status = pexch_allreduce(context, z%im, PEXCH_SUM, request)
+    call judge(status, p(:), z, y, summed(im_base, n_ranks), request)
     status = pexch_allreduce(context, p(:)%y, z(:)%im, PEXCH_SUM, request)
     call judge(status, p(:), z, y, summed(y_base, n_ranks), request)
     status = pexch_allreduce_nested(context, [pexch_array(z%im, p%y)], PEXCH_SUM, request)
