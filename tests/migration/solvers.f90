@@ -137,8 +137,9 @@ contains
         end do
         call create_halo(cells(1), cells(2), cells(3), periodic, first, last - first + 1, &
                          level, plan)
+        call update_sides(plan, q(:, :, :, 1), q(:, :, :, 2), q(:, :, :, 3))
         call check(pexch_plan_update(plan, [pexch_field(q(:, :, :, 4))]))
-        if (any(q(:, :, :, 4) /= expected(:, :, :, 4))) error stop 'a halo is wrong'
+        if (any(q /= expected)) error stop 'a halo is wrong'
         call pexch_plan_destroy(plan)
     end subroutine
 end program
