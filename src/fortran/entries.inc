@@ -75,10 +75,11 @@ interface
         integer(c_int), intent(in), optional :: flags
     end function
 
-    type(pexch_field) function c_source(data, components, flags) &
+    type(pexch_field) function c_source(data, bits, components, flags) &
             bind(C, name='pexch_fortran_source')
         import
         type(c_array), intent(in) :: data
+        integer(c_int), value :: bits
         integer(c_int), intent(in), optional :: components, flags
     end function
 

@@ -39,47 +39,53 @@ type(pexch_field) function new_sized_field(data, components, flags, length) resu
 end function
 
 ! Fields that are only read. A pointer dummy takes an intent(in) target and refuses an expression,
-! but it must name the type.
+! but it must name the type. It never gets a copy, so bounds of 0 need not be refused.
 type(pexch_field) function float_source(data, components, flags) result(field)
     real(c_float), intent(in), pointer :: data(..)
     class(*), intent(in), optional :: components
     integer(c_int), intent(in), optional :: flags
-    field = c_source(in_place(data, .true.), one_unless(components), flags)
+    field = c_source(in_place(data, .false.), storage_size(data, c_int), one_unless(components), &
+                     flags)
 end function
 
 type(pexch_field) function double_source(data, components, flags) result(field)
     real(c_double), intent(in), pointer :: data(..)
     class(*), intent(in), optional :: components
     integer(c_int), intent(in), optional :: flags
-    field = c_source(in_place(data, .true.), one_unless(components), flags)
+    field = c_source(in_place(data, .false.), storage_size(data, c_int), one_unless(components), &
+                     flags)
 end function
 
 type(pexch_field) function float_complex_source(data, components, flags) result(field)
     complex(c_float_complex), intent(in), pointer :: data(..)
     class(*), intent(in), optional :: components
     integer(c_int), intent(in), optional :: flags
-    field = c_source(in_place(data, .true.), one_unless(components), flags)
+    field = c_source(in_place(data, .false.), storage_size(data, c_int), one_unless(components), &
+                     flags)
 end function
 
 type(pexch_field) function double_complex_source(data, components, flags) result(field)
     complex(c_double_complex), intent(in), pointer :: data(..)
     class(*), intent(in), optional :: components
     integer(c_int), intent(in), optional :: flags
-    field = c_source(in_place(data, .true.), one_unless(components), flags)
+    field = c_source(in_place(data, .false.), storage_size(data, c_int), one_unless(components), &
+                     flags)
 end function
 
 type(pexch_field) function int32_source(data, components, flags) result(field)
     integer(c_int32_t), intent(in), pointer :: data(..)
     class(*), intent(in), optional :: components
     integer(c_int), intent(in), optional :: flags
-    field = c_source(in_place(data, .true.), one_unless(components), flags)
+    field = c_source(in_place(data, .false.), storage_size(data, c_int), one_unless(components), &
+                     flags)
 end function
 
 type(pexch_field) function int64_source(data, components, flags) result(field)
     integer(c_int64_t), intent(in), pointer :: data(..)
     class(*), intent(in), optional :: components
     integer(c_int), intent(in), optional :: flags
-    field = c_source(in_place(data, .true.), one_unless(components), flags)
+    field = c_source(in_place(data, .false.), storage_size(data, c_int), one_unless(components), &
+                     flags)
 end function
 
 integer(c_int) function one_unless(components)

@@ -110,19 +110,25 @@ static noted_field field_of(const px_array *data, px_layout found, int together,
                          .shape = shape};
 }
 
+static const char is_member[] = "a member such as p%y, or an array of an extended type, is not "
+                                "contiguous and needs pexch_strided_field";
+
 PX_EXPORT noted_field pexch_fortran_field(const px_array *data, const int *components,
                                           const int *flags)
 {
     px_layout found = px_layout_of(data);
     if (found.count > 0 && data->fault && data->rank > 0)
-        found.fault = "a member such as p%y, or an array of an extended type, is not contiguous "
-                      "and needs pexch_strided_field";
+        found.fault = is_member;
     return field_of(data, found, components ? *components : 1, flags);
 }
 
-PX_EXPORT noted_field pexch_fortran_source(const px_array *data, const int *components,
+/* bits is the declared size of an element. A pointer to p%y may describe the elements of p. */
+PX_EXPORT noted_field pexch_fortran_source(const px_array *data, int bits, const int *components,
                                            const int *flags)
 {
+    if (data->base_addr &&
+        (data->elem_len * CHAR_BIT != (size_t)bits || px_element_of(data).type == PEXCH_BYTE))
+        return (noted_field){.note.fault = is_member};
     noted_field field = pexch_fortran_field(data, components, flags);
     if (field.shape.head)
         field.shape.head |= IS_SOURCE;

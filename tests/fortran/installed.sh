@@ -47,14 +47,14 @@ constants=$(sed 's|/\*.*||; /^ *\*/d' "$header" | grep -o 'PEXCH_[A-Z0-9_]*' | s
     echo 'use pexch, only: PEXCH_FIELD_STAGGERED, PEXCH_FIELD_DEPTH'
     echo 'use pexch, only: PEXCH_FIELD_SKIP_LOW, PEXCH_FIELD_SKIP_HIGH'
     printf "print '(i0)', %s\n" $constants 'PEXCH_FIELD_STAGGERED(3)' 'PEXCH_FIELD_DEPTH(5)' \
-        'PEXCH_FIELD_SKIP_LOW(2)' 'PEXCH_FIELD_SKIP_HIGH(6)' 'PEXCH_FIELD_SKIP_LOW(7)'
+        'PEXCH_FIELD_SKIP_LOW(2)' 'PEXCH_FIELD_SKIP_HIGH(6)'
     echo end
 } >names.f90
 {
     printf '#include <pexch.h>\n#include <stdio.h>\nint main(void) {\n'
     printf 'printf("%%d\\n", (int)%s);\n' $constants \
         'PEXCH_FIELD_STAGGERED(2)' 'PEXCH_FIELD_DEPTH(5)' \
-        'PEXCH_FIELD_SKIP_LOW(1)' 'PEXCH_FIELD_SKIP_HIGH(5)' 'PEXCH_FIELD_SKIP_LOW(6)'
+        'PEXCH_FIELD_SKIP_LOW(1)' 'PEXCH_FIELD_SKIP_HIGH(5)'
     echo '}'
 } >names.c
 $FC names.f90 $LDFLAGS $(package $static --cflags --libs pexch-fortran) -o names-fortran

@@ -46,6 +46,7 @@ subroutine test_sources()
     type(pexch_plan) :: plan
     integer, allocatable, target :: v(:, :, :)
     type(cell), target :: p(2)
+    complex(c_double), target :: z(2)
     real(c_double), target :: got(2)
     integer(c_int64_t) :: ids(2)
     integer :: status
@@ -68,6 +69,11 @@ subroutine test_sources()
     if (status /= PEXCH_OK) call refused(status, 'not contiguous')
     if (status == PEXCH_OK) call expect(all(got == 2*next + [0, 1]), 'a member as a source')
     call expect(all(p%x == -1 .and. p%y == ids), 'the array of that member')
+    z = cmplx(-1, ids, c_double)
+    got = 0
+    status = pexch_plan_forward(plan, [pexch_source(z%im)], [pexch_field(got)])
+    if (status /= PEXCH_OK) call refused(status, 'not contiguous')
+    if (status == PEXCH_OK) call expect(all(got == 2*next + [0, 1]), 'a part as a source')
     p(1)%v = [ids(1), -1_c_int64_t, ids(2)]
     call ok(pexch_plan_forward(plan, [pexch_source(p(1)%v(::2))], [pexch_field(got)]))
     call expect(all(got == 2*next + [0, 1]), 'a section as a source')
@@ -76,7 +82,7 @@ end subroutine
 
 subroutine transpose_input(plan, u, v)
     type(pexch_plan), intent(in) :: plan
-    integer, intent(in), target :: u(:, :, :)
+    integer, intent(in), target :: u(0:, 0:, 0:)
     integer, intent(inout), target :: v(:, :, :)
     call ok(pexch_plan_forward(plan, [pexch_source(u)], [pexch_field(v)]))
     call refused(pexch_plan_backward(plan, [pexch_source(v)], [pexch_source(u)]), &
