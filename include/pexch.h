@@ -405,8 +405,9 @@ pexch_status pexch_barrier(pexch_context *context, pexch_request **request);
 #define PEXCH_FIELD_DEPTH(layers) ((unsigned)(layers) << 16)
 
 /* On a grid plan, leaves alone every ghost that lies beyond the low side of its block on this axis,
- * edges and corners too. Nothing is sent for them. The array is as it would be without the flag. */
-#define PEXCH_FIELD_SKIP_LOW(axis) ((0x104u << (axis)) & 0xc0fcu) /* axis 6 gives an unknown flag */
+ * edges and corners too. Nothing is sent for them. The array is as it would be without the flag.
+ * Axis 6 gives an unknown flag. */
+#define PEXCH_FIELD_SKIP_LOW(axis) ((0x104u << (axis)) & 0xc0fcu)
 
 /* The same for the high side. */
 #define PEXCH_FIELD_SKIP_HIGH(axis) (0x2000000u << (axis))

@@ -7,6 +7,8 @@ check_PROGRAMS += tests/fortran/calls
 # One source file that includes the others needs no order among modules.
 tests_fortran_calls_SOURCES = tests/fortran/calls.f90
 tests_fortran_calls_LDADD = libpexch-fortran.la libpexch.la
+# Staging relinks the Fortran library, which is missing meanwhile.
+EXTRA_tests_fortran_calls_DEPENDENCIES = tests/packaging/staged/settings
 tests/fortran/calls.$(OBJEXT): $(fortran_module_object) $(fortran_test_includes)
 CLEANFILES += fortran_tests.mod
 endif
