@@ -224,8 +224,7 @@ static void check_call(pexch_plan *plan, const layout *all, call what, uint64_t 
 START_TEST(random_grids_follow_their_global_indices)
 {
     pexch_context *context = test_context("%s", test_links[_i]);
-    const int n_seeds = getenv("TEST_SEEDS") ? atoi(getenv("TEST_SEEDS")) : test_scaled(15);
-    for (int seed = 0; seed < n_seeds; seed++) {
+    for (int seed = 0; seed < test_scaled(15); seed++) {
         test_note("seed %d", seed);
         uint64_t dice = test_seed((uint64_t)seed, (uint64_t)_i, (uint64_t)test_size);
         layout all;

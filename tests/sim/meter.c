@@ -153,6 +153,8 @@ static void count_send(meter *own, const void *data, int bytes, int destination)
 {
     const int host = destination / RANKS_PER_HOST;
     own->messages++;
+    /* Here, as a receive has room to spare. */
+    accounts[destination].meter.bytes_received += accounts[destination].counting ? bytes : 0;
     if (host == rank_in(MPI_COMM_WORLD) / RANKS_PER_HOST)
         return;
     own->crossings++;
@@ -178,8 +180,7 @@ int __wrap_MPI_Irecv(void *data, int count, MPI_Datatype type, int rank, int tag
 {
     const int64_t work = leave();
     const int code = PMPI_Irecv(data, count, type, rank, tag, comm, request);
-    /* A receive from any rank has room to spare, so MPI_Test counts what it got. */
-    charge(work, false)->bytes_received += rank == MPI_ANY_SOURCE ? 0 : count;
+    charge(work, false);
     return code;
 }
 
@@ -204,10 +205,7 @@ int __wrap_MPI_Test(MPI_Request *request, int *done, MPI_Status *status)
 {
     const int64_t work = leave();
     const int code = PMPI_Test(request, done, status);
-    int bytes = 0;
-    if (*done && status != MPI_STATUS_IGNORE)
-        PMPI_Get_count(status, MPI_BYTE, &bytes);
-    charge(work, !*done)->bytes_received += bytes;
+    charge(work, !*done);
     return code;
 }
 
