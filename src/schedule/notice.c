@@ -26,7 +26,8 @@ void px_notice_read_slowly(px_run *run, px_neighbor *neighbor, const px_notice *
     if (notice->status != PEXCH_OK && route->is_dependent)
         adopt_failure(request, neighbor->rank, (pexch_status)notice->status, text);
     else if (notice->status == PEXCH_OK &&
-             (route->is_dependent || notice->layout.bytes > 0 || request->engine->settings.check))
+             (route->is_dependent || notice->layout.bytes > 0 ||
+              (request->engine->settings.check && !neighbor->is_distant)))
         px_fail(request, PEXCH_ERR_MISMATCH, "rank %d calls %s, but rank %d calls %s",
                 request->engine->rank, run->schedule->text, neighbor->rank,
                 px_layout_find(neighbor, notice->layout.signature)->text);

@@ -160,7 +160,7 @@ START_TEST(bad_fields_reach_the_destinations)
     } cases[] = {{{NULL, PEXCH_DOUBLE, 0, 1, 0, 0}, "field 0 has NULL data"},
                  {{.data = x, .components = 1}, "field 0 has no type"},
                  {{x, (pexch_type)99, 0, 1, 0, 0}, "type 99"},
-                 {{x, PEXCH_DOUBLE, 4, 1, 0, 0}, "flags 0x4"},
+                 {{x, PEXCH_DOUBLE, 0x4000, 1, 0, 0}, "flags 0x4000"},
                  {{x, PEXCH_BYTE, PEXCH_FIELD_ORIENTED, 1, 0, 0}, "cannot be oriented"},
                  {{x, PEXCH_DOUBLE, 0, 0, 0, 0}, "0 components"},
                  {{x, PEXCH_DOUBLE, 0, 2, 1, 0}, "stride of 1"},
