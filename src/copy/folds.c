@@ -55,6 +55,21 @@ DEFINE_SUM(px_floats, "ps")
 DEFINE_SUM(double, "sd")
 DEFINE_SUM(px_doubles, "pd")
 
+PX_INLINE void sum_unit(bool is_double, bool is_vector, shape of, px_axis steps, unsigned char *to,
+                        const unsigned char *from, const uint32_t *writes, const uint32_t *reads)
+{
+    if (is_double && is_vector)
+        sum_px_doubles(of, steps, to, from, writes, reads);
+    else if (is_double)
+        sum_double(of, steps, to, from, writes, reads);
+    else if (is_vector)
+        sum_px_floats(of, steps, to, from, writes, reads);
+    else
+        sum_float(of, steps, to, from, writes, reads);
+}
+
+enum { UNROLLED_BYTES = 64 };
+
 /* Constant widths leave no inner loop, and constant steps no multiplication. */
 PX_INLINE void sum_rows(shape of, size_t value_bytes, bool is_plain, const px_copy *copy,
                         unsigned char *to, const unsigned char *from)
@@ -71,11 +86,15 @@ PX_INLINE void sum_rows(shape of, size_t value_bytes, bool is_plain, const px_co
     for (size_t left = steps.count; left > 0;
          left--, reads += of.from_width, writes += of.to_width) {
         size_t at = 0;
+        for (; !is_plain && at + UNROLLED_BYTES <= bytes; at += UNROLLED_BYTES) {
+#pragma GCC unroll 16
+            for (size_t k = 0; k < UNROLLED_BYTES; k += vector_bytes)
+                sum_unit(is_double, true, of, steps, to + at + k, from + at + k, writes, reads);
+        }
         for (; !is_plain && at + vector_bytes <= bytes; at += vector_bytes)
-            (is_double ? sum_px_doubles : sum_px_floats)(of, steps, to + at, from + at, writes,
-                                                         reads);
+            sum_unit(is_double, true, of, steps, to + at, from + at, writes, reads);
         for (; at < bytes; at += value_bytes)
-            (is_double ? sum_double : sum_float)(of, steps, to + at, from + at, writes, reads);
+            sum_unit(is_double, false, of, steps, to + at, from + at, writes, reads);
     }
 }
 
