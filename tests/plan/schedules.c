@@ -161,10 +161,16 @@ START_TEST(running_out_of_tags_is_an_error)
 }
 END_TEST
 
-/* MPICH aborts at 262,144 open requests. */
+/* MPICH aborts at 262,144 open requests. Open MPI has no such limit, but crawls with so many sends
+ * pending, so there it is enough to pass the 32,768 that pexch posts at once. */
+#ifdef OPEN_MPI
+enum { N_CHUNKS = 40000 };
+#else
+enum { N_CHUNKS = 270000 };
+#endif
+
 START_TEST(tiny_chunks_do_not_exhaust_requests)
 {
-    enum { N_CHUNKS = 270000 };
     pexch_context *context = test_context("max_comms_size=8,shm=%s", _i ? "off" : "auto");
     shift halo = shift_create(context, 1);
     for (int round = 0; round < 2; round++) {
