@@ -31,6 +31,7 @@ TESTS =
 EXTRA_DIST = bootstrap
 CLEANFILES =
 DISTCLEANFILES =
+MAINTAINERCLEANFILES =
 PHONY_TARGETS = coverage demo require-check
 # Folders that `make clean` removes.
 CLEAN_DIRECTORIES = _coverage
@@ -49,6 +50,7 @@ include src/Makefile.inc
 include src/collective/Makefile.inc
 include src/plan/Makefile.inc
 include src/copy/Makefile.inc
+include src/device/Makefile.inc
 include src/schedule/Makefile.inc
 include src/fortran/Makefile.inc
 include src/dropin/Makefile.inc

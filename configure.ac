@@ -67,6 +67,7 @@ AM_CONDITIONAL([HAVE_DROPIN], [test "$have_dropin" = yes])
 
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
+PEXCH_DEVICE
 PEXCH_PETSC
 # Only an example uses FFTW.
 PKG_CHECK_MODULES([FFTW], [fftw3], [have_fftw=yes], [have_fftw=no])
@@ -89,6 +90,7 @@ AC_MSG_NOTICE([pexch $PACKAGE_VERSION is configured:
   launcher   $MPIEXEC $MPIEXEC_FLAGS
   /dev/shm   $have_shared_memory
   OpenMP     ${enable_openmp:-yes}
+  GPU fields $have_device
   Fortran    $FC
   pexch-run  $have_dropin
   Check      $have_check

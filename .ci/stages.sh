@@ -78,7 +78,7 @@ each_c_file() {
 }
 
 stage_format() {
-    files '*.[ch]' '*.cpp' | xargs clang-format --dry-run --Werror
+    files '*.[ch]' '*.cpp' '*.cu' | xargs clang-format --dry-run --Werror
     files | xargs grep -lE '^#!/bin/(ba)?sh|^# shellcheck shell=' |
         xargs shellcheck --exclude=SC1091
 }

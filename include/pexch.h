@@ -70,7 +70,8 @@ typedef enum pexch_status {
     PEXCH_ERR_STATE,    /* e.g. a second exchange on a channel that is busy */
     PEXCH_ERR_MEMORY,
     PEXCH_ERR_TIMEOUT,
-    PEXCH_ERR_MPI
+    PEXCH_ERR_MPI,
+    PEXCH_ERR_DEVICE /* a GPU's driver has failed a call */
 } pexch_status;
 
 /* Local. This thread's last failure as a sentence: the call, the ranks, the values. The text is
@@ -412,6 +413,12 @@ pexch_status pexch_barrier(pexch_context *context, pexch_request **request);
 /* The same for the high side. */
 #define PEXCH_FIELD_SKIP_HIGH(axis) (0x2000000u << (axis))
 
+/* A field flag: data is in CUDA device or managed memory. It concerns this rank alone: one call may
+ * mix host and device fields, from and to may differ, and so may ranks. The result has the bits
+ * that it would have on the host. Host memory, or a machine without a driver, is
+ * PEXCH_ERR_ARGUMENT. */
+#define PEXCH_FIELD_DEVICE 0x8000u
+
 /* One array that a plan moves. */
 typedef struct pexch_field {
     void *data;
@@ -555,6 +562,24 @@ pexch_status pexch_plan_backward(pexch_plan *plan, const pexch_field *to, const 
 pexch_status pexch_plan_accumulate_backward(pexch_plan *plan, const pexch_field *to,
                                             const pexch_field *from, size_t n_fields, pexch_op op,
                                             pexch_request **request);
+
+/* ---- Fields on a GPU ---- */
+
+/* Local. stream is a cudaStream_t or CUstream of the fields' CUDA context. From now on a run reads
+ * its device fields after the work that is on that stream at its start, and work put there after
+ * its completion sees the results. A plan without a stream, or with NULL, waits for all of the
+ * device's work, and has finished its own at completion. PEXCH_ERR_STATE while a run is open. */
+pexch_status pexch_plan_set_stream(pexch_plan *plan, void *stream);
+
+/* Whether this process can use PEXCH_FIELD_DEVICE. */
+typedef enum pexch_device_support {
+    PEXCH_DEVICE_NOT_BUILT, /* this library has no kernel */
+    PEXCH_DEVICE_NO_DRIVER, /* there is no CUDA driver, or it finds no GPU */
+    PEXCH_DEVICE_READY
+} pexch_device_support;
+
+/* Local. Loads and starts the driver to find out. Unless it is ready, pexch_last_error says why. */
+pexch_device_support pexch_query_device_support(void);
 
 /* ---- Sparse matrices ---- */
 

@@ -6,6 +6,8 @@ noinst_LTLIBRARIES += libpxtools.la
 libpxtools_la_CPPFLAGS = $(AM_CPPFLAGS) $(COMPILE_ONCE)
 libpxtools_la_SOURCES = \
 	src/base/values.c \
+	src/tools/common/cuda_client.c \
+	src/tools/common/cuda_client.h \
 	src/tools/common/lines.c \
 	src/tools/common/lines.h \
 	src/tools/common/mpi_name.c \

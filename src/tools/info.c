@@ -8,10 +8,10 @@
 
 static const px_option options[] = {{"json", NULL, "print JSON in place of text"}, {0}};
 
-static const px_usage usage = {
-    "pexch-info", NULL,
-    "Print pexch's version, the MPI in use, and every setting with its value and meaning.",
-    options};
+static const px_usage usage = {"pexch-info", NULL,
+                               "Print pexch's version, the MPI in use, whether fields can be on a "
+                               "GPU, and every setting with its value and meaning.",
+                               options};
 
 enum { TEXT_WIDTH = 76 };
 
@@ -67,6 +67,14 @@ static void print_info(const pexch_context *context, bool json)
     px_sheet_text(px_sheet_fact(&sheet, "version", "pexch"), pexch_version());
     px_sheet_text(px_sheet_fact(&sheet, "mpi", "MPI"), px_mpi_in_use().text);
     px_sheet_text(px_sheet_fact(&sheet, "mpi_standard", "MPI standard"), standard.text);
+    const pexch_device_support devices = pexch_query_device_support();
+    px_sheet_text(px_sheet_fact(&sheet, "device_fields", "device fields"),
+                  devices == PEXCH_DEVICE_NOT_BUILT ? "not built in" : "built in");
+    if (devices != PEXCH_DEVICE_NOT_BUILT)
+        px_sheet_text(px_sheet_fact(&sheet, "cuda_driver", "CUDA driver"),
+                      devices == PEXCH_DEVICE_READY ? "found" : "not found");
+    if (devices == PEXCH_DEVICE_NO_DRIVER)
+        px_sheet_text(px_sheet_fact(&sheet, "cuda_driver_error", "cause"), pexch_last_error());
     if (json)
         px_sheet_table(&sheet, "settings", columns);
     pexch_setting setting;

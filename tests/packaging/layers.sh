@@ -3,7 +3,7 @@
 # it, and no files call each other in a cycle.
 # shellcheck disable=SC2154 # make sets top_srcdir.
 set -eu
-layers='base progress shm copy link message schedule context discovery channel collective plan'
+layers='base progress shm copy device link message schedule context discovery channel collective plan'
 build=$PWD
 cd "$top_srcdir/src"
 
@@ -37,6 +37,8 @@ FNR == 1 {
     else if (own == "tools" && $0 ~ /"base\/values.h"/) # options read sizes as settings do
         allowed++
     else if (own == "tools" && $0 ~ /"base\/descriptor.h"/) # one way to open a file
+        allowed++
+    else if (own == "tools" && $0 ~ /"device\/cuda.h"/) # the benchmark is a CUDA program
         allowed++
     else if (own == "dropin" && $0 ~ /"base\/(output|c_locale).h"/) # one kind of output file
         allowed++
