@@ -72,6 +72,7 @@ include tests/statistics/Makefile.inc
 include tests/plan/Makefile.inc
 include tests/collective/Makefile.inc
 include tests/guest/Makefile.inc
+include tests/device/double/Makefile.inc
 include tests/fortran/Makefile.inc
 include tests/dropin/Makefile.inc
 include tests/cavity/Makefile.inc
