@@ -45,3 +45,19 @@ device-double: $(device_double)
 check_DATA += $(device_double)
 CLEANFILES += $(device_double)
 EXTRA_DIST += $(device_double_sources)
+
+# The tests that show that it can fail.
+check_PROGRAMS += tests/device/double/checks/checks
+tests_device_double_checks_checks_SOURCES = \
+	tests/device/double/checks/arithmetic.c \
+	tests/device/double/checks/faults.c \
+	tests/device/double/checks/kernels.c \
+	tests/device/double/checks/main.c \
+	tests/device/double/checks/rules.c \
+	tests/device/double/checks/suite.h
+tests_device_double_checks_checks_LDADD = $(device_double) $(CHECK_LIBS) -lm
+tests_device_double_checks_checks_DEPENDENCIES = $(device_double)
+
+device_double_tests = tests/device/double/checks/run.sh tests/device/double/checks/toolkit.sh
+TESTS += $(device_double_tests)
+EXTRA_DIST += $(device_double_tests)

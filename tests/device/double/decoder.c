@@ -11,7 +11,7 @@
 static bool matches(const symbol *s, const char *name, size_t *index)
 {
     const size_t length = strlen(s->name);
-    if (s->kind == LABEL || s->kind == BRANCH || strncmp(name, s->name, length) != 0)
+    if (strncmp(name, s->name, length) != 0)
         return false;
     const char *digits = name + length;
     char *end;
@@ -233,13 +233,43 @@ static void trap(instruction *in, warp *w, lane_mask active)
     kernel_fault(in, w, (unsigned)__builtin_ctz(active), "trap");
 }
 
+/* For the instruction that is added next. */
+static void refer_to_label(parser *p, const char *label)
+{
+    symbol *use = add_symbol(p, label);
+    use->kind = BRANCH;
+    use->value = p->kernel->n_code;
+}
+
+/* brx.idx becomes a comparison and a branch for each target, and a trap for any other index. */
+static void decode_jump_table(parser *p, instruction *in)
+{
+    const unsigned index = take_value(p), is_chosen = add_slots(p->kernel, 1);
+    expect(p, ",");
+    const size_t first = (size_t)(find_label(p, p->token) - p->symbols) + 1;
+    advance(p);
+    for (size_t i = first; i < p->n_symbols && p->symbols[i].kind == TARGET; i++) {
+        const symbol target = p->symbols[i];
+        const instruction test = {.execute = compare_integers,
+                                  .operands = {is_chosen, index, constant(p, i - first)},
+                                  .type = {UNSIGNED, 32},
+                                  .outcomes = EQUAL};
+        add_instruction(p->kernel, &test);
+        refer_to_label(p, target.name);
+        add_instruction(p->kernel, &(instruction){.guard = is_chosen});
+    }
+    in->execute = trap;
+}
+
 static bool decode_control(parser *p, char *name, instruction *in)
 {
     strip(name, ".uni");
+    if (strcmp(name, "brx.idx") == 0 && !in->guard) {
+        decode_jump_table(p, in);
+        return true;
+    }
     if (strcmp(name, "bra") == 0) {
-        symbol *use = add_symbol(p, p->token);
-        use->kind = BRANCH;
-        use->value = p->kernel->n_code;
+        refer_to_label(p, p->token);
         advance(p);
         return true;
     }

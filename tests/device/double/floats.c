@@ -87,10 +87,12 @@ LANEWISE(add, bits_of(X + Y, in))
 LANEWISE(subtract, bits_of(X - Y, in))
 LANEWISE(multiply, bits_of(X * Y, in))
 LANEWISE(divide, bits_of(X / Y, in))
+LANEWISE(reciprocal, bits_of(1 / X, in))
 LANEWISE(root, bits_of(sqrt(X), in))
 LANEWISE(multiply_add, bits_of(fused(X, Y, Z, t), in))
 LANEWISE(negate, bits_of(-X, in))
 LANEWISE(absolute, bits_of(fabs(X), in))
+LANEWISE(copy_sign, b ^ ((a ^ b) & 1ULL << (t.bits - 1)))
 LANEWISE(minimum, bits_of(lesser(X, Y), in))
 LANEWISE(maximum, bits_of(-lesser(-X, -Y), in))
 LANEWISE(convert_float, bits_of(value_of(a, in->source_type, in), in))
@@ -119,11 +121,13 @@ const form float_forms[] = {
     {"mul", FLOAT, 0, "vvv", multiply},
     {"mul.rn", FLOAT, 0, "vvv", multiply},
     {"div.rn", FLOAT, 0, "vvv", divide},
+    {"rcp.rn", FLOAT, 0, "vv", reciprocal},
     {"sqrt.rn", FLOAT, 0, "vv", root},
     {"fma.rn", FLOAT, 0, "vvvv", multiply_add},
     {"mad.rn", FLOAT, 0, "vvvv", multiply_add},
     {"neg", FLOAT, 0, "vv", negate},
     {"abs", FLOAT, 0, "vv", absolute},
+    {"copysign", FLOAT, 0, "vvv", copy_sign},
     {"min", FLOAT, 0, "vvv", minimum},
     {"max", FLOAT, 0, "vvv", maximum},
     {"cvt", FLOAT, FLOAT, "vv", convert_float},

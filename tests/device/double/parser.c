@@ -23,6 +23,12 @@ unsigned add_slots(CUfunction kernel, size_t count)
     return first;
 }
 
+void add_instruction(CUfunction kernel, const instruction *in)
+{
+    kernel->code = resize(kernel->code, (kernel->n_code + 1) * sizeof *in);
+    kernel->code[kernel->n_code++] = *in;
+}
+
 static size_t take_count(parser *p)
 {
     const uint64_t count = take_number(p);
@@ -131,8 +137,16 @@ static void parse_label_or_instruction(parser *p)
     }
     decode(p, word, &in);
     expect(p, ";");
-    k->code = resize(k->code, (k->n_code + 1) * sizeof in);
-    k->code[k->n_code++] = in;
+    add_instruction(k, &in);
+}
+
+static void parse_targets(parser *p)
+{
+    do {
+        add_symbol(p, p->token)->kind = TARGET;
+        advance(p);
+    } while (take_if(p, ","));
+    expect(p, ";");
 }
 
 /* Braces need no scopes, as a name means its latest declaration. */
@@ -149,6 +163,8 @@ static void parse_body(parser *p)
         } else if (take_if(p, ".local")) {
             parse_variable(p, &p->kernel->local_bytes);
             expect(p, ";");
+        } else if (take_if(p, ".branchtargets")) {
+            parse_targets(p);
         } else if (take_if(p, ".pragma")) {
             advance(p);
             expect(p, ";");
@@ -158,11 +174,11 @@ static void parse_body(parser *p)
     }
 }
 
-static size_t find_label(parser *p, const char *name)
+const symbol *find_label(parser *p, const char *name)
 {
     for (size_t i = 0; i < p->n_symbols; i++)
         if (p->symbols[i].kind == LABEL && strcmp(p->symbols[i].name, name) == 0)
-            return p->symbols[i].value;
+            return &p->symbols[i];
     refuse(p, "unknown label", name);
 }
 
@@ -181,7 +197,7 @@ static void parse_entry(parser *p, CUfunction *kernels)
     parse_body(p);
     for (size_t i = 0; i < p->n_symbols; i++)
         if (p->symbols[i].kind == BRANCH)
-            k->code[p->symbols[i].value].target = find_label(p, p->symbols[i].name);
+            k->code[p->symbols[i].value].target = find_label(p, p->symbols[i].name)->value;
 }
 
 static bool parse_text(parser *p, CUfunction *kernels)

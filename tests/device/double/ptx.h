@@ -98,8 +98,8 @@ struct warp {
 
 /* ---- scanner.c ---- */
 
-/* A BRANCH is the use of a label that may come later. */
-typedef enum { REGISTER, PREDICATE_REGISTER, VARIABLE, LABEL, BRANCH } symbol_kind;
+/* A BRANCH is the use of a label that may come later. The TARGETs of a list follow its LABEL. */
+typedef enum { REGISTER, PREDICATE_REGISTER, VARIABLE, LABEL, BRANCH, TARGET } symbol_kind;
 
 /* A name that the kernel being parsed declares. */
 typedef struct symbol {
@@ -137,6 +137,9 @@ type type_named(const char *name);
 bool parse_module(const char *text, CUfunction *kernels);
 
 symbol *add_symbol(parser *p, const char *name);
+
+const symbol *find_label(parser *p, const char *name);
+void add_instruction(CUfunction kernel, const instruction *in);
 
 /* Gives the first of the new slots. */
 unsigned add_slots(CUfunction kernel, size_t count);
