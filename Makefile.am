@@ -42,7 +42,7 @@ AM_TESTS_ENVIRONMENT = \
     export MPIEXEC='$(MPIEXEC)' MPIEXEC_FLAGS='$(MPIEXEC_FLAGS)' MPI_NAME='$(MPI_NAME)' \
         MPICC='$(MPICC)' MPICXX='$(MPICXX)' MPIFC='$(MPIFC)' MAKE='$(MAKE)' \
         LDFLAGS='$(LDFLAGS)' \
-        HAVE_SHARED_MEMORY='$(have_shared_memory)' \
+        HAVE_SHARED_MEMORY='$(have_shared_memory)' HAVE_DEVICE='$(have_device)' \
         abs_top_srcdir='$(abs_top_srcdir)' abs_top_builddir='$(abs_top_builddir)' \
         top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)';
 
@@ -70,6 +70,7 @@ include tests/migration/Makefile.inc
 include tests/channel/Makefile.inc
 include tests/statistics/Makefile.inc
 include tests/plan/Makefile.inc
+include tests/device/Makefile.inc
 include tests/collective/Makefile.inc
 include tests/guest/Makefile.inc
 include tests/device/double/Makefile.inc

@@ -32,6 +32,7 @@ AS_IF([test "$enable_device" = no], [have_device=no],
       [have_device='no: a clone needs clang for them (Debian: clang)'])
 AS_IF([test "$enable_device" = yes && test "$have_device" != yes],
       [AC_MSG_ERROR([device fields were asked for, but ${have_device@%:@no: }])])
+AC_SUBST([have_device])
 AM_CONDITIONAL([HAVE_CLANG], [test -n "$CLANG"])
 AM_CONDITIONAL([HAVE_DEVICE], [test "$have_device" = yes])
 ])

@@ -79,6 +79,8 @@ libpexch_la_SOURCES += \
 	src/discovery/sparse.c \
 	src/link/buffer.c \
 	src/link/buffer.h \
+	src/link/device_buffer.c \
+	src/link/device_buffer.h \
 	src/link/links.c \
 	src/link/links.h \
 	src/link/post.c \

@@ -66,6 +66,9 @@ static const row table[PX_SETTING_COUNT] = {
      "Whether algorithm=auto bundles the small messages between two nodes into one."},
     {FIELD(threads), "PEXCH_THREADS", COUNT, "0", "1", "",
      "OpenMP threads that pack a large halo; 0 lets pexch choose."},
+    {FIELD(gpu_aware_mpi), "PEXCH_GPU_AWARE_MPI", CHOICE, "off", NULL, "off|on",
+     "Whether MPI is handed the messages of device fields in device memory, and not in pinned host "
+     "memory. It is refused if MPI says that it cannot take them."},
     {FIELD(timeout), "PEXCH_TIMEOUT", SECONDS, "0", "0", "",
      "Seconds without progress before a wait fails and says whom it waited for; 0 is never."},
     {FIELD(check), "PEXCH_CHECK", CHOICE, "off", NULL, "off|on",

@@ -26,13 +26,13 @@ enum { PX_AGGREGATE_AUTO, PX_AGGREGATE_ON, PX_AGGREGATE_OFF };
 enum { PX_YIELD_AUTO, PX_YIELD_ON, PX_YIELD_OFF };
 enum { PX_RECORD_ON, PX_RECORD_TRACE, PX_RECORD_OFF };
 
-enum { PX_SETTING_COUNT = 18, PX_PATH_BYTES = 1024, PX_NUMBER_BYTES = 48 };
+enum { PX_SETTING_COUNT = 19, PX_PATH_BYTES = 1024, PX_NUMBER_BYTES = 48 };
 
 /* Plain data: rank 0's copy is broadcast. */
 typedef struct px_settings {
     size_t max_comms_size; /* from 1 to INT_MAX */
     size_t max_in_flight, shm_size;
-    int algorithm, send_order, shm, aggregate, check, yield, record;
+    int algorithm, send_order, shm, aggregate, check, yield, record, gpu_aware_mpi;
     int take_over, take_over_when; /* the drop-in reads these as they are shown */
     int nbx_min, ranks_per_node;
     int threads; /* 0 leaves the number to OpenMP */

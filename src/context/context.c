@@ -238,6 +238,11 @@ static pexch_status create(MPI_Comm comm, const char *options, pexch_context **c
     if (!allocated)
         px_error_set(&error, PEXCH_ERR_MEMORY, "out of memory for %zu bytes", sizeof *made);
     px_settings_parse(&made->engine.settings, options, &error);
+    if (comm != MPI_COMM_NULL && made->engine.settings.gpu_aware_mpi &&
+        px_mpi_refuses_device_memory())
+        px_error_set(
+            &error, PEXCH_ERR_CONFIG,
+            "PEXCH_GPU_AWARE_MPI is on, but this MPI says that it cannot take CUDA device memory");
     if (comm != MPI_COMM_NULL)
         connect(made, comm, &error);
     else if (!mpi_has_started()) /* in a job, the ranks that have a communicator warn, once */

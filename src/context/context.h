@@ -4,6 +4,7 @@
 
 #include "context/finalize.h"
 #include "context/spool.h"
+#include "link/device_buffer.h"
 #include "message/transfer.h"
 
 #include <stdio.h>
@@ -26,6 +27,7 @@ struct pexch_context {
     MPI_Comm host;       /* the ranks that could share memory, while it is being made */
     px_finalizer finalizer;
     struct px_handle *handles;
+    px_devices devices;
     int64_t plan_turn;               /* from which the next plan looks for its number */
     struct px_run_count *run_counts; /* under PEXCH_CHECK; see deadlock.c */
     px_counters unlisted;            /* of the operations that no table shows */

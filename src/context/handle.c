@@ -6,6 +6,7 @@
 void px_context_free(pexch_context *context)
 {
     px_deadlock_forget_runs(context);
+    px_devices_close(&context->engine, &context->devices);
     px_links_destroy(context->engine.links);
     if (context->mpi_writes)
         return;

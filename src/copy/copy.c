@@ -50,10 +50,20 @@ void px_copy_bind(px_copy *copy, const px_move *move, const px_binding *binding)
     copy->kernel = kernel_for(copy);
 }
 
-void px_copies_pair(px_copies copies)
+/* Twins take turns row by row. That keeps their order if only rows of the same number can meet. */
+static bool meet_only_in_step(const px_copy *copy, const px_copy *twin)
+{
+    return copy->to.array != twin->to.array ||
+           (copy->axes[0].to_step == twin->axes[0].to_step &&
+            copy->axes[1].to_step == twin->axes[1].to_step && twin->to.offset >= copy->to.offset &&
+            twin->to.offset - copy->to.offset + copy->bytes <= copy->axes[0].to_step);
+}
+
+void px_copies_pair(px_copies copies, bool may_overwrite)
 {
     for (px_copy *copy = copies.first; copies.end - copy > 1; copy += 1 + !!copy->twin_kernel)
-        copy->twin_kernel = px_twin_kernel_for(copy, copy + 1);
+        if (!may_overwrite || meet_only_in_step(copy, copy + 1))
+            copy->twin_kernel = px_twin_kernel_for(copy, copy + 1);
 }
 
 static void skip(px_copy_end *end, size_t rows, size_t step)

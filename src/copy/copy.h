@@ -19,8 +19,9 @@ typedef struct px_copies {
     px_copy *first, *end;
 } px_copies;
 
-/* Makes twins of copies that follow each other and are alike. */
-void px_copies_pair(px_copies copies);
+/* Makes twins of copies that follow each other and are alike. may_overwrite says that two may write
+ * one entry, where the later must win. */
+void px_copies_pair(px_copies copies, bool may_overwrite);
 
 /* Leaves out the copies from or to an array that is NULL. */
 PX_INLINE void px_copies_run(px_copies copies, unsigned char *const *arrays)

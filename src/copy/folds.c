@@ -5,28 +5,22 @@
 
 #include <string.h>
 
-static size_t index_at(const px_copy *copy, const void *indices, size_t position)
-{
-    return copy->is_wide ? (size_t)((const uint64_t *)indices)[position]
-                         : ((const uint32_t *)indices)[position];
-}
-
 static void fold_any(const px_copy *copy, unsigned char *to, const unsigned char *from)
 {
     px_operator *op = px_operator_of(copy->type, copy->op);
     const px_axis axis = copy->axes[0];
     const size_t count = px_values_in_row(copy);
     for (size_t i = 0, read = 0, written = 0; i < axis.count; i++) {
-        unsigned char *result = to + index_at(copy, copy->to.indices, written++) * axis.to_step;
+        unsigned char *result = to + px_index_at(copy, copy->to.indices, written++) * axis.to_step;
         const unsigned char *left =
-            from + index_at(copy, copy->from.indices, read++) * axis.from_step;
+            from + px_index_at(copy, copy->from.indices, read++) * axis.from_step;
         for (size_t k = 1; k < copy->from_width; k++, left = result)
-            op(result, left, from + index_at(copy, copy->from.indices, read++) * axis.from_step,
+            op(result, left, from + px_index_at(copy, copy->from.indices, read++) * axis.from_step,
                count);
         if (left != result)
             memcpy(result, left, copy->bytes);
         for (size_t k = 1; k < copy->to_width; k++)
-            memcpy(to + index_at(copy, copy->to.indices, written++) * axis.to_step, result,
+            memcpy(to + px_index_at(copy, copy->to.indices, written++) * axis.to_step, result,
                    copy->bytes);
     }
 }

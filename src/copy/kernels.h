@@ -44,6 +44,12 @@ static inline size_t px_values_in_row(const px_copy *copy)
     return value_bytes ? copy->bytes / value_bytes : 0;
 }
 
+static inline size_t px_index_at(const px_copy *copy, const void *indices, size_t position)
+{
+    return copy->is_wide ? (size_t)((const uint64_t *)indices)[position]
+                         : ((const uint32_t *)indices)[position];
+}
+
 /* These take copies of at most two axes. */
 px_kernel *px_assigning_kernel(const px_copy *copy);
 px_kernel *px_arithmetic_kernel(const px_copy *copy);

@@ -1,7 +1,13 @@
 libpexch_la_SOURCES += \
+	src/device/chains.c \
+	src/device/chains.h \
 	src/device/cuda.h \
 	src/device/driver.c \
 	src/device/driver.h \
+	src/device/gpu.c \
+	src/device/gpu.h \
+	src/device/image.c \
+	src/device/image.h \
 	src/device/task.h
 
 EXTRA_DIST += src/device/kernel.cu

@@ -17,6 +17,7 @@ typedef struct CUstream_st *px_cuda_stream;
 /* Each is cuda.h's constant of that name, without the prefix. */
 #define PX_CUDA_CONSTANTS(CONSTANT)                                                                \
     CONSTANT(CUDA_ERROR_OUT_OF_MEMORY, 2)                                                          \
+    CONSTANT(CUDA_ERROR_NOT_INITIALIZED, 3)                                                        \
     CONSTANT(CU_MEMORYTYPE_DEVICE, 2)                                                              \
     CONSTANT(CU_MEMHOSTREGISTER_DEVICEMAP, 2)                                                      \
     CONSTANT(CU_POINTER_ATTRIBUTE_CONTEXT, 1)                                                      \

@@ -55,8 +55,7 @@ pexch_device_support pexch_query_device_support(void)
     return px_kernel_ptx[0] == '\0' ? PEXCH_DEVICE_NOT_BUILT : PEXCH_DEVICE_NO_DRIVER;
 }
 
-/* A program that has device memory has started the driver, so no cuInit is needed here. */
-bool px_device_range_of(px_device_address address, px_device_range *range)
+px_cuda_result px_device_range_of(px_device_address address, px_device_range *range)
 {
     *range = (px_device_range){0};
     unsigned type = 0;
@@ -68,9 +67,12 @@ bool px_device_range_of(px_device_address address, px_device_range *range)
     void *values[] = {
         &type,          &range->start,     &range->bytes, &range->id, (void *)&range->context,
         &range->device, &range->is_managed};
-    return px_cuda.cuPointerGetAttributes(sizeof attributes / sizeof *attributes, attributes,
-                                          values, address) == 0 &&
-           (type == PX_CU_MEMORYTYPE_DEVICE || range->is_managed);
+    const px_cuda_result result = px_cuda.cuPointerGetAttributes(
+        sizeof attributes / sizeof *attributes, attributes, values, address);
+    if (result != 0 || (type != PX_CU_MEMORYTYPE_DEVICE && !range->is_managed))
+        *range = (px_device_range){0};
+    /* A program that has not started the driver has no device memory. */
+    return result == PX_CUDA_ERROR_NOT_INITIALIZED ? 0 : result;
 }
 
 bool px_is_device_only(const void *data)
@@ -78,11 +80,11 @@ bool px_is_device_only(const void *data)
     void *library = dlopen(PX_CUDA_LIBRARY, RTLD_NOW | RTLD_NOLOAD);
     if (!library)
         return false;
-    px_device_range range;
-    const bool is_device_only =
-        !px_cuda_load() && px_device_range_of((uintptr_t)data, &range) && !range.is_managed;
+    px_device_range range = {0};
+    if (!px_cuda_load())
+        px_device_range_of((uintptr_t)data, &range);
     dlclose(library);
-    return is_device_only;
+    return range.bytes > 0 && !range.is_managed;
 }
 
 /* MPICH and Open MPI both answer by this name. An MPI without it is taken at the user's word. */

@@ -31,8 +31,8 @@ typedef struct px_device_range {
     unsigned is_managed;
 } px_device_range;
 
-/* Whether the address is in one. The driver must be loaded. */
-bool px_device_range_of(px_device_address address, px_device_range *range);
+/* The range is zeroed if the address is in none. The driver must be loaded. */
+px_cuda_result px_device_range_of(px_device_address address, px_device_range *range);
 
 /* Whether the host would fault on it. Loads no driver that the program has not. */
 bool px_is_device_only(const void *data);

@@ -113,9 +113,14 @@ DEVICE uint64_t locate(const uint64_t *addresses, const px_task_array *array, ui
     return addresses[array->slot] + array->offset + plane * array->plane_step;
 }
 
-DEVICE uint64_t look_up(const char *image, uint64_t indices, uint64_t index)
+/* The row that the nth of an end's indices for a position names. */
+DEVICE uint64_t look_up(const char *image, const px_task_end *end, uint64_t position, uint64_t nth)
 {
-    return indices ? ((const uint32_t *)(image + indices))[index] : index;
+    if (!end->indices)
+        return position;
+    const uint64_t at = position * end->width + nth;
+    return end->is_wide ? ((const uint64_t *)(image + end->indices))[at]
+                        : ((const uint32_t *)(image + end->indices))[at];
 }
 
 DEVICE const px_task *find_task(const char *image, px_launch launch, uint32_t group,
@@ -134,6 +139,57 @@ DEVICE const px_task *find_task(const char *image, px_launch launch, uint32_t gr
     return &tasks[low];
 }
 
+/* ---- Tasks ---- */
+
+/* A thread's place in its task. */
+struct place {
+    uint64_t in_row;   /* in bytes */
+    uint64_t position; /* along the first axis */
+    uint64_t rest;     /* the other axes and the plane, as one number */
+};
+
+DEVICE void run_chain(const char *image, const uint64_t *addresses, const px_task *task, place at)
+{
+    const px_task_array *arrays = (const px_task_array *)(image + task->arrays);
+    const px_operation *next = (const px_operation *)(image + task->operations) +
+                               ((const uint64_t *)(image + task->chain_starts))[at.position];
+    const px_task_values of = task->values;
+    do {
+        act(of, next->action,
+            locate(addresses, &arrays[next->to_array], at.rest) + next->to_offset + at.in_row,
+            locate(addresses, &arrays[next->from_array], at.rest) + next->from_offset + at.in_row);
+    } while (!next++->is_last);
+}
+
+DEVICE void run_copy(const char *image, const uint64_t *addresses, const px_task *task, place at)
+{
+    uint64_t to = at.in_row, from = at.in_row;
+#pragma nounroll
+    for (const px_task_axis *axis = task->axes + 1; axis < task->axes + task->n_axes; axis++) {
+        const uint64_t index = take_index(&at.rest, axis->count);
+        to += index * axis->to_step;
+        from += index * axis->from_step;
+    }
+    to += locate(addresses, &task->to.array, at.rest);
+    from += locate(addresses, &task->from.array, at.rest);
+    const px_task_values of = task->values;
+    const px_task_axis rows = task->axes[0];
+    const uint64_t first = from + look_up(image, &task->from, at.position, 0) * rows.from_step;
+    if (task->action != PX_TASK_FOLD) {
+        act(of, task->action, to + look_up(image, &task->to, at.position, 0) * rows.to_step, first);
+        return;
+    }
+    uint64_t value = load(of, first);
+#pragma nounroll
+    for (uint64_t nth = 1; nth < task->from.width; nth++)
+        value = combine(
+            of, value,
+            load(of, from + look_up(image, &task->from, at.position, nth) * rows.from_step));
+#pragma nounroll
+    for (uint64_t nth = 0; nth < task->to.width; nth++)
+        store(of, to + look_up(image, &task->to, at.position, nth) * rows.to_step, value);
+}
+
 extern "C" __attribute__((global)) void
 px_run_tasks(const char *__restrict image, const uint64_t *__restrict addresses, px_launch launch)
 {
@@ -142,31 +198,11 @@ px_run_tasks(const char *__restrict image, const uint64_t *__restrict addresses,
     if (thread >= launch.n_threads)
         return;
     const px_task *task = find_task(image, launch, group, thread);
-    const px_task_values of = task->values;
-    uint64_t number = thread - task->first_thread;
-    const uint64_t in_row = take_index(&number, task->n_values) * of.bytes;
-    const uint64_t row = take_index(&number, task->axes[0].count);
-
-    if (task->operations) {
-        const px_task_array *arrays = (const px_task_array *)(image + task->arrays);
-        const px_operation *next = (const px_operation *)(image + task->operations) +
-                                   ((const uint64_t *)(image + task->chain_starts))[row];
-        do {
-            act(of, next->action,
-                locate(addresses, &arrays[next->to_array], number) + next->to_offset + in_row,
-                locate(addresses, &arrays[next->from_array], number) + next->from_offset + in_row);
-        } while (!next++->is_last);
-        return;
-    }
-
-    uint64_t to = in_row + look_up(image, task->to_indices, row) * task->axes[0].to_step;
-    uint64_t from = in_row + look_up(image, task->from_indices, row) * task->axes[0].from_step;
-#pragma nounroll
-    for (const px_task_axis *axis = task->axes + 1; axis < task->axes + task->n_axes; axis++) {
-        const uint64_t index = take_index(&number, axis->count);
-        to += index * axis->to_step;
-        from += index * axis->from_step;
-    }
-    act(of, task->action, locate(addresses, &task->to, number) + to,
-        locate(addresses, &task->from, number) + from);
+    place at = {0, 0, thread - task->first_thread};
+    at.in_row = take_index(&at.rest, task->n_values) * task->values.bytes;
+    at.position = take_index(&at.rest, task->axes[0].count);
+    if (task->operations)
+        run_chain(image, addresses, task, at);
+    else
+        run_copy(image, addresses, task, at);
 }

@@ -12,7 +12,7 @@
 enum { PX_THREADS_PER_GROUP = 256, PX_TASK_AXES = 7 };
 
 /* As px_action and pexch_op, whose headers need MPI's. */
-enum { PX_TASK_ASSIGN, PX_TASK_COMBINE, PX_TASK_PREPEND, PX_TASK_NEGATE = 4 };
+enum { PX_TASK_ASSIGN, PX_TASK_COMBINE, PX_TASK_PREPEND, PX_TASK_FOLD, PX_TASK_NEGATE };
 enum { PX_TASK_SUM, PX_TASK_MIN, PX_TASK_MAX, PX_TASK_PROD, PX_TASK_LAND, PX_TASK_LOR };
 
 enum { PX_UNSIGNED, PX_SIGNED, PX_REAL };
@@ -39,17 +39,23 @@ typedef struct px_operation {
     uint32_t action, is_last; /* of its chain */
 } px_operation;
 
+/* One end of a copy. */
+typedef struct px_task_end {
+    px_task_array array;
+    uint64_t indices; /* along the first axis; or 0 */
+    uint64_t width;   /* the indices for each fold; else 1 */
+    uint64_t is_wide; /* they have 64 bits */
+} px_task_end;
+
 typedef struct px_task {
     uint64_t first_thread;
     px_task_values values;
     uint64_t n_values; /* in a row; threads count through them, the axes and then the planes */
     uint32_t n_axes, action;
     /* Of chains, which are the only axis: the operations, the first of each chain, and the arrays.
-     * Else 0. */
+     * For a single copy they are 0. */
     uint64_t operations, chain_starts, arrays;
-    /* Of a single copy. Indices are 0, or those of the first axis. */
-    px_task_array to, from;
-    uint64_t to_indices, from_indices;
+    px_task_end to, from;
     px_task_axis axes[PX_TASK_AXES];
 } px_task;
 

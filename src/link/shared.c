@@ -25,7 +25,7 @@ static px_buffer *take_spare(px_spares *spares, unsigned size_class)
     return spare;
 }
 
-static px_buffer *take_block(px_engine *engine, size_t bytes)
+px_buffer *px_shared_new_own(px_engine *engine, size_t bytes)
 {
     px_block *block = px_arena_take(&engine->links->arena, bytes);
     if (!block)
@@ -44,7 +44,7 @@ px_buffer *px_shared_new(px_engine *engine, size_t bytes)
 {
     px_buffer *buffer = take_spare(&engine->links->spares, px_size_class(bytes));
     if (!buffer)
-        buffer = take_block(engine, bytes);
+        buffer = px_shared_new_own(engine, bytes);
     if (buffer) {
         buffer->bytes = bytes;
         buffer->rank = engine->rank;

@@ -32,6 +32,9 @@ static inline bool px_is_shared(const px_buffer *buffer)
 /* A buffer to fill, or NULL if there is no room. */
 px_buffer *px_shared_new(px_engine *engine, size_t bytes);
 
+/* The same in this rank's own arena, whose pages stay as they are while the buffer is held. */
+px_buffer *px_shared_new_own(px_engine *engine, size_t bytes);
+
 /* Makes a loan for one receiver of data, which lies in the buffer. If the caller has the only hold
  * on the buffer, it may do nothing more with it than release it. */
 px_location px_shared_lend(px_engine *engine, px_buffer *buffer, const void *data);

@@ -30,6 +30,8 @@ libpexch_la_SOURCES += \
 	src/plan/ids/indices.c \
 	src/plan/ids/lists.c \
 	src/plan/ids/shared_ids.c \
+	src/plan/placement.c \
+	src/plan/placement.h \
 	src/plan/plan.c \
 	src/plan/plan.h \
 	src/plan/share.h \

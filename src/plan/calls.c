@@ -3,6 +3,7 @@
 #include "context/deadlock.h"
 #include "context/trace.h"
 #include "plan/fields.h"
+#include "plan/placement.h"
 #include "schedule/run.h"
 
 /* Solvers change their lists of fields from call to call. */
@@ -229,6 +230,7 @@ static px_run *begin(px_call *call, pexch_plan *plan)
     if (run && plan) {
         run->request.key = px_key(PX_KEY_HANDLE, plan->handle.id);
         run->neighborhood = &plan->neighborhood;
+        run->device = &plan->device;
         px_call_on_finish(&run->request, px_run_finish);
         px_call_keep(&run->request);
         plan->run = run;
@@ -254,6 +256,8 @@ PX_ASIDE static pexch_status run_other(const char *name, pexch_plan *plan, const
     if (schedule && schedule->steady_in == plan->neighborhood.epoch && !request->scratch &&
         (schedule->is_located || px_schedule_locate(schedule, request->engine)))
         return repeat(run, schedule, given->request);
+    if (schedule && !px_check_placement(run, plan, schedule))
+        schedule = NULL;
     const bool is_watched = plan->handle.context->is_observed || request->engine->settings.check;
     if (is_watched)
         observe(request, plan, schedule);

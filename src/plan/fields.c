@@ -5,14 +5,7 @@
 
 enum { MOST_PLANES = 1 << 20 };
 
-typedef struct inspection {
-    pexch_request *request;
-    pexch_plan *plan;
-    px_schedule *schedule;
-    size_t number, block; /* of the field at hand */
-} inspection;
-
-static PX_COLD PX_PRINTF(2) bool refuse(const inspection *self, const char *format, ...)
+bool px_refuse_field(const px_inspection *self, const char *format, ...)
 {
     char cause[PX_SENTENCE_BYTES], block[40] = "";
     va_list values;
@@ -25,26 +18,29 @@ static PX_COLD PX_PRINTF(2) bool refuse(const inspection *self, const char *form
     return false;
 }
 
-static bool check_kind(const inspection *self, const pexch_field *field)
+static bool check_kind(const px_inspection *self, const pexch_field *field)
 {
     const px_job *job = &self->schedule->job;
     if (!field->type)
-        return refuse(self, "has no type: set it, as to PEXCH_DOUBLE");
+        return px_refuse_field(self, "has no type: set it, as to PEXCH_DOUBLE");
     if (!px_type_valid(field->type))
-        return refuse(self, "has the unknown type %d", (int)field->type);
-    if (field->flags & ~(PEXCH_FIELD_ORIENTED | PEXCH_FIELD_PLANAR | PX_HALO_FLAGS))
-        return refuse(self, "has the unknown flags 0x%x", field->flags);
+        return px_refuse_field(self, "has the unknown type %d", (int)field->type);
+    if (field->flags &
+        ~(PEXCH_FIELD_ORIENTED | PEXCH_FIELD_PLANAR | PEXCH_FIELD_DEVICE | PX_HALO_FLAGS))
+        return px_refuse_field(self, "has the unknown flags 0x%x", field->flags);
     if (!job->only_copies && !px_operator_of(field->type, job->op))
-        return refuse(self, "is of %s, which cannot be accumulated with %s",
-                      px_type_name(field->type), px_op_name(job->op));
+        return px_refuse_field(self, "is of %s, which cannot be accumulated with %s",
+                               px_type_name(field->type), px_op_name(job->op));
     if (field->flags & PEXCH_FIELD_ORIENTED && self->plan->purpose == PX_SHARED_IDS)
-        return refuse(self, "is oriented, but copies of a shared id have no signs");
+        return px_refuse_field(self, "is oriented, but copies of a shared id have no signs");
     if (field->flags & PEXCH_FIELD_ORIENTED && !px_op_takes(PEXCH_SUM, field->type))
-        return refuse(self, "is of %s, which cannot be oriented", px_type_name(field->type));
+        return px_refuse_field(self, "is of %s, which cannot be oriented",
+                               px_type_name(field->type));
     if (field->components == 0)
-        return refuse(self, "has 0 components");
+        return px_refuse_field(self, "has 0 components");
     if (field->flags & PEXCH_FIELD_PLANAR && field->components > MOST_PLANES)
-        return refuse(self, "has %zu planes, more than %d", field->components, MOST_PLANES);
+        return px_refuse_field(self, "has %zu planes, more than %d", field->components,
+                               MOST_PLANES);
     return true;
 }
 
@@ -59,7 +55,7 @@ static int last_axis_in(unsigned flags)
 }
 
 /* If NULL, the request has failed. */
-static const px_pattern *find_pattern(const inspection *self, unsigned flags)
+static const px_pattern *find_pattern(const px_inspection *self, unsigned flags)
 {
     const px_grid_halos *halos = self->plan->halos;
     const px_job *job = &self->schedule->job;
@@ -68,18 +64,19 @@ static const px_pattern *find_pattern(const inspection *self, unsigned flags)
     if (!halos && !(flags & PX_HALO_FLAGS))
         return &self->plan->pattern;
     if (!halos)
-        refuse(self, "has %s, which needs a plan from pexch_plan_create_grid",
-               is_staggered                                    ? "PEXCH_FIELD_STAGGERED"
-               : flags & PX_DEPTH_FLAGS                        ? "PEXCH_FIELD_DEPTH"
-               : flags & PX_ALL_AXES * PEXCH_FIELD_SKIP_LOW(0) ? "PEXCH_FIELD_SKIP_LOW"
-                                                               : "PEXCH_FIELD_SKIP_HIGH");
+        px_refuse_field(self, "has %s, which needs a plan from pexch_plan_create_grid",
+                        is_staggered                                    ? "PEXCH_FIELD_STAGGERED"
+                        : flags & PX_DEPTH_FLAGS                        ? "PEXCH_FIELD_DEPTH"
+                        : flags & PX_ALL_AXES * PEXCH_FIELD_SKIP_LOW(0) ? "PEXCH_FIELD_SKIP_LOW"
+                                                                        : "PEXCH_FIELD_SKIP_HIGH");
     else if (axis >= halos->grid.dims)
-        refuse(self, "%s on axis %d, but the grid's last axis is %d",
-               px_is_staggered(flags, axis) ? "is staggered" : "skips a side", axis,
-               halos->grid.dims - 1);
+        px_refuse_field(self, "%s on axis %d, but the grid's last axis is %d",
+                        px_is_staggered(flags, axis) ? "is staggered" : "skips a side", axis,
+                        halos->grid.dims - 1);
     else if (is_staggered && job->accumulates)
-        refuse(self, "is staggered, so a face between blocks has no single owner to accumulate "
-                     "into; use pexch_plan_combine");
+        px_refuse_field(self,
+                        "is staggered, so a face between blocks has no single owner to accumulate "
+                        "into; use pexch_plan_combine");
     else
         return px_grid_pattern(self->plan,
                                (flags & PX_HALO_FLAGS) |
@@ -89,7 +86,7 @@ static const px_pattern *find_pattern(const inspection *self, unsigned flags)
 }
 
 /* The values from one plane of a planar field to the next. */
-static size_t plane_stride(const inspection *self, const pexch_field *field, size_t length)
+static size_t plane_stride(const px_inspection *self, const pexch_field *field, size_t length)
 {
     if (field->stride)
         return field->stride;
@@ -98,62 +95,86 @@ static size_t plane_stride(const inspection *self, const pexch_field *field, siz
     return self->plan->is_grid ? length : field->length;
 }
 
-static bool check_planes(const inspection *self, px_array *array, size_t length)
+static bool check_planes(const px_inspection *self, px_array *array, size_t length)
 {
     const pexch_field *field = &array->field;
     const size_t stride = plane_stride(self, field, length),
                  value_bytes = px_type_size(field->type);
     ptrdiff_t bytes;
     if (field->components > 1 && stride == 0 && length > 0)
-        return refuse(self, "is planar, and needs a stride or a length to find its planes");
+        return px_refuse_field(self,
+                               "is planar, and needs a stride or a length to find its planes");
     if (field->components > 1 && field->stride && stride < length)
-        return refuse(self, "has planes with a stride of %zu where the plan needs %zu", stride,
-                      length);
+        return px_refuse_field(self, "has planes with a stride of %zu where the plan needs %zu",
+                               stride, length);
     if (field->components > 1 && !field->stride && field->length && field->length < stride)
-        return refuse(self,
-                      "has a length of %zu and no stride, but its block's array has %zu entries",
-                      field->length, stride);
+        return px_refuse_field(
+            self, "has a length of %zu and no stride, but its block's array has %zu entries",
+            field->length, stride);
     if (__builtin_mul_overflow(stride > length ? stride : length, field->components * value_bytes,
                                &bytes))
-        return refuse(self, "is too large: %zu planes with a stride of %zu", field->components,
-                      stride);
+        return px_refuse_field(self, "is too large: %zu planes with a stride of %zu",
+                               field->components, stride);
     array->entry_step = value_bytes;
     array->plane_step = stride * value_bytes;
     array->extent = length ? (field->components - 1) * array->plane_step + length * value_bytes : 0;
     return true;
 }
 
-static bool check_entries(const inspection *self, px_array *array, size_t length)
+static bool check_entries(const px_inspection *self, px_array *array, size_t length)
 {
     const pexch_field *field = &array->field;
     const size_t stride = field->stride ? field->stride : field->components,
                  value_bytes = px_type_size(field->type);
     ptrdiff_t bytes;
     if (stride < field->components)
-        return refuse(self, "has a stride of %zu, less than its %zu components", stride,
-                      field->components);
+        return px_refuse_field(self, "has a stride of %zu, less than its %zu components", stride,
+                               field->components);
     if (__builtin_mul_overflow(stride, value_bytes, &bytes) ||
         __builtin_mul_overflow(bytes, length, &bytes))
-        return refuse(self, "is too large: %zu entries of %zu values", length, stride);
+        return px_refuse_field(self, "is too large: %zu entries of %zu values", length, stride);
     array->entry_step = stride * value_bytes;
     array->extent = length ? (size_t)bytes - (stride - field->components) * value_bytes : 0;
     return true;
 }
 
-static bool check_array(const inspection *self, const px_array *first, px_array *array)
+/* Those on which ranks must agree. */
+static unsigned shared_flags(const pexch_field *field)
+{
+    return field->flags & ~PEXCH_FIELD_DEVICE;
+}
+
+static bool check_device_flag(const px_inspection *self, const px_array *first,
+                              const px_array *array)
+{
+    const px_schedule *schedule = self->schedule;
+    const size_t n_from = self->plan->n_from_blocks, leader = self->block < n_from ? 0 : n_from;
+    if (px_is_on_device(array) != px_is_on_device(first + leader * schedule->n_fields))
+        return px_refuse_field(self, "differs from that of block %zu in PEXCH_FIELD_DEVICE",
+                               leader);
+    if (px_is_on_device(array) && array->field.type == PEXCH_LONG_DOUBLE &&
+        (!schedule->job.only_copies || array->field.flags & PEXCH_FIELD_ORIENTED))
+        return px_refuse_field(
+            self, "is of PEXCH_LONG_DOUBLE, which a GPU can copy, but not combine or negate");
+    return true;
+}
+
+static bool check_array(const px_inspection *self, const px_array *first, px_array *array)
 {
     const pexch_field *field = &array->field;
     const size_t *lengths = (array->pattern = first->pattern)->lengths;
     const size_t length =
         lengths[self->schedule->job.has_one_array ? lengths[1] > lengths[0] : self->block];
-    if (field->type != first->field.type || field->flags != first->field.flags ||
+    if (field->type != first->field.type || shared_flags(field) != shared_flags(&first->field) ||
         field->components != first->field.components)
-        return refuse(self, "differs from that of block 0 in type, flags or components");
-    if (!(field->flags & PEXCH_FIELD_PLANAR ? check_planes : check_entries)(self, array, length))
+        return px_refuse_field(self, "differs from that of block 0 in type, flags or components");
+    if (!check_device_flag(self, first, array) ||
+        !(field->flags & PEXCH_FIELD_PLANAR ? check_planes : check_entries)(self, array, length))
         return false;
     if (field->length != 0 && field->length < length)
-        return refuse(self, "has a length of %zu where the plan needs %zu", field->length, length);
-    return field->data || length == 0 || refuse(self, "has NULL data");
+        return px_refuse_field(self, "has a length of %zu where the plan needs %zu", field->length,
+                               length);
+    return field->data || length == 0 || px_refuse_field(self, "has NULL data");
 }
 
 /* total is the bytes that the fields so far move. */
@@ -190,7 +211,7 @@ static void describe(const pexch_field *field, char *text, size_t capacity)
 bool px_fields_check(pexch_request *request, pexch_plan *plan, px_schedule *schedule)
 {
     const px_job *job = &schedule->job;
-    inspection self = {request, plan, schedule, 0, 0};
+    px_inspection self = {request, plan, schedule, 0, 0};
     uint64_t signature = px_hash_add(0, job->key);
     snprintf(schedule->text, sizeof schedule->text, "%s%s%s on%s", request->call,
              job->only_copies ? "" : " with ", job->only_copies ? "" : px_op_name(job->op),
@@ -205,9 +226,9 @@ bool px_fields_check(pexch_request *request, pexch_plan *plan, px_schedule *sche
                 return false;
         self.block = 0;
         if (!add_bytes(first, &total))
-            return refuse(&self, "makes the messages too large");
+            return px_refuse_field(&self, "makes the messages too large");
         signature = px_hash_add(px_hash_add(signature, field->components),
-                                (uint64_t)field->flags << 8 | field->type);
+                                (uint64_t)shared_flags(field) << 8 | field->type);
         px_text_append(schedule->text, sizeof schedule->text, "%s", self.number ? "," : "");
         describe(field, schedule->text, sizeof schedule->text);
     }

@@ -4,6 +4,16 @@
 
 #include "plan/plan.h"
 
+typedef struct px_inspection {
+    pexch_request *request;
+    pexch_plan *plan;
+    px_schedule *schedule;
+    size_t number, block; /* of the field at hand */
+} px_inspection;
+
+/* Fails the request with a sentence about that field. Returns false. */
+PX_COLD PX_PRINTF(2) bool px_refuse_field(const px_inspection *self, const char *format, ...);
+
 /* For a new schedule whose arrays have their fields: fills in the rest of them, its signature and
  * its text; or fails the request. */
 bool px_fields_check(pexch_request *request, pexch_plan *plan, px_schedule *schedule);

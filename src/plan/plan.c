@@ -11,6 +11,7 @@ static void clear(px_handle *handle)
         next = schedule->next;
         px_schedule_free(schedule, &handle->context->engine);
     }
+    px_device_clear(&plan->device, &handle->context->engine);
     for (px_pattern *pattern = plan->pattern.next, *next; pattern; pattern = next) {
         next = pattern->next;
         px_pattern_clear(pattern);
@@ -30,6 +31,16 @@ const px_handle_kind px_plan_kind = {.noun = "plan", .size = sizeof(pexch_plan),
 void pexch_plan_destroy(pexch_plan *plan)
 {
     px_handle_destroy((px_handle *)plan);
+}
+
+pexch_status pexch_plan_set_stream(pexch_plan *plan, void *stream)
+{
+    if (!plan)
+        return px_refuse(__func__, PEXCH_ERR_ARGUMENT, "plan is NULL");
+    if (plan->handle.busy)
+        return px_call_refusal(__func__, plan->handle.context, &plan->handle);
+    px_device_set_stream(&plan->device, stream);
+    return PEXCH_OK;
 }
 
 pexch_status pexch_plan_stats(const pexch_plan *plan, pexch_stats *stats)

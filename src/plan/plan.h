@@ -3,7 +3,7 @@
 #define PX_PLAN_PLAN_H
 
 #include "context/call.h"
-#include "schedule/schedule.h"
+#include "schedule/device.h"
 
 /* What a plan was made for, which decides the calls that can run it. */
 typedef enum px_purpose {
@@ -29,6 +29,7 @@ struct pexch_plan {
     px_pattern pattern;     /* of plain fields; those of others follow it */
     struct px_run *run;     /* kept from the first on */
     px_schedule *schedules; /* the latest used first */
+    px_device_state device;
 };
 
 extern const px_handle_kind px_plan_kind;

@@ -1,4 +1,8 @@
 libpexch_la_SOURCES += \
+	src/schedule/device.c \
+	src/schedule/device.h \
+	src/schedule/device_image.c \
+	src/schedule/device_image.h \
 	src/schedule/flow.c \
 	src/schedule/flow.h \
 	src/schedule/mpi_route.c \
@@ -15,6 +19,7 @@ libpexch_la_SOURCES += \
 	src/schedule/programs.h \
 	src/schedule/run.c \
 	src/schedule/run.h \
+	src/schedule/run_state.h \
 	src/schedule/schedule.c \
 	src/schedule/schedule.h \
 	src/schedule/shm_route.c \

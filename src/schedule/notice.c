@@ -38,7 +38,12 @@ unsigned char *px_run_take_buffer(px_run *run, px_neighbor *neighbor, px_directi
 {
     px_buffer **buffer = &neighbor->now.buffers[direction];
     px_buffer_release(run->request.engine, *buffer);
-    *buffer = px_buffer_new_private(run->request.engine, bytes);
+    if (!run->schedule->uses_device || bytes == 0)
+        *buffer = px_buffer_new_private(run->request.engine, bytes);
+    else /* The host itself gathers the pieces of a stream. */
+        *buffer = px_device_take(
+            run, neighbor, direction,
+            neighbor->now.streams[direction] ? PX_PINNED : px_device_mpi_memory(run), bytes);
     run->holds_buffers = true;
     if (!*buffer)
         px_fail(&run->request, PEXCH_ERR_MEMORY, "no memory for %zu bytes %s rank %d", bytes,

@@ -1,25 +1,8 @@
-/* A run, and how it learns from a neighbour's notice whether the two agree. */
+/* How a run learns from a neighbour's notice whether the two agree. */
 #ifndef PX_SCHEDULE_NOTICE_H
 #define PX_SCHEDULE_NOTICE_H
 
-#include "progress/request.h"
-#include "schedule/schedule.h"
-
-typedef struct px_run {
-    pexch_request request;
-    px_neighborhood *neighborhood;
-    px_schedule *schedule;       /* NULL if this rank failed before it sent */
-    px_neighbor *busy;           /* those without a direct route that it still waits for */
-    MPI_Request *untested, *end; /* the direct routes' handles that have yet to complete */
-    size_t n_probed;
-    bool is_with_all;   /* as in a px_job */
-    bool holds_buffers; /* for some neighbour */
-    bool has_copied_locally, has_backup;
-    bool may_settle; /* there are no statistics, trace or checks, so its schedule may become steady
-                      */
-    bool polls_mpi;
-    px_poller poller;
-} px_run;
+#include "schedule/device.h"
 
 /* data is the packed message, or NULL. Returns the text that must go with the notice, or NULL. */
 PX_INLINE const char *px_notice_write(const px_run *run, const px_route_to *route, const void *data,

@@ -76,10 +76,16 @@ static void compile_step(const px_schedule *schedule, size_t field, px_program *
     }
     bool is_unordered = step == PX_PACKING ? pattern->is_reordered[from] || pattern->n_scratch == 0
                                            : schedule->job.only_copies && !pattern->repeats[to];
-    for (const px_copy *copy = copies->first; copy != copies->end; copy++)
+    bool only_folds = step == PX_COPYING_LOCALLY;
+    for (const px_copy *copy = copies->first; copy != copies->end; copy++) {
         is_unordered &= copy->action == PX_ASSIGN;
+        only_folds &= copy->action == PX_FOLD;
+    }
+    program->is_independent[step] =
+        is_unordered || only_folds ||
+        (step != PX_PACKING && schedule->job.is_redistribution && !pattern->repeats[to]);
     if (pattern->is_reordered[moves - pattern->moves])
-        px_copies_pair(*copies);
+        px_copies_pair(*copies, step != PX_PACKING && pattern->repeats[to]);
     const size_t entries = moves->entries + (schedule->stages_local ? local->entries : 0);
     program->n_threads[step] =
         is_unordered ? count_threads(schedule, entries * program->entry_bytes) : 1;
@@ -125,10 +131,16 @@ static bool add_part(px_schedule *schedule, size_t field, px_part *part)
         program = program->next;
     if (!program && !(program = compile(schedule, field)))
         return false;
-    *part = (px_part){field, count_planes(&array->field), program};
+    *part = (px_part){field, count_planes(&array->field), program, {false}};
+    /* Only the two sides of a redistribution may differ, and the owners' blocks come first. */
+    const px_array *sides[] = {array, array + (schedule->n_blocks - 1) * schedule->n_fields};
+    for (px_step step = PX_PACKING; schedule->uses_device && step < PX_STEP_COUNT; step++)
+        part->is_on_device[step] =
+            px_is_on_device(sides[px_side_of(schedule, px_direction_of(step))]);
     const size_t bytes = part->n_planes * program->entry_bytes;
     schedule->copies_locally |= array->pattern->moves[PX_LOCAL].count > 0;
-    schedule->scratch_bytes += program->n_scratch * bytes;
+    *(px_stays_on_device(part) ? &schedule->device_scratch_bytes : &schedule->scratch_bytes) +=
+        program->n_scratch * bytes;
     if (schedule->job.only_copies || schedule->job.accumulates)
         schedule->local_bytes += array->pattern->moves[PX_LOCAL].entries * bytes;
     return true;
@@ -143,18 +155,20 @@ bool px_schedule_compile_programs(px_schedule *schedule)
             if ((value_bytes & -value_bytes) == size && !add_part(schedule, field, part++))
                 return false;
         }
-    schedule->is_simple = part && schedule->n_fields == 1 && schedule->parts->n_planes == 1;
+    schedule->is_simple =
+        part && schedule->n_fields == 1 && schedule->parts->n_planes == 1 && !schedule->uses_device;
     for (px_step step = PX_PACKING; schedule->is_simple && step < PX_STEP_COUNT; step++)
         schedule->is_simple = schedule->programs->n_threads[step] <= 1;
     return part != NULL;
 }
 
 /* Advances the pointers of the scratch array and the messages past one plane. */
-static void pass_plane(const px_schedule *schedule, const px_program *program, px_side side,
+static void pass_plane(const px_schedule *schedule, const px_part *part, px_side side,
                        unsigned char **scratch)
 {
+    const px_program *program = part->program;
     px_portion(*portions)[2] = program->first->pattern->portions;
-    if (*scratch)
+    if (*scratch && !px_stays_on_device(part))
         *scratch += program->n_scratch * program->entry_bytes;
     unsigned char **messages = scratch + 1;
     for (size_t i = 0; i < schedule->job.n_neighbors; i++)
@@ -162,27 +176,34 @@ static void pass_plane(const px_schedule *schedule, const px_program *program, p
             messages[i] += portions[i][side].entries * program->entry_bytes;
 }
 
+static void copy_plane(const px_schedule *schedule, const px_part *part, size_t plane, px_step step,
+                       unsigned char **table)
+{
+    const px_program *program = part->program;
+    const px_array *array = &schedule->arrays[part->field];
+    for (size_t block = 0; block < schedule->n_blocks; block++, array += schedule->n_fields)
+        table[block] =
+            array->extent ? (unsigned char *)array->field.data + plane * array->plane_step : NULL;
+    if (PX_LIKELY(program->n_threads[step] <= 1))
+        px_copies_run(program->copies[step], table);
+    else
+        px_copies_run_threaded(program->copies[step], table, program->n_threads[step]);
+}
+
 void px_schedule_copy_parts(const px_schedule *schedule, px_step step)
 {
-    const px_direction direction = step == PX_PACKING ? PX_OUT : PX_IN;
-    const size_t scratch = px_scratch_array(schedule->job.n_blocks), n_fields = schedule->n_fields;
+    const px_direction direction = px_direction_of(step);
+    const size_t scratch = px_scratch_array(schedule->job.n_blocks);
     unsigned char **table = schedule->tables[2];
     for (size_t i = scratch; i <= scratch + schedule->job.n_neighbors; i++)
         table[i] = schedule->tables[direction][i];
-    for (const px_part *part = schedule->parts; part < schedule->parts + n_fields; part++) {
-        const px_program *program = part->program;
+    for (const px_part *part = schedule->parts; part < schedule->parts + schedule->n_fields;
+         part++) {
         for (size_t plane = 0; plane < part->n_planes; plane++) {
-            const px_array *array = &schedule->arrays[part->field];
-            for (size_t block = 0; block < schedule->n_blocks; block++, array += n_fields)
-                table[block] = array->extent
-                                   ? (unsigned char *)array->field.data + plane * array->plane_step
-                                   : NULL;
-            if (PX_LIKELY(program->n_threads[step] <= 1))
-                px_copies_run(program->copies[step], table);
-            else
-                px_copies_run_threaded(program->copies[step], table, program->n_threads[step]);
+            if (!part->is_on_device[step])
+                copy_plane(schedule, part, plane, step, table);
             if (step != PX_COPYING_LOCALLY)
-                pass_plane(schedule, program, px_side_of(schedule, direction), table + scratch);
+                pass_plane(schedule, part, px_side_of(schedule, direction), table + scratch);
         }
     }
 }

@@ -39,6 +39,8 @@ PX_INLINE void copy_bare(const px_schedule *schedule, px_direction direction)
 PX_ASIDE static void copy_locally(px_run *run)
 {
     run->has_copied_locally = true;
+    if (run->schedule->uses_device)
+        px_device_copy(run, PX_COPYING_LOCALLY);
     copy(run, PX_COPYING_LOCALLY);
     run->request.counters->messages[PX_VIA_SELF] += run->schedule->local_bytes > 0;
     run->request.counters->bytes[PX_VIA_SELF] += run->schedule->local_bytes;
@@ -365,6 +367,8 @@ static void start_routes(px_run *run, px_schedule *schedule)
 {
     if (schedule)
         open_indirect(run, schedule);
+    if (schedule && PX_UNLIKELY(schedule->uses_device))
+        px_device_copy(run, PX_PACKING);
     if (PX_UNLIKELY(!schedule || px_failed(&run->request))) {
         send_failure(run, schedule);
         return;
@@ -426,6 +430,8 @@ PX_INLINE void unpack(px_run *run, const px_schedule *schedule, bool is_bare)
     if (PX_UNLIKELY(schedule->copies_locally) && !run->has_copied_locally)
         copy_locally(run);
     run->has_copied_locally = run->has_backup = false;
+    if (!is_bare && PX_UNLIKELY(schedule->uses_device))
+        px_device_copy(run, PX_UNPACKING);
     if (is_bare)
         copy_bare(schedule, PX_IN);
     else
@@ -442,13 +448,18 @@ void px_run_finish(pexch_request *request)
     if (PX_UNLIKELY(engine->settings.check) && !px_failed(request))
         verify_checksums(run);
     if (!px_failed(request)) {
+        if (PX_UNLIKELY(schedule->uses_device))
+            px_device_resume(run);
         unpack(run, schedule, false);
         schedule->has_succeeded = true;
-        if (run->may_settle && engine->n_watched == 0)
+        /* Device fields are checked in every run. */
+        if (run->may_settle && !schedule->uses_device && engine->n_watched == 0)
             schedule->steady_in = schedule->epoch;
     } else if (run->has_copied_locally && run->has_backup) {
         back_up(run, true);
     }
+    if (schedule && PX_UNLIKELY(schedule->uses_device))
+        px_device_finish(run);
     if (run->holds_buffers)
         release_buffers(run);
     run->has_copied_locally = run->has_backup = false;

@@ -40,8 +40,16 @@ void px_schedule_drop_staging(px_schedule *schedule, px_engine *engine)
     schedule->steady_in = PX_NEVER;
 }
 
+void px_schedule_drop_image(px_schedule *schedule)
+{
+    if (schedule->gpu)
+        px_gpu_free(schedule->gpu, schedule->image);
+    schedule->gpu = NULL;
+}
+
 void px_schedule_free(px_schedule *schedule, px_engine *engine)
 {
+    px_schedule_drop_image(schedule);
     px_schedule_drop_staging(schedule, engine);
     for (px_program *program = schedule->programs, *next; program; program = next) {
         next = program->next;
@@ -97,7 +105,7 @@ static px_leg make_leg(const px_schedule *schedule, const px_neighbor *neighbor,
     }
     leg.is_in_place = is_plain && portion && leg.bytes >= LEAST_IN_PLACE &&
                       find_in_field(schedule, portion, side, &leg);
-    return leg;
+    return schedule->uses_device ? (px_leg){.bytes = leg.bytes} : leg;
 }
 
 /* Each rank has two pieces under way to and from each neighbour. */
@@ -146,7 +154,8 @@ static size_t size_backup(const px_schedule *schedule)
         bytes += schedule->arrays[i].field.stride > schedule->arrays[i].field.components
                      ? LARGEST_BACKUP + 1
                      : schedule->arrays[i].extent;
-    const bool folds = schedule->copies_locally && !job->only_copies && !job->accumulates;
+    const bool folds = schedule->copies_locally && !job->only_copies && !job->accumulates &&
+                       !schedule->uses_device;
     return folds && !job->is_started && schedule->n_routes > 0 && bytes <= LARGEST_BACKUP ? bytes
                                                                                           : 0;
 }
@@ -155,6 +164,14 @@ bool px_schedule_compile(px_schedule *schedule, const px_neighborhood *neighborh
                          const px_engine *engine)
 {
     const px_job *job = &schedule->job;
+    for (size_t i = 0; i < schedule->n_fields * schedule->n_blocks; i++) {
+        const px_array *array = &schedule->arrays[i];
+        *(px_is_on_device(array) ? &schedule->uses_device : &schedule->uses_host) |=
+            array->extent > 0;
+        /* Between host and device, local copies go the way of a message. */
+        schedule->stages_local |=
+            px_is_on_device(array) != px_is_on_device(&schedule->arrays[i % schedule->n_fields]);
+    }
     schedule->writes_early = job->only_copies && !schedule->overlaps;
     for (const px_array *array = schedule->arrays; array < schedule->arrays + schedule->n_fields;
          array++) {
@@ -181,8 +198,8 @@ bool px_schedule_compile(px_schedule *schedule, const px_neighborhood *neighborh
 static bool is_direct(const px_schedule *schedule, const px_route_to *route,
                       const px_engine *engine)
 {
-    bool direct = schedule->is_described && !route->neighbor->mailbox && route->piece_bytes == 0 &&
-                  route->known && route->known->layout.piece_bytes == 0;
+    bool direct = schedule->is_described && !schedule->uses_device && !route->neighbor->mailbox &&
+                  route->piece_bytes == 0 && route->known && route->known->layout.piece_bytes == 0;
     for (const px_leg *leg = route->legs; leg < route->legs + 2; leg++)
         direct &= px_chunk_bytes(engine, 1, leg->bytes) == leg->bytes;
     return direct;
@@ -227,7 +244,8 @@ void px_schedule_route(px_schedule *schedule, const px_neighborhood *neighborhoo
     }
     qsort(routes, schedule->n_routes, sizeof *routes, compare_turns);
     schedule->n_direct = schedule->direct_bytes = 0;
-    schedule->staging_bytes = whole_lines(schedule->scratch_bytes) + schedule->backup_bytes;
+    schedule->staging_bytes =
+        schedule->uses_device ? 0 : whole_lines(schedule->scratch_bytes) + schedule->backup_bytes;
     for (px_route_to *route = routes; route < end && is_direct(schedule, route, engine); route++) {
         const int numbers[] = {route->known->layout.number, schedule->layout.number};
         for (px_direction direction = PX_IN; direction <= PX_OUT; direction++) {
@@ -240,7 +258,9 @@ void px_schedule_route(px_schedule *schedule, const px_neighborhood *neighborhoo
     }
     for (px_direction direction = PX_IN; direction <= PX_OUT; direction++) {
         bool *needs = &schedule->needs_copies[direction];
-        *needs = schedule->scratch_bytes > 0 || routes + schedule->n_direct < end;
+        /* A grid's combination unpacks its local copies too, even without a neighbour. */
+        *needs = schedule->scratch_bytes > 0 || routes + schedule->n_direct < end ||
+                 (direction == PX_IN && !schedule->job.only_copies);
         bool *each = &schedule->copies_each[direction];
         *each = schedule->is_simple && routes + schedule->n_direct == end &&
                 !schedule->arrays->pattern->is_reordered[px_side_of(schedule, direction)];

@@ -7,10 +7,16 @@
 #define PX_SCHEDULE_SCHEDULE_H
 
 #include "copy/copy.h"
+#include "device/gpu.h"
 #include "schedule/neighborhood.h"
 #include "schedule/pattern.h"
 
 typedef enum px_step { PX_PACKING, PX_COPYING_LOCALLY, PX_UNPACKING, PX_STEP_COUNT } px_step;
+
+static inline px_direction px_direction_of(px_step step)
+{
+    return step == PX_PACKING ? PX_OUT : PX_IN;
+}
 
 /* One field of one block. Steps and extent are in bytes. */
 typedef struct px_array {
@@ -19,6 +25,11 @@ typedef struct px_array {
     size_t entry_step, plane_step, extent;
 } px_array;
 
+static inline bool px_is_on_device(const px_array *array)
+{
+    return array->field.flags & PEXCH_FIELD_DEVICE;
+}
+
 /* The copies for the fields of one shape. */
 typedef struct px_program {
     const px_array *first; /* of the first such field */
@@ -26,6 +37,7 @@ typedef struct px_program {
     size_t n_scratch;
     px_copies copies[PX_STEP_COUNT];
     int n_threads[PX_STEP_COUNT];
+    bool is_independent[PX_STEP_COUNT]; /* the step's entries may be done in any order */
     struct px_program *next;
 } px_program;
 
@@ -33,7 +45,14 @@ typedef struct px_program {
 typedef struct px_part {
     size_t field, n_planes;
     const px_program *program;
+    bool is_on_device[PX_STEP_COUNT]; /* the arrays that the step touches */
 } px_part;
+
+/* Its scratch entries are then in device memory too. */
+static inline bool px_stays_on_device(const px_part *part)
+{
+    return part->is_on_device[PX_PACKING] && part->is_on_device[PX_UNPACKING];
+}
 
 /* One direction of a route. */
 typedef struct px_leg {
@@ -107,6 +126,13 @@ typedef struct px_schedule {
     px_buffer *staging;        /* the scratch array, their messages and the backup; or NULL */
     unsigned char **tables[3]; /* of arrays: by direction, and one to work in */
 
+    /* With an array on a device, every message is packed whole, into a buffer of its own. */
+    bool uses_device, uses_host;
+    size_t device_scratch_bytes;
+    const px_gpu *gpu; /* that has its image; or NULL */
+    px_device_address image;
+    px_launch launches[PX_STEP_COUNT];
+
     char text[PX_NOTICE_TEXT_BYTES];
     px_array arrays[]; /* n_fields for each block */
 } px_schedule;
@@ -128,6 +154,8 @@ void px_schedule_route(px_schedule *schedule, const px_neighborhood *neighborhoo
 bool px_schedule_locate(px_schedule *schedule, px_engine *engine);
 
 void px_schedule_drop_staging(px_schedule *schedule, px_engine *engine);
+
+void px_schedule_drop_image(px_schedule *schedule);
 
 void px_schedule_free(px_schedule *schedule, px_engine *engine);
 
@@ -153,6 +181,7 @@ static inline unsigned char *px_leg_in_field(const px_schedule *schedule, const 
 /* Binds a move of the pattern to one field. */
 void px_schedule_bind(const px_schedule *schedule, size_t field, px_move move, px_copy *copy);
 
+/* Those on the host. */
 void px_schedule_copy_parts(const px_schedule *schedule, px_step step);
 
 /* Leaves out the messages that are NULL in the table of their direction. */

@@ -52,9 +52,15 @@ static void count_message(const px_run *run, size_t bytes)
 
 /* ---- Sending ---- */
 
+/* A GPU-aware MPI keeps a message on the devices, which a block cannot. */
 static unsigned char *take_block(px_run *run, px_neighbor *neighbor, size_t bytes)
 {
-    px_buffer *block = neighbor->now.buffers[PX_OUT] = px_shared_new(run->request.engine, bytes);
+    px_buffer *block = NULL;
+    if (PX_LIKELY(!run->schedule->uses_device))
+        block = px_shared_new(run->request.engine, bytes);
+    else if (px_device_mpi_memory(run) == PX_PINNED)
+        block = px_device_take(run, neighbor, PX_OUT, PX_PINNED_SHARED, bytes);
+    neighbor->now.buffers[PX_OUT] = block;
     run->holds_buffers = true;
     return block ? block->data : NULL;
 }

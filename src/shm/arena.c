@@ -21,8 +21,7 @@ static size_t footprint(unsigned size_class)
 
 static bool is_free(const px_block *block)
 {
-    return !block->held &&
-           atomic_load_explicit(&block->header->returns, memory_order_acquire) == block->loans;
+    return !block->held && px_block_is_back(block);
 }
 
 /* Readers mostly return blocks in order, so a few of the oldest are all that is worth a look. */

@@ -88,6 +88,11 @@ static inline unsigned char *px_block_data(px_block_header *header)
     return (unsigned char *)header + PX_LINE_BYTES;
 }
 
+static inline bool px_block_is_back(const px_block *block)
+{
+    return atomic_load_explicit(&block->header->returns, memory_order_acquire) == block->loans;
+}
+
 PX_COLD void px_block_end_retirement(const px_segment *segment, px_block_header *header);
 
 static inline void px_block_return(const px_segment *segment, px_block_header *header)

@@ -370,6 +370,27 @@ START_TEST(accumulating_backward_adds_every_copy)
 }
 END_TEST
 
+/* On one rank there is no message, and all copies are local. */
+START_TEST(a_repeated_combination_keeps_combining)
+{
+    pexch_context *context = test_context("%s", test_links[_i]);
+    const pexch_grid grid = {1, 0, {4 * test_size}, {1}, {1}, {true}};
+    pexch_plan *plan;
+    ASSERT_OK(pexch_plan_create_grid(
+        context, NULL, &grid, &(pexch_block){.start = {4 * test_rank}, .extent = {4}}, 1, &plan));
+    for (int round = 0; round < 4; round++) {
+        int32_t planes[2][6] = {{1, 2, 3, 4, 5, 6}, {10, 20, 30, 40, 50, 60}};
+        const int32_t expected[2][6] = {{6, 8, 3, 4, 6, 8}, {60, 80, 30, 40, 60, 80}};
+        ASSERT_OK(pexch_plan_combine(
+            plan, &(pexch_field){planes, PEXCH_INT32, PEXCH_FIELD_PLANAR, 2, 0, 0}, 1, PEXCH_SUM,
+            NULL));
+        ck_assert_mem_eq(planes, expected, sizeof planes);
+    }
+    pexch_plan_destroy(plan);
+    pexch_context_destroy(context);
+}
+END_TEST
+
 int main(int argc, char **argv)
 {
     _Static_assert(TEST_LINK_SHM == 0 && TEST_LINK_MPI == 1,
@@ -377,6 +398,7 @@ int main(int argc, char **argv)
     test_add_loop(random_grids_follow_their_global_indices, 2);
     test_add_loop(skipped_ghosts_cost_no_bytes, 2);
     test_add_loop(ranks_that_skip_other_sides_are_told_and_write_nothing, 2);
+    test_add_loop(a_repeated_combination_keeps_combining, 2);
     test_add(a_side_must_be_one_of_a_grid);
     test_add_loop(accumulating_backward_adds_every_copy, TEST_N_LINKS);
     return test_main(argc, argv, "1 2 3 4 5 6");

@@ -308,15 +308,16 @@ static void combine_box(survey *self, const px_box *box, const share **shares, s
         }
     }
     /* Messages are read-only, so several copies before this one are combined in the scratch array.
-     */
+     * Each box has its own part of that, so that a GPU can do all at once. */
     px_move in_scratch = move_of(self->grid.dims, box, PX_ASSIGN);
-    px_move_pack_into(&in_scratch, PX_OWNER, px_scratch_array(self->builder->plan->n_blocks), 0);
+    px_move_pack_into(&in_scratch, PX_OWNER, px_scratch_array(self->builder->plan->n_blocks),
+                      pattern->n_scratch);
     const px_place scratch = in_scratch.place[PX_OWNER];
     for (size_t i = 0; n_before > 1 && i < n_before; i++)
         add_move(self, moves, box, i == 0 ? PX_ASSIGN : PX_COMBINE, scratch,
                  place_of(self, shares[i], box));
-    if (n_before > 1 && px_move_entries(&in_scratch) > pattern->n_scratch)
-        pattern->n_scratch = px_move_entries(&in_scratch);
+    if (n_before > 1)
+        pattern->n_scratch += px_move_entries(&in_scratch);
     if (n_before > 0)
         add_move(self, moves, box, PX_PREPEND, here,
                  n_before > 1 ? scratch : place_of(self, shares[0], box));
