@@ -13,7 +13,7 @@ done
 
 # The man pages and the manual name every option.
 for command in pexch-info pexch-report "pexch-bench exchange" "pexch-bench replay" \
-    "pexch-bench known" "pexch-bench solve" \
+    "pexch-bench known" "pexch-bench solve" "pexch-bench device" \
     "pexch-bench tune" "pexch-bench halo" "pexch-bench spmv" "pexch-bench collectives"; do
     # shellcheck disable=SC2086 # A tool and its subcommand.
     run 0 $command --help

@@ -1,4 +1,4 @@
-# pexch-bench known, the commands for plans, spmv, solve and collectives.
+# pexch-bench known, the commands for plans, device, spmv, solve and collectives.
 
 libpxtools_la_SOURCES += \
 	src/tools/common/matrix_market.c \
@@ -10,6 +10,8 @@ pexch_bench_SOURCES += \
 	src/tools/bench/bare.h \
 	src/tools/bench/building.c \
 	src/tools/bench/building.h \
+	src/tools/bench/card.c \
+	src/tools/bench/card.h \
 	src/tools/bench/cg.c \
 	src/tools/bench/cg.h \
 	src/tools/bench/cg_plain.c \
@@ -26,6 +28,11 @@ pexch_bench_SOURCES += \
 	src/tools/bench/definite.h \
 	src/tools/bench/deposit.c \
 	src/tools/bench/deposit.h \
+	src/tools/bench/device.c \
+	src/tools/bench/device_arrays.c \
+	src/tools/bench/device_arrays.h \
+	src/tools/bench/device_box.h \
+	src/tools/bench/device_expert.c \
 	src/tools/bench/dropin.c \
 	src/tools/bench/elements.c \
 	src/tools/bench/elements.h \
@@ -42,11 +49,26 @@ pexch_bench_SOURCES += \
 	src/tools/bench/score.h \
 	src/tools/bench/solve.c \
 	src/tools/bench/spmv.c \
+	src/tools/bench/staged.c \
+	src/tools/bench/staged.h \
 	src/tools/bench/staggered.c \
 	src/tools/bench/staggered.h \
 	src/tools/bench/stamp.h \
 	src/tools/bench/updater.c \
 	src/tools/bench/updater.h
+
+# The kernels are made, embedded and shipped as the library's is, by src/device/Makefile.inc.
+if HAVE_CLANG
+src/tools/bench/device_kernels.ptx: src/tools/bench/device_box.h
+endif
+if HAVE_DEVICE
+pexch_bench_CPPFLAGS += -DPX_WITH_DEVICE -I$(top_builddir)/src
+card_object = src/tools/bench/pexch_bench-card.$(OBJEXT)
+$(card_object): src/tools/bench/device_kernels.ptx.inc
+endif
+EXTRA_DIST += src/tools/bench/device_kernels.cu src/tools/bench/device_kernels.ptx
+CLEANFILES += src/tools/bench/device_kernels.ptx.inc
+MAINTAINERCLEANFILES += src/tools/bench/device_kernels.ptx
 
 if HAVE_PETSC
 pexch_bench_SOURCES += src/tools/bench/petsc.c

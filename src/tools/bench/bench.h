@@ -31,7 +31,7 @@ extern const px_command px_exchange_command, px_known_command, px_replay_command
 extern const px_command px_halo_command, px_spmv_command, px_collectives_command;
 extern const px_command px_transpose_command, px_shared_command, px_staggered_command,
     px_deposit_command;
-extern const px_command px_dropin_command, px_solve_command;
+extern const px_command px_dropin_command, px_solve_command, px_device_command;
 
 /* Marks bench->problem as one of the command line. Returns false. */
 bool px_bench_misuse(px_bench *bench);

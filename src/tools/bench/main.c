@@ -6,13 +6,12 @@
 
 static const char program[] = "pexch-bench";
 
-static const px_command *const commands[] = {&px_exchange_command,  &px_known_command,
-                                             &px_replay_command,    &px_tune_command,
-                                             &px_halo_command,      &px_staggered_command,
-                                             &px_deposit_command,   &px_shared_command,
-                                             &px_transpose_command, &px_spmv_command,
-                                             &px_solve_command,     &px_collectives_command,
-                                             &px_dropin_command,    NULL};
+static const px_command *const commands[] = {
+    &px_exchange_command,    &px_known_command,  &px_replay_command,
+    &px_tune_command,        &px_halo_command,   &px_staggered_command,
+    &px_deposit_command,     &px_shared_command, &px_transpose_command,
+    &px_device_command,      &px_spmv_command,   &px_solve_command,
+    &px_collectives_command, &px_dropin_command, NULL};
 
 static const px_usage program_usage = {
     program, "COMMAND", "Time pexch beside plain MPI. Start it with the MPI launcher.", NULL};

@@ -115,7 +115,7 @@ static void destroy_planned(void *state)
     free(self);
 }
 
-px_updater px_pencils_plan(px_pencils *pencils, pexch_context *context, bool reorders)
+pexch_plan *px_pencils_create_plan(const px_pencils *pencils, pexch_context *context, bool reorders)
 {
     int64_t side = (int64_t)pencils->side;
     int64_t first = (int64_t)pencils->first;
@@ -127,13 +127,19 @@ px_updater px_pencils_plan(px_pencils *pencils, pexch_context *context, bool reo
     pexch_block along_y = {.start = {first, 0, first_z}, .extent = {share, side, depth}};
     pexch_layout from = {.blocks = &along_x, .n_blocks = 1};
     pexch_layout to = {.blocks = &along_y, .n_blocks = 1, .order = {reorders, !reorders, 2}};
+    pexch_plan *plan = NULL;
+    px_must(pexch_plan_create_transpose(context, "pencils", &grid, &from, &to, &plan));
+    return plan;
+}
 
+px_updater px_pencils_plan(px_pencils *pencils, pexch_context *context, bool reorders)
+{
     planned *self = px_bench_allocate(1, sizeof *self);
     *self = (planned){.pencils = pencils,
                       .reorders = reorders,
+                      .plan = px_pencils_create_plan(pencils, context, reorders),
                       .from = {.data = pencils->from, .type = PEXCH_DOUBLE, .components = 1},
                       .to = {.data = pencils->to, .type = PEXCH_DOUBLE, .components = 1}};
-    px_must(pexch_plan_create_transpose(context, "pencils", &grid, &from, &to, &self->plan));
     return (px_updater){reorders ? "pexch with reordered axes" : "pexch", run_planned,
                         destroy_planned, self};
 }

@@ -29,7 +29,9 @@ px_halo_case px_pencils_case(px_pencils *pencils);
 px_updater px_pencils_expert(px_pencils *pencils);
 /* MPI_Alltoallw on subarray types. */
 px_updater px_pencils_alltoallw(px_pencils *pencils);
-/* Collective. */
+/* Both are collective. */
+pexch_plan *px_pencils_create_plan(const px_pencils *pencils, pexch_context *context,
+                                   bool reorders);
 px_updater px_pencils_plan(px_pencils *pencils, pexch_context *context, bool reorders);
 
 /* Where part `part` of n_parts starts along an axis, and its length. */

@@ -31,6 +31,8 @@ static void run_rounds(void *state, size_t repeats)
         self->updater->update(self->updater->state);
         require(self, halo->is_stamped(halo->array, *self->stamp));
     }
+    if (halo->finish_rounds)
+        require(self, halo->finish_rounds(halo->array));
 }
 
 size_t px_benchmark_updaters(const px_bench *bench, const px_halo_case *halo,

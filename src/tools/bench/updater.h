@@ -34,6 +34,8 @@ typedef struct px_halo_case {
     /* In each round: the entries that leave the rank are written, and those that came are read. */
     void (*stamp)(void *array, double stamp);
     bool (*is_stamped)(const void *array, double stamp);
+    /* May be NULL. Where a round only queues its work: waits for it, and says if all was right. */
+    bool (*finish_rounds)(const void *array);
 } px_halo_case;
 
 enum { PX_MOST_UPDATERS = 5 };
