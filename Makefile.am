@@ -59,6 +59,7 @@ include src/tools/bench/Makefile.inc
 include src/packaging/Makefile.inc
 include doc/Makefile.inc
 include doc/examples/cavity/Makefile.inc
+include doc/examples/cuda/Makefile.inc
 include doc/examples/fortran/Makefile.inc
 include doc/examples/taylor-green/Makefile.inc
 include tests/Makefile.inc
@@ -71,6 +72,7 @@ include tests/channel/Makefile.inc
 include tests/statistics/Makefile.inc
 include tests/plan/Makefile.inc
 include tests/device/Makefile.inc
+include tests/device/toolkit.inc
 include tests/collective/Makefile.inc
 include tests/guest/Makefile.inc
 include tests/device/double/Makefile.inc

@@ -5,7 +5,7 @@
 # Nothing runs beside a job: ranks that wait would yield their cores to it, even at idle priority.
 first_lane=(model sim format tidy)
 second_lane=(warnings)
-job_stages=(check counts abi sanitizers openmpi openfoam minimal dist)
+job_stages=(check toolkit counts abi sanitizers openmpi openfoam minimal dist)
 # The second lane goes on to do the compiling of these.
 compiled_early=(check sanitizers openmpi minimal)
 
@@ -111,6 +111,24 @@ stage_check() {
         echo "The build leaves these files, and git does not ignore them."
         return 1
     fi
+}
+
+# Debian's main archive has no CUDA toolkit. Where none is installed, the check stage has skipped
+# its test, so this one gets a toolkit from conda-forge.
+stage_toolkit() {
+    PATH=$PATH${CUDA_HOME:+:$CUDA_HOME/bin}:/usr/local/cuda/bin
+    if ! command -v nvcc; then
+        if ! command -v micromamba; then
+            echo "Skipped: with neither nvcc nor micromamba, the CUDA example is not compiled."
+            return
+        fi
+        export CUDA_HOME=$work/cuda
+        micromamba create --quiet --yes --prefix "$CUDA_HOME" --override-channels \
+            --channel conda-forge cuda-nvcc-impl=13.0 cuda-cudart-dev
+    fi
+    enter_copy default
+    build_and_check check_PROGRAMS= TESTS=tests/device/toolkit.sh | tee "$work/toolkit.out"
+    grep -q '^PASS' "$work/toolkit.out"
 }
 
 stage_abi() {
