@@ -35,6 +35,15 @@ const char *px_cuda_load(void)
     return obstacle[0] != '\0' ? obstacle : NULL;
 }
 
+bool px_cuda_is_in_use(void)
+{
+    void *library = dlopen(PX_CUDA_LIBRARY, RTLD_NOW | RTLD_NOLOAD);
+    const bool is_in_use = library && !px_cuda_load();
+    if (library)
+        dlclose(library);
+    return is_in_use;
+}
+
 const char *px_cuda_name(px_cuda_result result)
 {
     const char *name = NULL;
@@ -73,18 +82,6 @@ px_cuda_result px_device_range_of(px_device_address address, px_device_range *ra
         *range = (px_device_range){0};
     /* A program that has not started the driver has no device memory. */
     return result == PX_CUDA_ERROR_NOT_INITIALIZED ? 0 : result;
-}
-
-bool px_is_device_only(const void *data)
-{
-    void *library = dlopen(PX_CUDA_LIBRARY, RTLD_NOW | RTLD_NOLOAD);
-    if (!library)
-        return false;
-    px_device_range range = {0};
-    if (!px_cuda_load())
-        px_device_range_of((uintptr_t)data, &range);
-    dlclose(library);
-    return range.bytes > 0 && !range.is_managed;
 }
 
 /* MPICH and Open MPI both answer by this name. An MPI without it is taken at the user's word. */

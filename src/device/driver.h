@@ -19,6 +19,9 @@ extern const char px_kernel_ptx[];
 /* Returns NULL, or why device fields cannot be used. */
 const char *px_cuda_load(void);
 
+/* Whether px_cuda_load has succeeded, which is tried only if the program has loaded the driver. */
+bool px_cuda_is_in_use(void);
+
 const char *px_cuda_name(px_cuda_result result);
 
 /* An allocation in device or managed memory. */
@@ -33,9 +36,6 @@ typedef struct px_device_range {
 
 /* The range is zeroed if the address is in none. The driver must be loaded. */
 px_cuda_result px_device_range_of(px_device_address address, px_device_range *range);
-
-/* Whether the host would fault on it. Loads no driver that the program has not. */
-bool px_is_device_only(const void *data);
 
 /* Whether MPI says that it cannot take device memory. MPI must have started. */
 bool px_mpi_refuses_device_memory(void);

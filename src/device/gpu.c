@@ -1,5 +1,6 @@
 #include "device/gpu.h"
 
+#include <fenv.h>
 #include <stdlib.h>
 
 /* bytes are those that the call asked for, if any. */
@@ -56,8 +57,13 @@ static void unload(const px_gpu *gpu)
 
 static bool load(pexch_request *request, px_gpu *gpu)
 {
-    if (!CALL(request, gpu, "load pexch's kernel", 0,
-              cuModuleLoadData(&gpu->module, px_kernel_ptx)))
+    /* The driver compiles the kernel here, which must raise no floating-point flag or trap. */
+    fenv_t hosts_environment;
+    feholdexcept(&hosts_environment);
+    const bool is_loaded =
+        CALL(request, gpu, "load pexch's kernel", 0, cuModuleLoadData(&gpu->module, px_kernel_ptx));
+    fesetenv(&hosts_environment);
+    if (!is_loaded)
         return false;
     px_device_address witness = 0;
     if (CALL(request, gpu, "find pexch's kernel", 0,

@@ -40,23 +40,29 @@ static bool check_device_array(const px_inspection *self, const px_array *array,
     return true;
 }
 
+static bool check_host_array(const px_inspection *self, const px_array *array)
+{
+    px_device_range range;
+    px_device_range_of((uintptr_t)array->field.data, &range);
+    return range.bytes == 0 || range.is_managed ||
+           px_refuse_field(self, "is in device memory, but lacks PEXCH_FIELD_DEVICE");
+}
+
 bool px_check_placement(px_run *run, pexch_plan *plan, px_schedule *schedule)
 {
-    const bool checks_host = run->request.engine->settings.check;
+    const bool checks_host = run->request.engine->settings.check && px_cuda_is_in_use();
+    const size_t n_fields = schedule->n_fields, n_arrays = schedule->uses_device || checks_host
+                                                               ? n_fields * schedule->n_blocks
+                                                               : 0;
     px_device_range range = {0};
     px_cuda_context context = NULL;
-    for (size_t i = 0;
-         (schedule->uses_device || checks_host) && i < schedule->n_fields * schedule->n_blocks;
-         i++) {
-        const px_inspection self = {&run->request, plan, schedule, i % schedule->n_fields,
-                                    i / schedule->n_fields};
+    for (size_t i = 0; i < n_arrays; i++) {
+        const px_inspection self = {&run->request, plan, schedule, i % n_fields, i / n_fields};
         const px_array *array = &schedule->arrays[i];
-        if (array->extent == 0)
-            continue;
-        if (px_is_on_device(array) && !check_device_array(&self, array, &range, &context))
+        if (array->extent > 0 &&
+            !(px_is_on_device(array) ? check_device_array(&self, array, &range, &context)
+                                     : !checks_host || check_host_array(&self, array)))
             return false;
-        if (!px_is_on_device(array) && checks_host && px_is_device_only(array->field.data))
-            return px_refuse_field(&self, "is in device memory, but lacks PEXCH_FIELD_DEVICE");
     }
     return !context || px_device_choose(run, &plan->handle.context->devices, context);
 }

@@ -91,8 +91,9 @@ px_buffer *px_device_take(px_run *run, const px_neighbor *neighbor, px_direction
     px_device_buffer **list = &run->device->messages[index_of(run, neighbor)][direction];
     const px_device_buffer *head = *list, *taken = take(run, list, memory, bytes);
     /* In a node a reader may be one run behind. With a second buffer from the start, no later run
-     * allocates. */
-    if (taken && *list != head && direction == PX_OUT && neighbor->mailbox)
+     * allocates. Over MPI a blocking reader is waited for, and ranks mostly call alike. */
+    if (taken && *list != head && direction == PX_OUT && neighbor->mailbox &&
+        (memory == PX_PINNED_SHARED || !run->request.is_blocking))
         px_device_buffer_pair(run->request.engine, run->device->devices, list, taken);
     return taken ? px_buffer_retain(taken->buffer) : NULL;
 }
@@ -162,8 +163,6 @@ static void launch(px_run *run, px_step step)
     px_device_state *state = run->device;
     const px_schedule *schedule = run->schedule;
     set_addresses(run, step);
-    if (step == PX_UNPACKING && !px_failed(&run->request))
-        exchange_copies(run, PX_IN);
     if (!px_failed(&run->request) &&
         px_gpu_launch(&run->request, state->gpu, state->stream, schedule->image,
                       state->addresses[step]->address, schedule->launches[step]))
@@ -220,11 +219,17 @@ void px_device_copy(px_run *run, px_step step)
     px_leave_phase(&run->request, previous);
 }
 
-/* As on the host, a sum takes in what the program has computed between start and completion. */
-void px_device_resume(px_run *run)
+bool px_device_resume(px_run *run)
 {
-    if (!run->device->stream && !run->request.is_blocking && !run->schedule->job.only_copies)
+    const px_schedule *schedule = run->schedule;
+    double *previous = px_enter_phase(&run->request, PX_UNPACK);
+    if (schedule->launches[PX_UNPACKING].n_threads > 0)
+        exchange_copies(run, PX_IN);
+    /* As on the host, a sum takes in what the program has computed between start and completion. */
+    if (!run->device->stream && !run->request.is_blocking && !schedule->job.only_copies)
         await_all(run);
+    px_leave_phase(&run->request, previous);
+    return !px_failed(&run->request);
 }
 
 void px_device_finish(px_run *run)

@@ -447,9 +447,7 @@ void px_run_finish(pexch_request *request)
         release(&run->poller);
     if (PX_UNLIKELY(engine->settings.check) && !px_failed(request))
         verify_checksums(run);
-    if (!px_failed(request)) {
-        if (PX_UNLIKELY(schedule->uses_device))
-            px_device_resume(run);
+    if (!px_failed(request) && (PX_LIKELY(!schedule->uses_device) || px_device_resume(run))) {
         unpack(run, schedule, false);
         schedule->has_succeeded = true;
         /* Device fields are checked in every run. */

@@ -13,7 +13,8 @@ enum {
     LARGEST_BLOCK_FROM_OVERLAP = 256 * 1024,
     LARGEST_PIECE = 64 * 1024,
     /* While the reader unpacks one, the writer packs the other. */
-    PIECES_UNDER_WAY = 2
+    PIECES_UNDER_WAY = 2,
+    ARENA_PER_DEVICE_MESSAGE = 64
 };
 
 /* The body of PX_IN_PIECES. Each count has one writer, and orders the pieces that it counts. */
@@ -52,13 +53,15 @@ static void count_message(const px_run *run, size_t bytes)
 
 /* ---- Sending ---- */
 
-/* A GPU-aware MPI keeps a message on the devices, which a block cannot. */
+/* A plan keeps its blocks for device fields, so it takes only small ones. And a GPU-aware MPI keeps
+ * a message on the devices, which a block cannot. */
 static unsigned char *take_block(px_run *run, px_neighbor *neighbor, size_t bytes)
 {
     px_buffer *block = NULL;
     if (PX_LIKELY(!run->schedule->uses_device))
         block = px_shared_new(run->request.engine, bytes);
-    else if (px_device_mpi_memory(run) == PX_PINNED)
+    else if (bytes <= run->request.engine->settings.shm_size / ARENA_PER_DEVICE_MESSAGE &&
+             px_device_mpi_memory(run) == PX_PINNED)
         block = px_device_take(run, neighbor, PX_OUT, PX_PINNED_SHARED, bytes);
     neighbor->now.buffers[PX_OUT] = block;
     run->holds_buffers = true;

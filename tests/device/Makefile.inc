@@ -19,11 +19,12 @@ tests_device_fields_SOURCES = \
 	tests/device/ring.c \
 	tests/device/ring.h \
 	tests/device/suite.h
-tests_device_fields_LDFLAGS = -export-dynamic
-tests_device_fields_LDADD = libpxtools.la $(LDADD)
+tests_device_fields_LDFLAGS = -export-dynamic $(WRAP_HEAP)
+tests_device_fields_LDADD = $(HEAP_LDADD) libpxtools.la
 
-TESTS += tests/device/no_driver.sh
-check_PROGRAMS += tests/device/no_driver
+device_tests += tests/device/loading.sh
+TESTS += tests/device/loading.sh
+check_PROGRAMS += tests/device/loading
 
 PHONY_TARGETS += check-device
 check-device: all
@@ -31,4 +32,4 @@ check-device: all
 	    { echo "make check-device needs device fields, a CUDA driver and a GPU; see pexch-info." >&2; exit 1; }
 	TEST_REAL_DEVICE=yes $(MAKE) $(AM_MAKEFLAGS) check TESTS='$(device_tests)'
 
-EXTRA_DIST += tests/device/common.sh tests/device/fields.sh tests/device/no_driver.sh
+EXTRA_DIST += tests/device/common.sh tests/device/fields.sh tests/device/loading.sh

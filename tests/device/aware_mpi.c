@@ -8,8 +8,6 @@
 static bool is_pretending;
 static size_t device_bytes[2]; /* received and sent */
 
-int MPIX_Query_cuda_support(void);
-
 /* Only a real driver's memory can be left to the real MPI. */
 int MPIX_Query_cuda_support(void)
 {

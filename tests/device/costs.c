@@ -1,5 +1,6 @@
 /* What a steady run asks of the driver, as the stand-in counts it. */
 #include "suite.h"
+#include "support/heap.h"
 
 enum { N_FIELDS = 5 };
 
@@ -10,8 +11,9 @@ static double_counts since(double_counts before)
     SUBTRACT(launches)
     SUBTRACT(synchronizations)
     SUBTRACT(allocations)
-    SUBTRACT(copies) SUBTRACT(loads) SUBTRACT(scattered_loads) SUBTRACT(stores)
-        SUBTRACT(scattered_stores) return now;
+    SUBTRACT(copies)
+    SUBTRACT(loads)
+    SUBTRACT(scattered_loads) SUBTRACT(stores) SUBTRACT(scattered_stores) return now;
 }
 
 /* Two sets of arrays take turns, as a solver's old and new ones do. */
@@ -30,9 +32,14 @@ static void count_call(const random_plan *plan, plan_call call, px_cuda_stream s
                 0};
     for (int round = 0; round < 4; round++) {
         const double_counts before = gpu_counts();
+        heap_reset();
         ASSERT_OK(call_plan(plan->plan, call, fields[round % 2][0], fields[round % 2][1], N_FIELDS,
                             PEXCH_SUM, NULL));
         const double_counts cost = since(before);
+        /* The pool may still grow by the record of a message, when more are under way than before.
+         */
+        ASSERT(round == 0 || heap.peak_bytes <= KIB * test_size,
+               "call %d has allocated on the host", call);
         ASSERT(cost.launches <= 3, "call %d took %d launches", call, (int)cost.launches);
         ASSERT(round == 0 || cost.allocations + cost.copies == 0,
                "run %d of call %d made %d allocations and %d copies", round, call,

@@ -1,6 +1,7 @@
 /* Bad input and a failing driver give a clear error, hang no rank, and leave the plan usable. */
 #include "ring.h"
 #include "suite.h"
+#include "support/heap.h"
 
 #include <stdlib.h>
 
@@ -140,6 +141,37 @@ START_TEST(any_call_of_the_driver_may_fail)
 }
 END_TEST
 
+/* An accumulation, whose moves become chains. Each owner gets its ghost of -1, or stays as it was.
+ */
+START_TEST(any_allocation_on_the_host_may_fail)
+{
+    const pexch_field field = ring_field(ON_DEVICE, COUNT);
+    double *before = ring_values(COUNT, 0), after[COUNT];
+    int n_failures = 0;
+    for (int64_t failing = 1, has_struck = 1; has_struck; failing++) {
+        pexch_context *context = test_context("%s", "");
+        pexch_plan *plan = ring_plan(context, COUNT);
+        ring_fill(field, 0);
+        heap = (heap_record){.failing = test_rank == 0 ? failing : 0};
+        const pexch_status status = pexch_plan_accumulate(plan, &field, 1, PEXCH_SUM, NULL);
+        has_struck = test_rank == 0 && heap.n_allocations >= failing;
+        heap_reset();
+        if (status != PEXCH_OK)
+            ASSERT_ERROR(status, PEXCH_ERR_MEMORY, "memory");
+        n_failures += status != PEXCH_OK;
+        gpu_read(ON_DEVICE, after, field.data, sizeof after);
+        for (int i = 0; i < COUNT; i++)
+            ASSERT(after[i] == before[i] - (status == PEXCH_OK), "entry %d is wrong", i);
+        has_struck = test_max(has_struck);
+        pexch_plan_destroy(plan);
+        test_destroy_broken(context);
+    }
+    ck_assert(test_rank > 0 || n_failures > 10);
+    free(before);
+    ring_field_free(field);
+}
+END_TEST
+
 START_TEST(a_failed_launch_reaches_the_neighbour)
 {
     enum { CUDA_ERROR_LAUNCH_FAILED = 719 };
@@ -163,6 +195,7 @@ void add_mistake_tests(bool has_stand_in)
     test_add_loop(a_bad_device_field_is_refused, 2);
     test_add(check_finds_a_missing_flag);
     test_add(the_blocks_of_a_field_lie_alike);
+    test_add(any_allocation_on_the_host_may_fail);
     if (has_stand_in) {
         test_add_loop(any_call_of_the_driver_may_fail, 2);
         test_add(a_failed_launch_reaches_the_neighbour);

@@ -4,7 +4,8 @@ set -eu
 
 # By way of the test's log, since `make check` would build every test.
 passes() {
-    $MAKE -s "$1" >build.log 2>&1 || { cat build.log && exit 1; }
+    # shellcheck disable=SC2086 # It is a list of targets.
+    $MAKE -s "$1" ${needs-} >build.log 2>&1 || { cat build.log && exit 1; }
     log=${1%.sh}.log
     rm -f "$log"
     TEST_QUICK=1 TEST_TIMEOUT=30 $MAKE -s "$log" >check.log 2>&1 || { cat check.log && exit 1; }
@@ -19,7 +20,7 @@ mutant() {
     ! cmp -s original "$2" || { echo "FAIL: $3 changes nothing in $2" && exit 1; }
     ! passes "$4" || { echo "FAIL: $4 misses that $1" && exit 1; }
     echo "$4 notices that $1:"
-    grep -E -m 1 'FAILED|WARNING|timeout' "$log" | cut -c 1-200
+    grep -E -m 1 'FAILED|WARNING|timeout|stand-in' "$log" | cut -c 1-200
     cp original "$2"
 }
 
@@ -38,3 +39,17 @@ mutant "the doorbell is never rung" src/link/rings.c \
     's/^ *ring_doorbell(engine, link);/;/' tests/channel/conformance
 mutant "envelopes over MPI are handed on out of order" src/link/wire.c \
     's/turns_to_wait(buffer) == 0/true/' tests/stress/random
+
+needs='device-double tests/device/fields'
+mutant "messages leave before the kernel has packed them" src/schedule/device.c \
+    's/!is_alone && await_pending(run)/!is_alone/' tests/device/fields.sh
+mutant "a launch overtakes the upload of its tasks" src/device/gpu.c \
+    's/px_gpu_await_stream(request, gpu, NULL)/true/' tests/device/fields.sh
+mutant "a run overtakes the last one's work on another stream" src/schedule/device.c \
+    's/state->has_left_stream |= /state->has_left_stream \&= /' tests/device/fields.sh
+mutant "the kernel has one thread too many" src/device/kernel.cu \
+    's/thread >= launch.n_threads/thread > launch.n_threads/' tests/device/fields.sh
+mutant "threads race to add into one entry" src/schedule/device_image.c \
+    's/program->is_independent\[step\]/true/' tests/device/fields.sh
+mutant "a sum keeps the GPU's own NaN" src/device/kernel.cu \
+    's/if (!is_nan(of, result))/if (true)/' tests/device/fields.sh

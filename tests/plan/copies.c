@@ -384,7 +384,7 @@ START_TEST(a_repeated_combination_keeps_combining)
         ASSERT_OK(pexch_plan_combine(
             plan, &(pexch_field){planes, PEXCH_INT32, PEXCH_FIELD_PLANAR, 2, 0, 0}, 1, PEXCH_SUM,
             NULL));
-        ck_assert_mem_eq(planes, expected, sizeof planes);
+        ASSERT(memcmp(planes, expected, sizeof planes) == 0, "round %d is wrong", round);
     }
     pexch_plan_destroy(plan);
     pexch_context_destroy(context);

@@ -10,6 +10,7 @@ enum { KIB = 1024, MIB = 1024 * KIB };
 /* Since the last reset. */
 typedef struct heap_record {
     int64_t n_allocations, live_bytes, peak_bytes;
+    int64_t failing; /* the allocation that is to fail, from 1; or 0 */
 } heap_record;
 
 extern heap_record heap;
