@@ -22,6 +22,7 @@ fortran_includes = \
 	src/fortran/collective_calls.inc \
 	src/fortran/collectives.inc \
 	src/fortran/context.inc \
+	src/fortran/device.inc \
 	src/fortran/entries.inc \
 	src/fortran/entry_calls.inc \
 	src/fortran/gfortran.inc \

@@ -26,6 +26,7 @@ module pexch
 #include "channels.inc"
 #include "collectives.inc"
 #include "plans.inc"
+#include "device.inc"
 #include "matrices.inc"
 #include "wide.inc"
 
@@ -253,6 +254,12 @@ contains
         integer(c_int64_t), intent(in), contiguous :: from_ids(:), to_ids(:)
         type(pexch_plan), intent(out) :: plan
         status = c_create_repartition(context, name, from_ids, to_ids, plan)
+    end function
+
+    integer(c_int) function set_stream_integer(plan, stream) result(status)
+        type(pexch_plan), intent(in) :: plan
+        integer(c_intptr_t), intent(in) :: stream
+        status = set_stream_pointer(plan, transfer(stream, c_null_ptr))
     end function
 
     elemental integer(c_int64_t) function pexch_csr_first_row(rows, n_ranks, rank) result(row)

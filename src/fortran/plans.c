@@ -242,3 +242,17 @@ PX_EXPORT pexch_status pexch_fortran_plan_accumulate_backward(px_handle **plan,
         PX_GET(*plan, plan), pair.to, pair.from, pair.count, op, PX_PLACE(pending, request));
     return px_finish(status, pair.fault, pending);
 }
+
+PX_EXPORT pexch_status pexch_fortran_plan_set_stream(px_handle **plan, void *stream)
+{
+    return px_finish(pexch_plan_set_stream(PX_GET(*plan, plan), stream), NULL, NULL);
+}
+
+PX_EXPORT pexch_device_support pexch_fortran_query_device_support(void)
+{
+    const pexch_device_support support = pexch_query_device_support();
+    /* The module has a last error of its own, which must get the reason. */
+    if (support != PEXCH_DEVICE_READY)
+        px_finish(PEXCH_ERR_DEVICE, NULL, NULL);
+    return support;
+}

@@ -4,13 +4,16 @@
 
 integer(c_int), parameter, public :: PEXCH_OK = 0, PEXCH_ERR_ARGUMENT = 1, PEXCH_ERR_CONFIG = 2, &
     PEXCH_ERR_MISMATCH = 3, PEXCH_ERR_STATE = 4, PEXCH_ERR_MEMORY = 5, PEXCH_ERR_TIMEOUT = 6, &
-    PEXCH_ERR_MPI = 7
+    PEXCH_ERR_MPI = 7, PEXCH_ERR_DEVICE = 8
 integer(c_int), parameter, public :: PEXCH_BYTE = 1, PEXCH_INT32 = 2, PEXCH_INT64 = 3, &
     PEXCH_UINT64 = 4, PEXCH_FLOAT = 5, PEXCH_DOUBLE = 6, PEXCH_LONG_DOUBLE = 7, PEXCH_BOOL = 8
 integer(c_int), parameter, public :: PEXCH_SUM = 0, PEXCH_MIN = 1, PEXCH_MAX = 2, PEXCH_PROD = 3, &
     PEXCH_LAND = 4, PEXCH_LOR = 5
 integer(c_int), parameter, public :: PEXCH_ANY_RANK = -1
-integer(c_int), parameter, public :: PEXCH_FIELD_ORIENTED = 1, PEXCH_FIELD_PLANAR = 2
+integer(c_int), parameter, public :: PEXCH_FIELD_ORIENTED = 1, PEXCH_FIELD_PLANAR = 2, &
+    PEXCH_FIELD_DEVICE = 2**15
+integer(c_int), parameter, public :: PEXCH_DEVICE_NOT_BUILT = 0, PEXCH_DEVICE_NO_DRIVER = 1, &
+    PEXCH_DEVICE_READY = 2
 integer(c_int), parameter, public :: PEXCH_MAX_DIMS = 6
 integer(c_int), parameter, public :: PEXCH_GRID_FACES_ONLY = 1
 

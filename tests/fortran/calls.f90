@@ -145,6 +145,7 @@ program calls
     call test_sides()
     call test_grid_sums()
     call test_accumulate_backward()
+    call test_device_support()
 
     call pexch_channel_destroy(channel)
     call pexch_context_destroy(context)

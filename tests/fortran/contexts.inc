@@ -103,3 +103,14 @@ subroutine test_context_of_c()
     call expect(total == 3*n_ranks, 'a sum in C, after the borrower has gone')
     call refused(pexch_context_from_c(c_null_ptr, borrowed), 'the pointer is null')
 end subroutine
+
+! Without a driver, as on most machines, the reason must reach the module's own last error.
+subroutine test_device_support()
+    select case (pexch_query_device_support())
+    case (PEXCH_DEVICE_NOT_BUILT, PEXCH_DEVICE_NO_DRIVER)
+        call expect(index(pexch_last_error(), 'pexch_query_device_support') == 1, 'the reason')
+    case (PEXCH_DEVICE_READY)
+    case default
+        call expect(.false., 'a known answer about devices')
+    end select
+end subroutine

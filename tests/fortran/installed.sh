@@ -39,7 +39,7 @@ $FC -fdefault-integer-8 "$top_srcdir/tests/fortran/wide.f90" $LDFLAGS \
 # Axes count from 1 in Fortran.
 header=$includedir/pexch.h
 names=$(grep -v '^ *\(/\?\*\|#\)' "$header" | grep -o 'pexch_[a-z0-9_]*' | sort -u |
-    grep -Ev '^pexch_(status|type|op)$')
+    grep -Ev '^pexch_(status|type|op|device_support)$')
 constants=$(sed 's|/\*.*||; /^ *\*/d' "$header" | grep -o 'PEXCH_[A-Z0-9_]*' | sort -u |
     grep -Evx 'PEXCH_(H|FIELD_(STAGGERED|DEPTH|SKIP_LOW|SKIP_HIGH))')
 {

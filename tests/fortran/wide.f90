@@ -118,6 +118,10 @@ contains
         call ok(pexch_plan_update(plan, [pexch_field(pairs, 2, PEXCH_FIELD_SKIP_LOW(1)), &
                                          pexch_field(faces, flags=PEXCH_FIELD_STAGGERED(1))]))
         call expect(all(pairs(:, 0, :) == rank .and. pairs(:, 2, :) == next), 'one side')
+        call ok(pexch_plan_set_stream(plan, 0))
+        call ok(pexch_plan_set_stream(plan, c_null_ptr))
+        call expect(pexch_plan_update(plan, [pexch_field(pairs, 2, PEXCH_FIELD_DEVICE)]) == &
+                    PEXCH_ERR_ARGUMENT, 'a host array as a device field')
         call expect(all(faces(1, :) == previous .and. faces(4, :) == next), 'faces')
         call pexch_plan_destroy(plan)
     end subroutine
