@@ -61,6 +61,7 @@ include doc/Makefile.inc
 include doc/examples/cavity/Makefile.inc
 include doc/examples/cuda/Makefile.inc
 include doc/examples/fortran/Makefile.inc
+include doc/examples/openacc/Makefile.inc
 include doc/examples/taylor-green/Makefile.inc
 include tests/Makefile.inc
 include tests/settings/Makefile.inc

@@ -14,7 +14,7 @@ packages=(
     mpich libmpich-dev uthash-dev check locales libfftw3-dev
     clang clang-format clang-tidy libomp-dev shellcheck abigail-tools
     libsimgrid-dev spin valgrind openmpi-bin libopenmpi-dev libpetsc-real-dev
-    libfftw3-mpi-dev openfoam openfoam-examples
+    libfftw3-mpi-dev openfoam openfoam-examples libgomp-plugin-nvptx1
 )
 
 jobs=$(nproc)

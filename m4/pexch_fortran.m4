@@ -35,6 +35,29 @@ AS_IF([test "$enable_fortran:$have_fortran" = yes:no],
       [AC_MSG_ERROR([--enable-fortran needs Fortran 2018, mpi_f08 and the compiler's own
 ISO_Fortran_binding.h; set MPIFC or CFI_HEADER])])
 AM_CONDITIONAL([HAVE_FORTRAN], [test "$have_fortran" = yes])
+_PEXCH_CHECK_DIRECTIVES
+])
+
+# _PEXCH_CHECK_DIRECTIVES
+# Only tests and an example use OpenACC and OpenMP, with gfortran's flags.
+AC_DEFUN([_PEXCH_CHECK_DIRECTIVES], [
+have_directives=no
+AS_IF([test "$have_fortran" = yes],
+      [AC_LANG_PUSH([Fortran])
+       ac_ext=f90
+       pexch_fcflags=$FCFLAGS
+       FCFLAGS="$FCFLAGS -fopenacc -fopenmp"
+       AC_MSG_CHECKING([whether $FC has OpenACC and OpenMP 5])
+       AC_LINK_IFELSE([AC_LANG_PROGRAM([], [[
+      use openacc
+      real, target :: u(2)
+      print *, acc_get_num_devices(acc_device_nvidia)
+      !\$omp target data use_device_addr(u)
+      !\$omp end target data]])], [have_directives=yes])
+       AC_MSG_RESULT([$have_directives])
+       FCFLAGS=$pexch_fcflags
+       AC_LANG_POP([Fortran])])
+AM_CONDITIONAL([HAVE_DIRECTIVES], [test "$have_directives" = yes])
 ])
 
 # _PEXCH_FIND_CFI_HEADER
