@@ -55,6 +55,12 @@ AS_IF([test "$have_fortran" = yes],
       !\$omp target data use_device_addr(u)
       !\$omp end target data]])], [have_directives=yes])
        AC_MSG_RESULT([$have_directives])
+       FCFLAGS="$pexch_fcflags -fopenacc"
+       # An offloading compiler can be installed and not work: a new ptxas refuses GCC 12's sm_35.
+       AS_IF([test "$have_directives" = yes],
+             [AC_LINK_IFELSE([AC_LANG_PROGRAM([], [[
+      !\$acc parallel
+      !\$acc end parallel]])], [], [AC_SUBST([OFFLOAD_FCFLAGS], [-foffload=disable])])])
        FCFLAGS=$pexch_fcflags
        AC_LANG_POP([Fortran])])
 AM_CONDITIONAL([HAVE_DIRECTIVES], [test "$have_directives" = yes])

@@ -20,6 +20,7 @@ expect_peak 3 host host
 [ -n "${TEST_REAL_DEVICE-}" ] || exit 0
 if ! "$top_builddir/libtool" --mode=execute grep -aq '\.entry .*_omp_fn' "$heat"; then
     echo "A run on the GPU needs an offloading compiler (Debian: gcc-offload-nvptx)."
+    echo "With GCC 12 and a new ptxas, add -foffload-options=-misa=sm_80 to FCFLAGS."
     exit 77
 fi
 expect_peak 2 nvidia GPU
