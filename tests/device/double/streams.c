@@ -34,12 +34,21 @@ static bool is_default(CUstream stream)
     return stream->kind == STREAM_LEGACY || stream->kind == STREAM_PER_THREAD;
 }
 
+static bool is_default_of(CUstream s, stream_kind kind, uint64_t thread)
+{
+    return s->kind == kind && s->thread == thread && s->context == current_context();
+}
+
 static CUstream default_stream(stream_kind kind, uint64_t thread)
 {
-    for (CUstream s = streams; s; s = s->next)
-        if (s->kind == kind && s->thread == thread && s->context == current_context())
-            return s;
-    return create(kind, thread);
+    /* The list keeps destroyed streams, and can grow long. */
+    static CUstream latest;
+    if (!latest || !is_default_of(latest, kind, thread))
+        for (latest = streams; latest && !is_default_of(latest, kind, thread);)
+            latest = latest->next;
+    if (!latest)
+        latest = create(kind, thread);
+    return latest;
 }
 
 CUresult stream_resolve(CUstream *stream)
