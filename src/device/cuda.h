@@ -13,11 +13,13 @@ typedef struct CUctx_st *px_cuda_context;
 typedef struct CUmod_st *px_cuda_module;
 typedef struct CUfunc_st *px_cuda_function;
 typedef struct CUstream_st *px_cuda_stream;
+typedef struct CUevent_st *px_cuda_event;
 
 /* Each is cuda.h's constant of that name, without the prefix. */
 #define PX_CUDA_CONSTANTS(CONSTANT)                                                                \
     CONSTANT(CUDA_ERROR_OUT_OF_MEMORY, 2)                                                          \
     CONSTANT(CUDA_ERROR_NOT_INITIALIZED, 3)                                                        \
+    CONSTANT(CU_EVENT_DISABLE_TIMING, 2)                                                           \
     CONSTANT(CU_MEMORYTYPE_DEVICE, 2)                                                              \
     CONSTANT(CU_MEMHOSTREGISTER_DEVICEMAP, 2)                                                      \
     CONSTANT(CU_POINTER_ATTRIBUTE_CONTEXT, 1)                                                      \
@@ -41,6 +43,10 @@ enum { PX_CUDA_CONSTANTS(PX_CUDA_DEFINE) };
     CALL(cuCtxPopCurrent_v2, px_cuda_context *)                                                    \
     CALL(cuCtxSynchronize, void)                                                                   \
     CALL(cuStreamSynchronize, px_cuda_stream)                                                      \
+    CALL(cuStreamWaitEvent, px_cuda_stream, px_cuda_event, unsigned)                               \
+    CALL(cuEventCreate, px_cuda_event *, unsigned)                                                 \
+    CALL(cuEventRecord, px_cuda_event, px_cuda_stream)                                             \
+    CALL(cuEventDestroy_v2, px_cuda_event)                                                         \
     CALL(cuModuleLoadData, px_cuda_module *, const void *)                                         \
     CALL(cuModuleGetFunction, px_cuda_function *, px_cuda_module, const char *)                    \
     CALL(cuModuleUnload, px_cuda_module)                                                           \

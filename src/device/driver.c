@@ -5,6 +5,10 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <string.h>
+#ifdef __linux__
+#include <link.h>
+#endif
 
 px_cuda_calls px_cuda;
 
@@ -35,13 +39,22 @@ const char *px_cuda_load(void)
     return obstacle[0] != '\0' ? obstacle : NULL;
 }
 
+#ifdef __linux__
+static int is_driver(struct dl_phdr_info *library, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    return strstr(library->dlpi_name, "/libcuda.so") != NULL;
+}
+#endif
+
+/* Not by dlopen with RTLD_NOLOAD, which searches the disk. */
 bool px_cuda_is_in_use(void)
 {
-    void *library = dlopen(PX_CUDA_LIBRARY, RTLD_NOW | RTLD_NOLOAD);
-    const bool is_in_use = library && !px_cuda_load();
-    if (library)
-        dlclose(library);
-    return is_in_use;
+#ifdef __linux__
+    return dl_iterate_phdr(is_driver, NULL) && !px_cuda_load();
+#else
+    return false;
+#endif
 }
 
 const char *px_cuda_name(px_cuda_result result)

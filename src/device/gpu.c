@@ -3,7 +3,7 @@
 #include <fenv.h>
 #include <stdlib.h>
 
-/* bytes are those that the call asked for, if any. */
+/* purpose completes "CUDA could not". bytes is the size to show with it, or 0. */
 static bool succeeded(pexch_request *request, px_cuda_result result, const char *purpose,
                       size_t bytes)
 {
@@ -37,8 +37,8 @@ static px_cuda_result leave(px_cuda_result result)
 static bool is_alive(const px_gpu *gpu)
 {
     px_device_range range;
-    return px_device_range_of(gpu->witness.start, &range) == 0 && range.bytes > 0 &&
-           range.id == gpu->witness.id;
+    return px_device_range_of(gpu->witness, &range) == 0 && range.bytes > 0 &&
+           range.id == gpu->witness_id;
 }
 
 px_cuda_context px_context_for(const px_device_range *range)
@@ -65,14 +65,16 @@ static bool load(pexch_request *request, px_gpu *gpu)
     fesetenv(&hosts_environment);
     if (!is_loaded)
         return false;
-    px_device_address witness = 0;
+    px_device_range range;
     if (CALL(request, gpu, "find pexch's kernel", 0,
              cuModuleGetFunction(&gpu->kernel, gpu->module, "px_run_tasks")) &&
-        (witness = px_gpu_allocate(request, gpu, 1)) &&
-        succeeded(request, px_device_range_of(witness, &gpu->witness), "describe device memory", 0))
+        (gpu->witness = px_gpu_allocate(request, gpu, 1)) &&
+        succeeded(request, px_device_range_of(gpu->witness, &range), "describe device memory", 0)) {
+        gpu->witness_id = range.id;
         return true;
-    if (witness)
-        (void)CALL(NULL, gpu, "", 0, cuMemFree_v2(witness));
+    }
+    if (gpu->witness)
+        (void)CALL(NULL, gpu, "", 0, cuMemFree_v2(gpu->witness));
     unload(gpu);
     return false;
 }
@@ -100,7 +102,7 @@ void px_gpu_close_all(px_gpu **list)
         *list = gpu->next;
         if (is_alive(gpu))
             unload(gpu);
-        px_gpu_free(gpu, gpu->witness.start);
+        px_gpu_free(gpu, gpu->witness);
     }
 }
 
@@ -112,8 +114,8 @@ px_device_address px_gpu_allocate(pexch_request *request, const px_gpu *gpu, siz
                : 0;
 }
 
-/* The copy may return before its data has arrived, and only the default stream would wait for it.
- */
+/* The copy may return before its data has arrived, and only the default stream would wait for
+ * it. */
 px_device_address px_gpu_upload(pexch_request *request, const px_gpu *gpu, const void *data,
                                 size_t bytes)
 {
@@ -169,6 +171,33 @@ bool px_gpu_launch(pexch_request *request, const px_gpu *gpu, px_cuda_stream str
     return CALL(request, gpu, "launch pexch's kernel", 0,
                 cuLaunchKernel(gpu->kernel, n_groups, 1, 1, PX_THREADS_PER_GROUP, 1, 1, 0, stream,
                                arguments, NULL));
+}
+
+px_cuda_event px_gpu_new_event(pexch_request *request, const px_gpu *gpu)
+{
+    px_cuda_event event = NULL;
+    return CALL(request, gpu, "create an event", 0,
+                cuEventCreate(&event, PX_CU_EVENT_DISABLE_TIMING))
+               ? event
+               : NULL;
+}
+
+void px_gpu_free_event(const px_gpu *gpu, px_cuda_event event)
+{
+    if (is_alive(gpu))
+        (void)CALL(NULL, gpu, "", 0, cuEventDestroy_v2(event));
+}
+
+bool px_gpu_mark(pexch_request *request, const px_gpu *gpu, px_cuda_stream stream,
+                 px_cuda_event event)
+{
+    return CALL(request, gpu, "record an event on the stream", 0, cuEventRecord(event, stream));
+}
+
+bool px_gpu_follow(pexch_request *request, const px_gpu *gpu, px_cuda_stream stream,
+                   px_cuda_event event)
+{
+    return CALL(request, gpu, "queue a wait on the stream", 0, cuStreamWaitEvent(stream, event, 0));
 }
 
 bool px_gpu_await_stream(pexch_request *request, const px_gpu *gpu, px_cuda_stream stream)

@@ -2,8 +2,8 @@
  * its own duration. A call that takes a request fails that if the driver does, unless it is NULL.
  *
  * The program may end its context at any time, and a new one may get the same handle. So a px_gpu
- * keeps a small allocation as a witness: while the driver knows that by its id, the context lives.
- */
+ * keeps a small allocation as a witness: while the driver knows that by its id, the context
+ * lives. */
 #ifndef PX_DEVICE_GPU_H
 #define PX_DEVICE_GPU_H
 
@@ -15,7 +15,8 @@ typedef struct px_gpu {
     px_cuda_context context;
     px_cuda_module module;
     px_cuda_function kernel;
-    px_device_range witness;
+    px_device_address witness;
+    unsigned long long witness_id;
     struct px_gpu *next;
 } px_gpu;
 
@@ -38,6 +39,14 @@ void px_gpu_unpin(const px_gpu *gpu, void *data);
 
 bool px_gpu_launch(pexch_request *request, const px_gpu *gpu, px_cuda_stream stream,
                    px_device_address image, px_device_address addresses, px_launch launch);
+
+/* An event marks the work that is on a stream, so that another stream can follow it. */
+px_cuda_event px_gpu_new_event(pexch_request *request, const px_gpu *gpu);
+void px_gpu_free_event(const px_gpu *gpu, px_cuda_event event);
+bool px_gpu_mark(pexch_request *request, const px_gpu *gpu, px_cuda_stream stream,
+                 px_cuda_event event);
+bool px_gpu_follow(pexch_request *request, const px_gpu *gpu, px_cuda_stream stream,
+                   px_cuda_event event);
 
 bool px_gpu_await_stream(pexch_request *request, const px_gpu *gpu, px_cuda_stream stream);
 bool px_gpu_await_all(pexch_request *request, const px_gpu *gpu);

@@ -6,8 +6,8 @@
 #include "copy/copy.h"
 #include "device/task.h"
 
-/* What a thread moves, and so how the type must be aligned. A long double is only copied, as words.
- */
+/* What a thread moves, and so how the type must be aligned. A long double is only copied, as
+ * words. */
 static inline size_t px_device_value_bytes(pexch_type type)
 {
     const size_t bytes = px_type_size(type);
@@ -23,17 +23,18 @@ typedef struct px_bytes {
 
 /* It starts zeroed. */
 typedef struct px_image {
-    px_bytes bytes;  /* to upload */
-    px_bytes models; /* the tasks of the latest translation, with an array's number as its slot */
-    px_bytes tasks;  /* of the open launch */
+    px_bytes bytes;   /* to upload */
+    px_bytes unbound; /* the latest translation's tasks, which still name their arrays by number */
+    px_bytes tasks;   /* of the open launch */
     uint64_t n_threads;
-    bool lacks_memory; /* and so is of no use */
+    bool lacks_memory; /* an allocation has failed, and the image is incomplete */
 } px_image;
 
 /* are_independent says that no entry that is written is in two places of the copies, other than
- * within one fold. */
-void px_image_translate(px_image *image, px_copies copies, size_t entry_bytes,
-                        bool are_independent);
+ * within one fold. may_tile suits copies within device memory: host memory wants the longest
+ * runs. */
+void px_image_translate(px_image *image, px_copies copies, size_t entry_bytes, bool are_independent,
+                        bool may_tile);
 
 /* arrays are those that the copies name by number. */
 void px_image_add_field(px_image *image, const px_task_array *arrays, size_t n_arrays,

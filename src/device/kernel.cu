@@ -110,7 +110,7 @@ DEVICE uint64_t take_index(uint64_t *number, uint64_t count)
 
 DEVICE uint64_t locate(const uint64_t *addresses, const px_task_array *array, uint64_t plane)
 {
-    return addresses[array->slot] + array->offset + plane * array->plane_step;
+    return addresses[array->base] + array->offset + plane * array->plane_step;
 }
 
 /* The row that the nth of an end's indices for a position names. */

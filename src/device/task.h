@@ -2,14 +2,15 @@
  * depend on each other. Each thread of a launch has one value of one task.
  *
  * A schedule's tasks lie in one image, which is uploaded once, and point into it by offset. They
- * name memory by slots of a table of addresses, so fields and messages may move without an upload.
- */
+ * name memory by its index in a table of addresses, so fields and messages may move without an
+ * upload. */
 #ifndef PX_DEVICE_TASK_H
 #define PX_DEVICE_TASK_H
 
 #include <stdint.h>
 
-enum { PX_THREADS_PER_GROUP = 256, PX_TASK_AXES = 7 };
+/* A group is what CUDA calls a block of threads. */
+enum { PX_THREADS_PER_GROUP = 256, PX_TASK_AXES = 8 };
 
 /* As px_action and pexch_op, whose headers need MPI's. */
 enum { PX_TASK_ASSIGN, PX_TASK_COMBINE, PX_TASK_PREPEND, PX_TASK_FOLD, PX_TASK_NEGATE };
@@ -25,7 +26,8 @@ typedef struct px_task_values {
 
 /* Where one field's share of an array starts. */
 typedef struct px_task_array {
-    uint64_t slot, offset, plane_step;
+    uint64_t base; /* in the table of addresses */
+    uint64_t offset, plane_step;
 } px_task_array;
 
 typedef struct px_task_axis {

@@ -32,6 +32,8 @@ static void pin(pexch_request *request, px_engine *engine, px_device_buffer *sel
 static px_device_buffer *add(pexch_request *request, px_engine *engine, px_devices *devices,
                              px_device_buffer **list, px_device_buffer wanted)
 {
+    if (wanted.memory == PX_PINNED_SHARED && devices->refuses_shared)
+        return NULL;
     px_device_buffer *self = px_pool_take(&engine->pool, sizeof *self);
     if (self && wanted.memory != PX_ON_DEVICE) {
         pin(request, engine, &wanted);
@@ -77,8 +79,6 @@ px_device_buffer *px_device_buffer_take(pexch_request *request, px_devices *devi
         else
             return *at;
     }
-    if (memory == PX_PINNED_SHARED && devices->refuses_shared)
-        return NULL;
     return add(memory == PX_PINNED_SHARED ? NULL : request, request->engine, devices, list,
                (px_device_buffer){.capacity = bytes, .memory = memory, .gpu = gpu});
 }

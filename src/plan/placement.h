@@ -1,6 +1,6 @@
 /* Whether a run's arrays lie where their flags say. This is asked in every run with device fields:
- * an address may have been freed and given out again, and a kernel that faults ruins its context.
- */
+ * an address may have been freed and given out again, and a kernel that faults ruins its
+ * context. */
 #ifndef PX_PLAN_PLACEMENT_H
 #define PX_PLAN_PLACEMENT_H
 

@@ -39,7 +39,7 @@ pexch_status pexch_plan_set_stream(pexch_plan *plan, void *stream)
         return px_refuse(__func__, PEXCH_ERR_ARGUMENT, "plan is NULL");
     if (plan->handle.busy)
         return px_call_refusal(__func__, plan->handle.context, &plan->handle);
-    px_device_set_stream(&plan->device, stream);
+    plan->device.stream = stream;
     return PEXCH_OK;
 }
 

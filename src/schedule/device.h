@@ -15,8 +15,8 @@ typedef struct px_device_state {
     px_devices *devices;
     const px_gpu *gpu;     /* of the latest device fields */
     px_cuda_stream stream; /* NULL if it has none, and then the default stream is used */
-    bool has_left_stream;  /* launches may be pending on an earlier one */
     unsigned pending;      /* a bit for each step whose launch has not been waited for */
+    px_cuda_event event;   /* behind those launches, between calls */
     px_device_buffer *addresses[PX_STEP_COUNT], *scratch[2];
     px_device_buffer *(*messages)[2]; /* by neighbour and direction */
     size_t n_neighbors;
@@ -24,8 +24,6 @@ typedef struct px_device_state {
 
 /* Before a run with arrays in that CUDA context. If false, the request has failed. */
 bool px_device_choose(px_run *run, px_devices *devices, px_cuda_context context);
-
-void px_device_set_stream(px_device_state *state, px_cuda_stream stream);
 
 void px_device_clear(px_device_state *state, px_engine *engine);
 

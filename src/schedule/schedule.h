@@ -181,7 +181,7 @@ static inline unsigned char *px_leg_in_field(const px_schedule *schedule, const 
 /* Binds a move of the pattern to one field. */
 void px_schedule_bind(const px_schedule *schedule, size_t field, px_move move, px_copy *copy);
 
-/* Those on the host. */
+/* Carries out the step for the fields on the host. */
 void px_schedule_copy_parts(const px_schedule *schedule, px_step step);
 
 /* Leaves out the messages that are NULL in the table of their direction. */

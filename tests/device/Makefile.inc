@@ -19,7 +19,7 @@ tests_device_fields_SOURCES = \
 	tests/device/ring.c \
 	tests/device/ring.h \
 	tests/device/suite.h
-tests_device_fields_LDFLAGS = -export-dynamic $(WRAP_HEAP)
+tests_device_fields_LDFLAGS = -export-dynamic -pthread $(WRAP_HEAP)
 tests_device_fields_LDADD = $(HEAP_LDADD) libpxtools.la
 
 device_tests += tests/device/loading.sh

@@ -7,13 +7,16 @@ enum { N_FIELDS = 5 };
 static double_counts since(double_counts before)
 {
     double_counts now = gpu_counts();
-#define SUBTRACT(member) now.member -= before.member;
-    SUBTRACT(launches)
-    SUBTRACT(synchronizations)
-    SUBTRACT(allocations)
-    SUBTRACT(copies)
-    SUBTRACT(loads)
-    SUBTRACT(scattered_loads) SUBTRACT(stores) SUBTRACT(scattered_stores) return now;
+    now.launches -= before.launches;
+    now.synchronizations -= before.synchronizations;
+    now.allocations -= before.allocations;
+    now.copies -= before.copies;
+    now.loads -= before.loads;
+    now.scattered_loads -= before.scattered_loads;
+    now.stores -= before.stores;
+    now.scattered_stores -= before.scattered_stores;
+    now.store_sectors -= before.store_sectors;
+    return now;
 }
 
 /* Two sets of arrays take turns, as a solver's old and new ones do. */
@@ -36,8 +39,8 @@ static void count_call(const random_plan *plan, plan_call call, px_cuda_stream s
         ASSERT_OK(call_plan(plan->plan, call, fields[round % 2][0], fields[round % 2][1], N_FIELDS,
                             PEXCH_SUM, NULL));
         const double_counts cost = since(before);
-        /* The pool may still grow by the record of a message, when more are under way than before.
-         */
+        /* The pool may still grow by the record of a message, when more are under way than
+         * before. */
         ASSERT(round == 0 || heap.peak_bytes <= KIB * test_size,
                "call %d has allocated on the host", call);
         ASSERT(cost.launches <= 3, "call %d took %d launches", call, (int)cost.launches);
@@ -110,8 +113,42 @@ START_TEST(a_halo_is_two_launches_on_neighbouring_addresses)
 }
 END_TEST
 
+/* Row by row, every store would go to a sector of its own. */
+START_TEST(a_local_reordering_goes_by_tiles)
+{
+    enum { NX = 35, NY = 21, NZ = 2 };
+    pexch_context *context = test_context("%s", "");
+    const pexch_grid grid = {3, 0, {NX, NY, NZ * test_size}, {0}, {0}, {false}};
+    const pexch_block block = {.start = {0, 0, NZ * test_rank}, .extent = {NX, NY, NZ}};
+    pexch_plan *plan;
+    ASSERT_OK(pexch_plan_create_transpose(context, "turn", &grid,
+                                          &(pexch_layout){&block, 1, {0, 1, 2}},
+                                          &(pexch_layout){&block, 1, {1, 0, 2}}, &plan));
+    int64_t before[NZ][NY][NX], after[NZ][NX][NY];
+    test_fill(before, sizeof before, 1);
+    pexch_field from =
+                    {gpu_alloc(ON_DEVICE, sizeof before), PEXCH_INT64, PEXCH_FIELD_DEVICE, 1, 0, 0},
+                to = from;
+    to.data = gpu_alloc(ON_DEVICE, sizeof after);
+    gpu_write(ON_DEVICE, from.data, before, sizeof before);
+    const double_counts start = gpu_counts();
+    ASSERT_OK(pexch_plan_forward(plan, &from, &to, 1, NULL));
+    ck_assert_uint_lt(since(start).store_sectors, NX * NY * NZ * 2 / 3);
+    gpu_read(ON_DEVICE, after, to.data, sizeof after);
+    for (int i = 0; i < NX * NY * NZ; i++) {
+        const int x = i % NX, y = i / NX % NY, z = i / NX / NY;
+        ASSERT(after[z][x][y] == before[z][y][x], "cell %d, %d, %d is wrong", x, y, z);
+    }
+    gpu_free(ON_DEVICE, from.data);
+    gpu_free(ON_DEVICE, to.data);
+    pexch_plan_destroy(plan);
+    pexch_context_destroy(context);
+}
+END_TEST
+
 void add_cost_tests(void)
 {
     test_add_loop(a_steady_run_only_launches_and_all_is_given_back, 4);
+    test_add(a_local_reordering_goes_by_tiles);
     test_add(a_halo_is_two_launches_on_neighbouring_addresses);
 }

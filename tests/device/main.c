@@ -7,6 +7,7 @@ int main(int argc, char **argv)
     const bool has_stand_in = !getenv("TEST_REAL_DEVICE");
     if (argc == 1)
         gpu_start();
+    test_use_threads();
     add_result_tests();
     add_ordering_tests();
     add_context_tests();

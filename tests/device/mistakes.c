@@ -141,8 +141,8 @@ START_TEST(any_call_of_the_driver_may_fail)
 }
 END_TEST
 
-/* An accumulation, whose moves become chains. Each owner gets its ghost of -1, or stays as it was.
- */
+/* An accumulation, whose moves become chains. Each owner gets its ghost of -1, or stays as it
+ * was. */
 START_TEST(any_allocation_on_the_host_may_fail)
 {
     const pexch_field field = ring_field(ON_DEVICE, COUNT);

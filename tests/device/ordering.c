@@ -2,6 +2,7 @@
 #include "ring.h"
 #include "suite.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,8 +11,8 @@ enum { N_ROUNDS = 6 };
 /* Short messages take a mailbox, and long ones a block. */
 static const size_t counts[] = {20, 700};
 
-/* Queues the writing of a round's values, without waiting. Returns pinned memory that holds them.
- */
+/* Queues the writing of a round's values, without waiting. Returns pinned memory that holds
+ * them. */
 static void *queue_fill(pexch_field field, int round, px_cuda_stream stream)
 {
     const size_t bytes = field.length * sizeof(double);
@@ -25,8 +26,8 @@ static void *queue_fill(pexch_field field, int round, px_cuda_stream stream)
 }
 
 /* Nothing is waited for until the end, so each run finds the unpacking of the one before still
- * queued. With two streams, that is on another one, which the program may already have destroyed.
- */
+ * queued. With two streams, that is on another one, which the program may already have
+ * destroyed. */
 START_TEST(runs_keep_their_place_on_the_stream)
 {
     const size_t count = counts[_i % 2];
@@ -59,6 +60,45 @@ START_TEST(runs_keep_their_place_on_the_stream)
         ASSERT_CUDA(cuda.cuMemFreeHost(pinned[round]));
     }
     ASSERT_CUDA(cuda.cuStreamDestroy_v2(stream));
+}
+END_TEST
+
+typedef struct threads_run {
+    pexch_plan *plan;
+    pexch_field field;
+    px_cuda_context context;
+} threads_run;
+
+static void *update_on_thread(void *argument)
+{
+    const threads_run *own = argument;
+    ASSERT_CUDA(cuda.cuCtxPushCurrent_v2(own->context));
+    ASSERT_OK(pexch_plan_update(own->plan, &own->field, 1, NULL));
+    return NULL;
+}
+
+/* cudaStreamPerThread is one handle for many streams. */
+START_TEST(threads_may_take_turns_on_their_own_streams)
+{
+    pexch_context *context = test_context("%s", "");
+    threads_run runs[3] = {{.plan = ring_plan(context, counts[0])}};
+    ASSERT_CUDA(cuda.cuCtxGetCurrent(&runs->context));
+    ASSERT_OK(pexch_plan_set_stream(runs->plan, (void *)2));
+    for (int i = 0; i < 3; i++) {
+        runs[i] = (threads_run){runs->plan, ring_field(ON_DEVICE, counts[0]), runs->context};
+        ring_fill(runs[i].field, i);
+    }
+    for (int i = 0; i < 3; i++) {
+        pthread_t thread;
+        ck_assert(pthread_create(&thread, NULL, update_on_thread, &runs[i]) == 0 &&
+                  pthread_join(thread, NULL) == 0);
+    }
+    pexch_plan_destroy(runs->plan);
+    pexch_context_destroy(context);
+    for (int i = 0; i < 3; i++) {
+        ck_assert_uint_eq(ring_count_wrong(runs[i].field, i), 0);
+        ring_field_free(runs[i].field);
+    }
 }
 END_TEST
 
@@ -139,6 +179,7 @@ END_TEST
 void add_ordering_tests(void)
 {
     test_add_loop(runs_keep_their_place_on_the_stream, 8);
+    test_add(threads_may_take_turns_on_their_own_streams);
     test_add_loop(without_a_stream_a_run_waits_for_all_work, 2);
     test_add_loop(a_started_sum_takes_in_work_up_to_its_completion, 2);
     test_add_loop(a_started_run_needs_no_further_call, 2);

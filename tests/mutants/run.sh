@@ -46,7 +46,7 @@ mutant "messages leave before the kernel has packed them" src/schedule/device.c 
 mutant "a launch overtakes the upload of its tasks" src/device/gpu.c \
     's/px_gpu_await_stream(request, gpu, NULL)/true/' tests/device/fields.sh
 mutant "a run overtakes the last one's work on another stream" src/schedule/device.c \
-    's/state->has_left_stream |= /state->has_left_stream \&= /' tests/device/fields.sh
+    's/return !state->pending || px_gpu_follow/return true || px_gpu_follow/' tests/device/fields.sh
 mutant "the kernel has one thread too many" src/device/kernel.cu \
     's/thread >= launch.n_threads/thread > launch.n_threads/' tests/device/fields.sh
 mutant "threads race to add into one entry" src/schedule/device_image.c \

@@ -143,11 +143,28 @@ void load(instruction *in, warp *w, lane_mask active)
     }
 }
 
+static unsigned count_sectors(const uint64_t *bases, uint64_t offset, lane_mask active)
+{
+    enum { SECTOR_BYTES = 32 };
+    uint64_t sectors[LANES];
+    unsigned count = 0;
+    for (EACH_LANE(l, active)) {
+        const uint64_t sector = (bases[l] + offset) / SECTOR_BYTES;
+        unsigned later = count;
+        while (later > 0 && sectors[later - 1] != sector)
+            later--;
+        if (later == 0)
+            sectors[count++] = sector;
+    }
+    return count;
+}
+
 void store(instruction *in, warp *w, lane_mask active)
 {
     const uint64_t *bases = w->slots[in->operands[0]];
     const unsigned size = in->type.bits / 8U, bytes = in->count * size;
     measure_coalescing(in, bases, active, bytes, &totals.stores, &totals.scattered_stores);
+    totals.store_sectors += count_sectors(bases, in->offset, active);
     for (EACH_LANE(l, active)) {
         char *to = reach(in, w, l, bases[l] + in->offset, bytes, WRITE);
         for (unsigned i = 0; i < in->count; i++)

@@ -22,6 +22,8 @@ typedef struct double_counts {
      * One is scattered if it starts neither where that lane's starts nor where it ends. They are
      * counted when the kernel runs, which is when something waits for it. */
     uint64_t stores, scattered_stores, loads, scattered_loads;
+    /* The pieces of 32 bytes that the warps' stores start in, each counted once for each store. */
+    uint64_t store_sectors;
 } double_counts;
 
 #pragma GCC visibility push(default)

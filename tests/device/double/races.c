@@ -25,8 +25,8 @@ typedef struct line {
 static line *lines, *latest;
 static size_t n_lines, allocated_lines;
 
-/* As many buckets as there is room for lines. It starts small in each launch, to be cheap to clear.
- */
+/* As many buckets as there is room for lines. It starts small in each launch, to be cheap to
+ * clear. */
 static uint32_t *buckets;
 static size_t capacity;
 
@@ -70,8 +70,8 @@ static line *find_line(region *r, uint64_t address)
     for (uint32_t i = *bucket_of(number); i; i = lines[i - 1].next)
         if (lines[i - 1].number == number)
             return &lines[i - 1];
-    /* Garbage comes in pieces of whole lines, so the first access to a line can fetch it for all.
-     */
+    /* Garbage comes in pieces of whole lines, so the first access to a line can fetch it for
+     * all. */
     region_storage(r, address, 1);
     if (n_lines == capacity)
         set_capacity(2 * capacity);
