@@ -17,6 +17,7 @@ typedef struct CUevent_st *px_cuda_event;
 
 /* Each is cuda.h's constant of that name, without the prefix. */
 #define PX_CUDA_CONSTANTS(CONSTANT)                                                                \
+    CONSTANT(CUDA_ERROR_INVALID_VALUE, 1)                                                          \
     CONSTANT(CUDA_ERROR_OUT_OF_MEMORY, 2)                                                          \
     CONSTANT(CUDA_ERROR_NOT_INITIALIZED, 3)                                                        \
     CONSTANT(CU_EVENT_DISABLE_TIMING, 2)                                                           \

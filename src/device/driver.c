@@ -93,8 +93,11 @@ px_cuda_result px_device_range_of(px_device_address address, px_device_range *ra
         sizeof attributes / sizeof *attributes, attributes, values, address);
     if (result != 0 || (type != PX_CU_MEMORYTYPE_DEVICE && !range->is_managed))
         *range = (px_device_range){0};
-    /* A program that has not started the driver has no device memory. */
-    return result == PX_CUDA_ERROR_NOT_INITIALIZED ? 0 : result;
+    /* Neither an address that the driver does not know nor a driver not yet started is its failure.
+     */
+    return result == PX_CUDA_ERROR_INVALID_VALUE || result == PX_CUDA_ERROR_NOT_INITIALIZED
+               ? 0
+               : result;
 }
 
 /* MPICH and Open MPI both answer by this name. An MPI without it is taken at the user's word. */

@@ -40,6 +40,22 @@ static bool check_device_array(const px_inspection *self, const px_array *array,
     return true;
 }
 
+/* The host takes fields in turn, and a GPU all at once. Only a halo's update comes out the same. */
+static bool check_written_once(const px_inspection *self, const px_array *array)
+{
+    const px_job *job = &self->schedule->job;
+    const size_t n_from = job->has_one_array ? 0 : self->plan->n_from_blocks;
+    const bool has_two_lists = self->plan->purpose == PX_REDISTRIBUTION || n_from > 0;
+    const bool matters =
+        has_two_lists ? (self->block < n_from) == (job->from == PX_GHOST) : !job->only_copies;
+    for (size_t back = 1; matters && back <= self->number; back++)
+        if ((array - back)->field.data == array->field.data && (array - back)->extent > 0)
+            return px_refuse_field(self,
+                                   "is the same device array as field %zu, and both are written",
+                                   self->number - back);
+    return true;
+}
+
 static bool check_host_array(const px_inspection *self, const px_array *array)
 {
     px_device_range range;
@@ -51,17 +67,21 @@ static bool check_host_array(const px_inspection *self, const px_array *array)
 bool px_check_placement(px_run *run, pexch_plan *plan, px_schedule *schedule)
 {
     const bool checks_host = run->request.engine->settings.check && px_cuda_is_in_use();
-    const size_t n_fields = schedule->n_fields, n_arrays = schedule->uses_device || checks_host
-                                                               ? n_fields * schedule->n_blocks
-                                                               : 0;
+    if (!schedule->uses_device && !checks_host)
+        return true;
+    const size_t n_fields = schedule->n_fields;
     px_device_range range = {0};
     px_cuda_context context = NULL;
-    for (size_t i = 0; i < n_arrays; i++) {
+    for (size_t i = 0; i < n_fields * schedule->n_blocks; i++) {
         const px_inspection self = {&run->request, plan, schedule, i % n_fields, i / n_fields};
         const px_array *array = &schedule->arrays[i];
-        if (array->extent > 0 &&
-            !(px_is_on_device(array) ? check_device_array(&self, array, &range, &context)
-                                     : !checks_host || check_host_array(&self, array)))
+        bool is_right = true;
+        if (array->extent > 0 && px_is_on_device(array))
+            is_right = check_device_array(&self, array, &range, &context) &&
+                       (schedule->is_located || check_written_once(&self, array));
+        else if (array->extent > 0 && checks_host)
+            is_right = check_host_array(&self, array);
+        if (!is_right)
             return false;
     }
     return !context || px_device_choose(run, &plan->handle.context->devices, context);

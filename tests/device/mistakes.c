@@ -50,6 +50,8 @@ START_TEST(a_bad_device_field_is_refused)
                      plan, &(pexch_field){roomy, PEXCH_LONG_DOUBLE, PEXCH_FIELD_DEVICE, 1, 0, 0}, 1,
                      PEXCH_SUM, NULL),
                  PEXCH_ERR_ARGUMENT, "not combine");
+    ASSERT_ERROR(pexch_plan_accumulate(plan, (pexch_field[]){good, good}, 2, PEXCH_SUM, NULL),
+                 PEXCH_ERR_ARGUMENT, "field 1 is the same device array as field 0");
     ASSERT_ERROR(pexch_plan_set_stream(NULL, NULL), PEXCH_ERR_ARGUMENT, "plan is NULL");
     pexch_plan_destroy(plan);
     pexch_context_destroy(context);
