@@ -68,7 +68,7 @@ static void print_info(const pexch_context *context, bool json)
     px_sheet_text(px_sheet_fact(&sheet, "mpi", "MPI"), px_mpi_in_use().text);
     px_sheet_text(px_sheet_fact(&sheet, "mpi_standard", "MPI standard"), standard.text);
     const pexch_device_support devices = pexch_query_device_support();
-    px_sheet_text(px_sheet_fact(&sheet, "device_fields", "device fields"),
+    px_sheet_text(px_sheet_fact(&sheet, "device_fields", "GPU fields"),
                   devices == PEXCH_DEVICE_NOT_BUILT ? "not built in" : "built in");
     if (devices != PEXCH_DEVICE_NOT_BUILT)
         px_sheet_text(px_sheet_fact(&sheet, "cuda_driver", "CUDA driver"),

@@ -13,10 +13,10 @@ without_driver() {
 
 without_driver "$top_srcdir/tests/support/run" tests/device/loading
 if [ "$HAVE_DEVICE" != yes ]; then
-    ./pexch-info | grep '^device fields *not built in$'
+    ./pexch-info | grep '^GPU fields *not built in$'
     exit
 fi
-without_driver ./pexch-info | grep '^device fields *built in$'
+without_driver ./pexch-info | grep '^GPU fields *built in$'
 without_driver ./pexch-info | grep '^CUDA driver *not found$'
 
 . "$top_srcdir/tests/device/common.sh"

@@ -76,7 +76,7 @@ expect fails doorbell "rung only for the first full ring" "$@" RINGS_ONCE
 expect fails doorbell "not rung for a synchronous envelope" "$@" SILENT_WHEN_SYNCHRONOUS
 expect fails doorbell "not answered when taking in" "$@" NO_TAKE_IN
 
-reuse=$(order shm/arena.c atomic_load)
+reuse=$(order shm/arena.h px_block_is_back)
 return=$(order shm/arena.h 'px_block_return(')
 set -- REUSE="$reuse" RETURN="$return"
 expect holds arena "as written" "$@"

@@ -21,6 +21,7 @@ static const char *const defaults[][2] = {{"max_comms_size", "8MiB"},
                                           {"stats", ""},
                                           {"trace", ""},
                                           {"yield", "auto"},
+                                          {"gpu_aware_mpi", "off"},
                                           {"record", "on"},
                                           {"take_over", "all"},
                                           {"take_over_when", "faster"}};

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LABEL_WIDTH = 13, COLUMN_GAP = 2 };
+enum { LABEL_WIDTH = 12, COLUMN_GAP = 2 };
 
 /* The length of the UTF-8 character at text, or 0 if it is malformed. */
 static size_t character_bytes(const unsigned char *text)
