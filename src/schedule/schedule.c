@@ -228,6 +228,15 @@ static int compare_turns(const void *first, const void *second)
     return (a[level] > b[level]) - (a[level] < b[level]);
 }
 
+static size_t count_copies(const px_schedule *schedule, px_direction direction)
+{
+    const px_step step = direction == PX_OUT ? PX_PACKING : PX_UNPACKING;
+    size_t count = 0;
+    for (const px_program *program = schedule->programs; program; program = program->next)
+        count += (size_t)(program->copies[step].end - program->copies[step].first);
+    return count;
+}
+
 void px_schedule_route(px_schedule *schedule, const px_neighborhood *neighborhood,
                        px_engine *engine)
 {
@@ -257,17 +266,14 @@ void px_schedule_route(px_schedule *schedule, const px_neighborhood *neighborhoo
         schedule->direct_bytes += route->legs[PX_OUT].bytes;
     }
     for (px_direction direction = PX_IN; direction <= PX_OUT; direction++) {
-        bool *needs = &schedule->needs_copies[direction];
-        /* A grid's combination unpacks its local copies too, even without a neighbour. */
-        *needs = schedule->scratch_bytes > 0 || routes + schedule->n_direct < end ||
-                 (direction == PX_IN && !schedule->job.only_copies);
-        bool *each = &schedule->copies_each[direction];
-        *each = schedule->is_simple && routes + schedule->n_direct == end &&
-                !schedule->arrays->pattern->is_reordered[px_side_of(schedule, direction)];
-        for (const px_route_to *route = routes; route < end; route++) {
-            *needs |= !route->legs[direction].is_in_place;
-            *each &= !route->legs[direction].is_in_place;
-        }
+        /* A message that moves in place spares exactly one copy. */
+        size_t n_in_place = 0;
+        for (const px_route_to *route = routes; route < end; route++)
+            n_in_place += route->legs[direction].is_in_place;
+        schedule->needs_copies[direction] = count_copies(schedule, direction) > n_in_place;
+        schedule->copies_each[direction] =
+            schedule->is_simple && routes + schedule->n_direct == end && n_in_place == 0 &&
+            !schedule->arrays->pattern->is_reordered[px_side_of(schedule, direction)];
     }
     px_schedule_drop_staging(schedule, engine);
 }
