@@ -93,8 +93,7 @@ px_cuda_result px_device_range_of(px_device_address address, px_device_range *ra
         sizeof attributes / sizeof *attributes, attributes, values, address);
     if (result != 0 || (type != PX_CU_MEMORYTYPE_DEVICE && !range->is_managed))
         *range = (px_device_range){0};
-    /* Neither an address that the driver does not know nor a driver not yet started is its failure.
-     */
+    /* An unknown address, or a driver that has not been started, is no failure. */
     return result == PX_CUDA_ERROR_INVALID_VALUE || result == PX_CUDA_ERROR_NOT_INITIALIZED
                ? 0
                : result;

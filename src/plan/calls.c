@@ -116,6 +116,7 @@ static px_job job_of(const pexch_plan *plan, const arguments *given)
                     .accumulates = kinds[kind].has_op && kind != COMBINE,
                     .only_copies = !kinds[kind].has_op,
                     .is_redistribution = plan->purpose == PX_REDISTRIBUTION,
+                    .has_two_lists = kinds[kind].has_two_lists,
                     .has_one_array = plan->purpose == PX_INDEX_LISTS && !kinds[kind].has_two_lists,
                     .n_threads = plan->n_threads,
                     .n_blocks = plan->n_blocks,

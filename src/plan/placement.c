@@ -44,10 +44,8 @@ static bool check_device_array(const px_inspection *self, const px_array *array,
 static bool check_written_once(const px_inspection *self, const px_array *array)
 {
     const px_job *job = &self->schedule->job;
-    const size_t n_from = job->has_one_array ? 0 : self->plan->n_from_blocks;
-    const bool has_two_lists = self->plan->purpose == PX_REDISTRIBUTION || n_from > 0;
-    const bool matters =
-        has_two_lists ? (self->block < n_from) == (job->from == PX_GHOST) : !job->only_copies;
+    const px_side side = self->block < self->plan->n_from_blocks ? PX_OWNER : PX_GHOST;
+    const bool matters = job->has_two_lists ? side != job->from : !job->only_copies;
     for (size_t back = 1; matters && back <= self->number; back++)
         if ((array - back)->field.data == array->field.data && (array - back)->extent > 0)
             return px_refuse_field(self,

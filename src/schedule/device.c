@@ -236,9 +236,13 @@ void px_device_copy(px_run *run, px_step step)
         pack(run);
     else if (run->schedule->launches[step].n_threads > 0)
         launch(run, step);
-    if (!run->request.is_blocking && step != PX_UNPACKING && !px_failed(&run->request))
-        mark_pending(run);
     px_leave_phase(&run->request, previous);
+}
+
+void px_device_suspend(px_run *run)
+{
+    if (!px_failed(&run->request))
+        mark_pending(run);
 }
 
 bool px_device_resume(px_run *run)

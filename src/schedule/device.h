@@ -38,6 +38,9 @@ px_buffer *px_device_take(px_run *run, const px_neighbor *neighbor, px_direction
  * is sent or received, and has finished when this returns, if anything is to be. */
 void px_device_copy(px_run *run, px_step step);
 
+/* For a started run, before its call returns. */
+void px_device_suspend(px_run *run);
+
 /* For a run that has all its messages, before it writes. If false, it has failed. */
 bool px_device_resume(px_run *run);
 

@@ -406,6 +406,8 @@ void px_run_start(px_run *run, px_schedule *schedule, bool is_with_all, bool may
         px_fail(&run->request, PEXCH_ERR_MEMORY, "no memory for %zu bytes of messages",
                 schedule->staging_bytes);
     start_routes(run, schedule);
+    if (schedule && schedule->uses_device && !run->request.is_blocking)
+        px_device_suspend(run);
     go_on(run);
 }
 

@@ -82,6 +82,7 @@ typedef struct px_job {
     bool accumulates; /* moves that arrive combine */
     bool only_copies;
     bool is_redistribution;
+    bool has_two_lists; /* from and to */
     bool has_one_array; /* for both of the pattern's blocks */
     int n_threads;
     size_t n_blocks; /* of the pattern */
@@ -101,7 +102,7 @@ typedef struct px_schedule {
 
     bool is_located;      /* the pointers below fit the fields' data */
     bool is_simple;       /* one plane of one field, on one thread */
-    bool needs_copies[2]; /* by direction: not all of its bytes move in place */
+    bool needs_copies[2]; /* by direction: it has copies beside what moves in place */
     bool
         copies_each[2]; /* the same: it is simple, all routes are direct, and no copy is left out */
     bool copies_locally;
