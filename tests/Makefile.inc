@@ -38,4 +38,4 @@ WRAP_HEAP = -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free
 
 LOG_COMPILER = $(top_srcdir)/tests/support/run
 
-EXTRA_DIST += tests/support/launch tests/support/run
+EXTRA_DIST += tests/support/launch tests/support/run tests/support/verdicts.sh

@@ -2,10 +2,7 @@
 # Enters an empty folder.
 set -eu
 
-fail() {
-    echo "FAIL: $*" >&2
-    exit 1
-}
+. "${top_srcdir:?}/tests/support/verdicts.sh"
 
 # cavity RANKS ARGUMENT...
 cavity() {

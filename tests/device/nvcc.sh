@@ -1,16 +1,7 @@
 # shellcheck shell=sh
 # Finds the CUDA toolkit, or skips the test, and enters an empty folder.
 set -eu
-
-fail() {
-    echo "FAIL: $*" >&2
-    exit 1
-}
-
-skip() {
-    echo "SKIP: $*"
-    exit 77
-}
+. "${top_srcdir:?}/tests/support/verdicts.sh"
 
 PATH=$PATH${CUDA_HOME:+:$CUDA_HOME/bin}:/usr/local/cuda/bin
 command -v nvcc || skip "no CUDA toolkit was found; set CUDA_HOME"

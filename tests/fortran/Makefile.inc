@@ -19,6 +19,7 @@ fortran_test_includes = \
 	tests/fortran/collectives.inc \
 	tests/fortran/contexts.inc \
 	tests/fortran/errors.inc \
+	tests/fortran/expect.inc \
 	tests/fortran/matrices.inc \
 	tests/fortran/member_calls.inc \
 	tests/fortran/members.inc \
@@ -41,7 +42,7 @@ AM_TESTS_ENVIRONMENT += export TEST_FC='$(FC)';
 
 check_LTLIBRARIES += tests/fortran/libfixture.la
 tests_fortran_libfixture_la_SOURCES = tests/fortran/cuda_driver.f90 tests/fortran/device_fixture.f90
-$(tests_fortran_libfixture_la_OBJECTS): $(fortran_module_object)
+$(tests_fortran_libfixture_la_OBJECTS): $(fortran_module_object) tests/fortran/expect.inc
 fixture_libraries = tests/fortran/libfixture.la libpexch-fortran.la libpexch.la
 CLEANFILES += cuda_driver.mod device_fixture.mod
 

@@ -32,19 +32,7 @@ module fortran_tests
 
 contains
 
-    subroutine expect(condition, what)
-        logical, intent(in) :: condition
-        character(*), intent(in) :: what
-        if (condition) return
-        write (error_unit, '(a, i0, 4a)') 'rank ', rank, ' failed: ', what, '; last error: ', &
-            pexch_last_error()
-        error stop 1
-    end subroutine
-
-    subroutine ok(status)
-        integer, intent(in) :: status
-        call expect(status == PEXCH_OK, 'a call that should succeed')
-    end subroutine
+    include 'expect.inc'
 
     ! The rank at fault must learn the cause, and the others that something was wrong.
     subroutine refused(status, cause, culprit)

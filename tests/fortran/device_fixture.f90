@@ -19,19 +19,7 @@ module device_fixture
 
 contains
 
-    subroutine expect(condition, what)
-        logical, intent(in) :: condition
-        character(*), intent(in) :: what
-        if (condition) return
-        write (error_unit, '(a, i0, 4a)') 'rank ', rank, ' failed: ', what, '; last error: ', &
-            pexch_last_error()
-        error stop 1
-    end subroutine
-
-    subroutine ok(status)
-        integer, intent(in) :: status
-        call expect(status == PEXCH_OK, 'a call that should succeed')
-    end subroutine
+    include 'expect.inc'
 
     ! For a mistake on rank 0. On up to three ranks all are its neighbours, and so must fail too.
     subroutine refused(status, cause)

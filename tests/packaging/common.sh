@@ -1,16 +1,7 @@
 # shellcheck shell=sh disable=SC2034,SC2154 # The variables come from make and go to the tests.
 # Moves a copy of the staged installation out of the checkout, and enters an empty folder beside it.
 set -eu
-
-fail() {
-    echo "FAIL: $*" >&2
-    exit 1
-}
-
-skip() {
-    echo "SKIP: $*"
-    exit 77
-}
+. "${top_srcdir:?}/tests/support/verdicts.sh"
 
 # As pkg-config would answer had the installation been made where it now lies.
 package() {
